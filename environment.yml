@@ -1,0 +1,40 @@
+name: dafcheck
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  - hatchling
+  - editables
+  # Dafny runs on .NET and proves with Z3
+  - dotnet-sdk=10
+  - libz3=4.16.0
+  - pythonnet>=3.0.5
+  # the library
+  - click>=8.2
+  - filelock
+  - jinja2
+  - platformdirs
+  - psutil
+  - pydantic>=2.8
+  - rich
+  # its extras
+  - anthropic>=1.4
+  - boto3
+  - distributed
+  - google-auth
+  - mcp>=1.28,<2
+  - openai>=2.29
+  - pyarrow
+  - requests
+  # tests and checks
+  - datasets
+  - hypothesis
+  - jsonschema
+  - mypy
+  - playwright-python
+  - pytest
+  - pytest-xdist
+  - python-build
+  - ruff

@@ -1,0 +1,5 @@
+"""`python -m dafcheck`."""
+
+from dafcheck.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Does this lemma or method say what this English requirement says?"""

@@ -1,0 +1,51 @@
+"""What a probe reports."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from dafcheck.dafny.location import Location
+
+
+class Level(StrEnum):
+    DEFECT = "defect"
+    """Wrong whatever the English says: the claim is disputed, and no model overrules it."""
+    WARNING = "warning"
+    """Proved and suspicious, but the English decides."""
+    NOTE = "note"
+    """Context for whoever judges."""
+
+
+class Weakening(StrEnum):
+    """How a contract falls short of its requirement."""
+
+    TAUTOLOGY = "tautology"
+    """It proves nothing."""
+    WEAKENED_POSTCONDITION = "weakened-postcondition"
+    """It ensures less than is asked."""
+    NARROWED_SCOPE = "narrowed-scope"
+    """It covers only some of the cases."""
+    MISSING_CASE = "missing-case"
+    """The requirement has several conditions, and it has only some."""
+    WRONG_PROPERTY = "wrong-property"
+    """It proves something related but different."""
+    UNPROVED = "unproved"
+    """The proof rests on an assumption."""
+    NONE = "none"
+    """It does not fall short."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    probe: str
+    level: Level
+    weakening: Weakening
+    message: str
+    """One plain sentence, with concrete values where there are any."""
+    location: Location
+    """The line at fault, which may be in a definition."""
+    quote: str = ""
+    """The text of that line."""
+    evidence: str = ""
+    """Dafny that verified, and can be pasted beside the declaration."""
+    repair: str = ""
+    """A stronger contract that Dafny has proved, where there is one."""

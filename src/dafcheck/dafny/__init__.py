@@ -1,0 +1,1 @@
+"""Dafny itself: its toolchain, a pool of warm workers, its syntax tree and its verdicts."""

@@ -1,0 +1,13 @@
+"""What can go wrong. A verdict is a value; only bad input and our own failures are exceptions."""
+
+
+class DafcheckError(Exception):
+    """The root of every error that dafcheck raises on purpose."""
+
+
+class InputError(DafcheckError):
+    """Bad usage or input. The message names the file, the place and the cause."""
+
+
+class Fault(DafcheckError):
+    """The work could not be finished, through no fault of its input. Never a verdict."""
