@@ -1,4 +1,4 @@
-"""Results stored by content. The cache only ever saves time: whatever goes wrong in it is a miss."""
+"""Results stored by content. The cache only saves time: whatever goes wrong in it is a miss."""
 
 import contextlib
 import hashlib
@@ -15,7 +15,9 @@ from dafcheck.files import write_atomically
 
 def cache_folder() -> Path:
     moved = os.environ.get("DAFCHECK_CACHE")
-    return Path(moved).expanduser().absolute() if moved else platformdirs.user_cache_path("dafcheck")
+    return (
+        Path(moved).expanduser().absolute() if moved else platformdirs.user_cache_path("dafcheck")
+    )
 
 
 def digest(*parts: object) -> str:
@@ -49,4 +51,6 @@ class Cache:
             return
         with contextlib.suppress(OSError):
             (self.folder / key[:2]).mkdir(parents=True, exist_ok=True)
-            write_atomically(self.folder / key[:2] / key[2:], json.dumps([digest(key, value), value]))
+            write_atomically(
+                self.folder / key[:2] / key[2:], json.dumps([digest(key, value), value])
+            )

@@ -1,0 +1,47 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+from dafcheck.errors import InputError
+
+jobs = click.option(
+    "--jobs",
+    "-j",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Number of Dafny workers.  [default: one for each core]",
+)
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run Dafny on this Dask cluster, and not here."
+)
+no_cache = click.option("--no-cache", is_flag=True, help="Ignore stored verdicts and replies.")
+exit_zero = click.option("--exit-zero", is_flag=True, help="Exit 0 even if there are findings.")
+
+
+def _check_output(
+    _context: click.Context, _option: click.Parameter, path: Path | None
+) -> Path | None:
+    """Before the work is done, and not after."""
+    if path and not path.absolute().parent.is_dir():
+        raise InputError(f"{path}: cannot write there, since {path.parent} is not a folder")
+    return path
+
+
+output = click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    callback=_check_output,
+    help="Write the result here, and not to standard output.",
+)
+
+
+def emit(result: str, path: Path | None) -> None:
+    """Send a result where `--output` says."""
+    data = (result.rstrip("\n") + "\n").encode("utf-8", "backslashreplace")
+    if path:
+        path.write_bytes(data)
+    else:
+        click.echo(data, nl=False)

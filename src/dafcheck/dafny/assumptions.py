@@ -1,0 +1,151 @@
+"""What Dafny takes on trust: escape hatches, missing bodies, and what rests on them."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum
+
+from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, METHODS, Declaration
+from dafcheck.dafny.location import Location
+from dafcheck.dafny.program import Program
+from dafcheck.dafny.source import Source
+from dafcheck.dafny.syntax import Node
+
+
+class Hatch(Enum):
+    """A way to have Dafny accept what it has not proved. Each value completes "it rests on"."""
+
+    ASSUME = "an `assume`"
+    EXPECT = "an `expect`, which is checked only when the program runs"
+    AXIOM = "an `{:axiom}`"
+    UNCHECKED = "an attribute that switches verification off"
+    ONLY = "an `{:only}`, which switches off the verification of everything else"
+    NO_BODY = "a declaration with no body, whose contract nothing proves"
+    BODYLESS_LOOP = "a loop with no body, whose invariants nothing proves"
+    BODYLESS_FORALL = "a `forall` statement with no body, whose conclusion nothing proves"
+    EXTERN = "the contract of external code, which Dafny cannot check"
+    ABSTRACT = "a contract that is left for an implementation to prove"
+    DIVERGENCE = "`decreases *`, so it holds only if the code ever finishes"
+
+
+@dataclass(frozen=True)
+class Assumption:
+    hatch: Hatch
+    source: Source
+    token: int
+
+    @property
+    def location(self) -> Location:
+        return self.source.location(self.token)
+
+
+_KEYWORDS = {"assume": Hatch.ASSUME, "expect": Hatch.EXPECT}
+_ATTRIBUTES = {
+    **dict.fromkeys(("axiom", "@Axiom"), Hatch.AXIOM),
+    **dict.fromkeys(("only", "@VerifyOnly"), Hatch.ONLY),
+    # Dafny hands attributes on to Boogie, which drops whatever is marked `ignore`.
+    **dict.fromkeys(("verify", "@Verify", "selective_checking", "ignore"), Hatch.UNCHECKED),
+}
+_LOOPS = ("WhileStmt", "ForLoopStmt")
+
+
+def escape_hatches(tree: Node) -> Iterator[Assumption]:
+    """Those written anywhere in a tree, resolved or not. A missing body of its own is not one."""
+    for node in tree.walk():
+        if hatch := _hatch(node):
+            yield Assumption(hatch, node.source, node.first)
+        if node.kind == "Attribute" or (node is tree and node.role == "Members"):
+            continue  # The name of an attribute may be a keyword, and a type's members are apart.
+        # `:| assume` and `:- assume` have no node, so these are looked for among the tokens.
+        for part in node.parts():
+            if isinstance(part, int) and node.source.tokens[part] in _KEYWORDS:
+                yield Assumption(_KEYWORDS[node.source.tokens[part]], node.source, part)
+
+
+def _hatch(node: Node) -> Hatch | None:
+    if node.kind == "Attribute":
+        switched_on = node.tokens in (("{:", "verify", "true", "}"), ("{:", "verify", "}"))
+        switched_on |= node.tokens == ("@", "Verify", "(", "true", ")")
+        return None if switched_on else _ATTRIBUTES.get(node.name)
+    if node.kind in _LOOPS and not node.get("Body"):
+        return Hatch.BODYLESS_LOOP
+    if node.kind == "ForallStmt" and not node.get("Body"):
+        return Hatch.BODYLESS_FORALL
+    if node.role == "decreases" and any(part.kind == "WildcardExpr" for part in node.children):
+        return Hatch.DIVERGENCE
+    return None
+
+
+def assumptions(program: Program, declaration: Declaration) -> list[Assumption]:
+    """What one declaration takes on trust itself, whatever it calls."""
+    found = list(escape_hatches(declaration.node))
+    attributes = {node.name for node in declaration.node.all("Attributes")}
+    around = set(declaration.enclosing_attributes)
+    here = (declaration.node.source, declaration.name_token)
+    if around & {"verify false", "ignore"}:
+        found.append(Assumption(Hatch.UNCHECKED, *here))
+    if declaration.body or declaration.kind not in {*LEMMAS, *METHODS, *FUNCTIONS, "IteratorDecl"}:
+        return found
+    # With no body, `{:axiom}` only silences the warning, so the missing body speaks for both.
+    found = [each for each in found if each.hatch is not Hatch.AXIOM]
+    if not _promises(program, declaration):
+        return found
+    owner = program[declaration.owner].kind if declaration.owner else ""
+    if {"extern", "@Extern"} & (attributes | around):
+        return [*found, Assumption(Hatch.EXTERN, *here)]
+    if {"axiom", "@Axiom"} & attributes:
+        return [*found, Assumption(Hatch.AXIOM, *here)]
+    deferred = declaration.abstract or (owner == "TraitDecl" and not declaration.static)
+    return [*found, Assumption(Hatch.ABSTRACT if deferred else Hatch.NO_BODY, *here)]
+
+
+def _promises(program: Program, declaration: Declaration) -> bool:
+    """A result's type is a promise too, where it may have no values."""
+    node = declaration.node
+    types = [result.type for result in (node, *node.all("Outs")) if result.type]
+    named = [type.declaration for type in types if type.declaration]
+    return bool(declaration.clauses("ensures")) or any(
+        program[name].node.tokens[-2:] == ("witness", "*") for name in reach(program, named)
+    )
+
+
+def silencers(program: Program, source: Source) -> list[Assumption]:
+    """Each `{:only}` on a member of this file. Dafny then verifies no other member of it."""
+    if not {"only", "VerifyOnly"} & set(source.tokens):
+        return []
+    members = (program[e.name] for e in program.index.values() if e.file == source.name)
+    return [
+        Assumption(Hatch.ONLY, attribute.source, attribute.first)
+        for member in members
+        for attribute in member.node.all("Attributes")
+        if _ATTRIBUTES.get(attribute.name) is Hatch.ONLY
+    ]
+
+
+def reach(program: Program, names: Iterable[str]) -> dict[str, str | None]:
+    """All that these declarations rest on, nearest first, each with the one that led to it."""
+    callers: dict[str, str | None] = dict.fromkeys(names)
+    waiting = deque(callers)
+    while waiting:
+        declaration = program[waiting.popleft()]
+        for name in _supports(program, declaration):
+            if name not in callers:
+                callers[name] = declaration.name
+                waiting.append(name)
+    return callers
+
+
+def _supports(program: Program, declaration: Declaration) -> Iterator[str]:
+    yield from (use.name for use in declaration.uses)
+    # Dafny does not prove again what a module inherits, so the original's proof is this one's.
+    original = program[declaration.refines] if declaration.refines else None
+    if original and original.body:
+        yield original.name
+
+
+def chain(callers: dict[str, str | None], name: str) -> list[str]:
+    """The calls that lead to `name`, from the start of a `reach`."""
+    names = [name]
+    while caller := callers[names[-1]]:
+        names.append(caller)
+    return names[::-1]

@@ -1,0 +1,85 @@
+using System.Collections.Generic;
+using System.Linq;
+using Microsoft.Dafny;
+
+namespace DafCheck;
+
+/// <summary>
+/// Every declaration that one declaration uses, and where: those that it names, and those that Dafny
+/// supplies, such as the calls behind `:-`, default arguments and inferred types.
+/// </summary>
+class Uses {
+  public readonly List<(Declaration Used, Token At)> Found = [];
+  /// <summary>Quantifiers that Dafny rewrote around a call or a let, which it does unsoundly (its issue 6158).</summary>
+  public readonly HashSet<INode> Rewritten = new(ReferenceEqualityComparer.Instance);
+  readonly HashSet<INode> seen = new(ReferenceEqualityComparer.Instance);
+
+  public Uses(Declaration declaration, Branch written) {
+    var at = declaration.NameNode.StartToken;
+    Add(Export.TypeOf(declaration), at);
+    (declaration as TopLevelDeclWithMembers)?.Traits.ForEach(trait => Add(trait, at));
+    Visit(written, at);
+    // Attributes such as `{:autocontracts}` and `{:autoReq}` add to what was written.
+    Parts.Of(declaration).ForEach(part => Visit(part.Node, at));
+  }
+
+  void Visit(Branch branch, Token at) {
+    at = branch.Source.Tokens[branch.First];
+    // Parts come first, so that a use is placed at the smallest written thing that holds it.
+    branch.Parts.ForEach(part => Visit(part, at));
+    if (branch.Node is not (null or Declaration)) {
+      Visit(branch.Node, at);
+    }
+  }
+
+  void Visit(INode node, Token at) {
+    if (node is null or Declaration or Type || !seen.Add(node)) {
+      return;
+    }
+    Add(Export.TypeOf(node), at);
+    switch (node) {
+      case FunctionCallExpr call: Found.Add((call.Function, at)); break;
+      case MemberSelectExpr select: Found.Add((select.Member, at)); break;
+      case TypeUnaryExpr conversion: Add(conversion.ToType, at); break;
+      case QuantifierExpr { SplitQuantifier: { } parts } quantifier when parts.Any(IsRewrittenUnsoundly):
+        Rewritten.Add(quantifier);
+        break;
+    }
+    IEnumerable<INode> inner = node switch {
+      ConcreteSyntaxExpression concrete => [concrete.ResolvedExpression],
+      StmtExpr expression => [expression.S, expression.E],
+      Expression expression => expression.SubExpressions,
+      HideRevealStmt => [],
+      Statement statement => statement.SubStatements.Concat<INode>(statement.SubExpressions),
+      AllocateClass allocation => [allocation.InitCall],
+      _ => [],
+    };
+    foreach (var part in inner) {
+      Visit(part, at);
+    }
+  }
+
+  void Add(Type type, Token at) {
+    if (type?.Normalize() is { } known) {
+      if (known is UserDefinedType named) {
+        Found.Add((named.ResolvedClass, at));
+      }
+      known.TypeArgs.ForEach(argument => Add(argument, at));
+    }
+  }
+
+  /// <summary>A rewrite adds a variable `_t#0` to the quantifier, and `_t#0 == E` to its range.</summary>
+  static bool IsRewrittenUnsoundly(Expression quantifier) => Within(quantifier).Any(expression =>
+    expression is BinaryExpr { Op: BinaryExpr.Opcode.Eq, E0: IdentifierExpr name } binding && name.Name.StartsWith("_t#") &&
+    Within(binding.E1).Any(inner => inner is FunctionCallExpr or ApplyExpr or LetExpr or StmtExpr or NestedMatchExpr));
+
+  static IEnumerable<Expression> Within(Expression root) {
+    var waiting = new Stack<Expression>([root]);
+    while (waiting.TryPop(out var expression)) {
+      yield return expression;
+      foreach (var inner in expression.SubExpressions) {
+        waiting.Push(inner);
+      }
+    }
+  }
+}

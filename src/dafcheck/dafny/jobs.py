@@ -1,0 +1,13 @@
+"""Plain verification, as a job for a `Pool`."""
+
+from dafcheck.dafny.program import Program
+from dafcheck.dafny.project import Project
+from dafcheck.dafny.verification import Verification
+
+
+def verify(project: Project, resource_limit: int = 0) -> Verification:
+    """What `dafny verify --allow-warnings` would say. It reports up to five errors a batch."""
+    program = Program(project)
+    if not program.resolve():
+        return Verification((), program.errors)
+    return program.verify(resource_limit=resource_limit, error_limit=5)

@@ -1,0 +1,209 @@
+"""Warm Dafny workers. A job is a module's function, and runs inside one of them."""
+
+import atexit
+import os
+import pickle
+import queue
+import threading
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any, Protocol, Self
+
+import psutil
+
+from dafcheck.dafny.faults import Crash, Overdue, SolverKilled
+from dafcheck.dafny.process import WorkerKilled, WorkerProcess
+from dafcheck.dafny.toolchain import Toolchain, ensure_toolchain
+from dafcheck.errors import Fault, InputError
+
+DEADLINE = 600.0
+"""Seconds for a whole job. Limits on each batch should decide first; this ends what hangs."""
+MEMORY_BOUND = 900 << 20
+"""A worker that has grown past this is replaced after its job."""
+ATTEMPTS = 3
+"""For a job whose worker or Z3 is killed under it."""
+
+
+class Runner(Protocol):
+    """Whatever runs jobs: a pool on this machine, or a cluster."""
+
+    @property
+    def size(self) -> int:
+        """How many jobs run at once."""
+
+    def submit[T](
+        self, function: Callable[..., T], /, *arguments: object, deadline: float = DEADLINE
+    ) -> Future[T]:
+        """Arguments and result are pickled. A failure is a `DafcheckError`: see `faults`."""
+
+
+@dataclass(frozen=True)
+class _Job:
+    message: bytes
+    deadline: float
+    future: Future[Any]
+
+
+class Pool:
+    """Safe under threads. Workers start when there is work for them, so an idle pool is free."""
+
+    def __init__(self, size: int | None = None) -> None:
+        if size is not None and size < 1:
+            raise InputError(f"the number of workers must be at least 1, not {size}")
+        self._size = size or _default_size()
+        self.seconds_spent: defaultdict[str, float] = defaultdict(float)
+        """Where the workers' time has gone: `parse`, `resolve`, `translate`, `z3`, `python`."""
+        self._reset()
+
+    def _reset(self) -> None:
+        self._owner = os.getpid()
+        self._lock = threading.Lock()
+        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
+        self._threads: list[threading.Thread] = []
+        self._workers: dict[int, WorkerProcess] = {}
+        self._toolchain: Toolchain | None = None
+        self._unfinished = 0
+        self._closed = False
+
+    @property
+    def size(self) -> int:
+        return self._size
+
+    @property
+    def pids(self) -> list[int]:
+        return [worker.pid for worker in list(self._workers.values())]
+
+    def submit[T](
+        self, function: Callable[..., T], /, *arguments: object, deadline: float = DEADLINE
+    ) -> Future[T]:
+        if self._owner != os.getpid():
+            self._reset()  # Threads do not survive a fork, and the workers are the parent's.
+        job = _Job(pickle.dumps((function, arguments)), deadline, Future())
+        with self._lock:
+            if self._closed:
+                raise Fault("the pool of Dafny workers has been closed")
+            self._toolchain = self._toolchain or ensure_toolchain()
+            self._unfinished += 1
+            if len(self._threads) < min(self._unfinished, self._size):
+                slot = (len(self._threads), self._toolchain)
+                self._threads.append(threading.Thread(target=self._serve, args=slot, daemon=True))
+                self._threads[-1].start()
+            self._jobs.put(job)
+        return job.future
+
+    def run[T](
+        self, function: Callable[..., T], /, *arguments: object, deadline: float = DEADLINE
+    ) -> T:
+        return self.submit(function, *arguments, deadline=deadline).result()
+
+    def close(self) -> None:
+        """End every worker now. Jobs that have not finished fail."""
+        if self._owner != os.getpid():
+            return
+        with self._lock:
+            self._closed = True
+            for worker in self._workers.values():
+                worker.kill()
+        for _ in self._threads:
+            self._jobs.put(None)
+        for thread in self._threads:
+            thread.join()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _serve(self, slot: int, toolchain: Toolchain) -> None:
+        while job := self._jobs.get():
+            result, error = None, None
+            wanted = job.future.set_running_or_notify_cancel()
+            try:
+                result = self._finish(job, slot, toolchain) if wanted else None
+            except Exception as raised:
+                error = raised
+            with self._lock:
+                self._unfinished -= 1
+            if error:
+                job.future.set_exception(error)
+            elif wanted:
+                job.future.set_result(result)
+        self._retire(slot)
+
+    def _finish(self, job: _Job, slot: int, toolchain: Toolchain) -> Any:
+        """Only a second crash, in a fresh worker, is put down to the job."""
+        failures: list[Fault] = []
+        while True:
+            try:
+                return self._attempt(job, slot, toolchain)
+            except (Crash, WorkerKilled, SolverKilled, Overdue) as failure:
+                self._retire(slot)
+                failures.append(failure)
+                crashes = sum(isinstance(each, Crash) for each in failures)
+                if (
+                    isinstance(failure, Overdue)
+                    or crashes > 1
+                    or len(failures) - crashes >= ATTEMPTS
+                ):
+                    raise
+
+    def _attempt(self, job: _Job, slot: int, toolchain: Toolchain) -> Any:
+        with self._lock:
+            if self._closed:
+                raise Fault("Dafny was stopped before it finished")
+            if slot not in self._workers:
+                try:
+                    self._workers[slot] = WorkerProcess(toolchain)
+                except OSError as error:
+                    raise Fault(f"cannot start a Dafny worker: {error}") from None
+            worker = self._workers[slot]
+        result, failure, seconds = pickle.loads(worker.exchange(job.message, job.deadline))
+        with self._lock:
+            for stage, spent in seconds.items():
+                self.seconds_spent[stage] += spent
+        if worker.memory() > MEMORY_BOUND:
+            self._retire(slot)
+        if failure:
+            raise failure
+        return result
+
+    def _retire(self, slot: int) -> None:
+        with self._lock:
+            worker = self._workers.pop(slot, None)
+        if worker:
+            worker.close()
+
+
+def _default_size() -> int:
+    """One worker for each core that we may use, as far as memory allows."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, min(cores or 1, int(psutil.virtual_memory().total) >> 30))
+
+
+_shared = Pool()
+atexit.register(_shared.close)
+
+
+def shared_pool() -> Pool:
+    """The pool that library calls use when they are given none. It lasts as long as the process."""
+    return _shared
+
+
+def in_order[I, T](
+    items: Iterable[I], start: Callable[[I], Future[T]], ahead: int
+) -> Iterator[tuple[I, Future[T]]]:
+    """Each item with its future, in order, having started at most `ahead` beyond the one given."""
+    started: deque[tuple[I, Future[T]]] = deque()
+    try:
+        for item in items:
+            started.append((item, start(item)))
+            while started and (len(started) > ahead or started[0][1].done()):
+                yield started.popleft()
+        while started:
+            yield started.popleft()
+    finally:
+        for _, future in started:
+            future.cancel()

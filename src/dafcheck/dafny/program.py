@@ -1,0 +1,180 @@
+"""A program in Dafny's hands. This works only inside a job that a `Pool` runs."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from dafcheck.dafny import runtime
+from dafcheck.dafny.declaration import Declaration, Use
+from dafcheck.dafny.location import Location
+from dafcheck.dafny.project import Project
+from dafcheck.dafny.source import Source
+from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.verification import Batch, Diagnostic, Outcome, Verification
+
+_OUTCOMES = {
+    "Valid": Outcome.PROVED,
+    "OutOfResource": Outcome.EXHAUSTED,
+    "OutOfMemory": Outcome.EXHAUSTED,
+    "TimeOut": Outcome.TIMED_OUT,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """What is known of a declaration without fetching its tree."""
+
+    name: str
+    kind: str
+    file: str
+
+
+@dataclass(frozen=True, slots=True)
+class Include:
+    file: str
+    location: Location
+
+
+def scan(text: str) -> Source:
+    """The tokens of any text, even one that does not parse."""
+    with runtime.bridge("parse") as session:
+        return _source(session.Scan("/program.dfy", _clean(text)))
+
+
+class Program:
+    """Made by parsing. Declarations and `verify` need `resolve` first."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._sources: dict[str, Source] = {}
+        self._declarations: dict[str, Declaration] = {}
+        self._resolved = False
+        with runtime.bridge("parse") as session:
+            self._session = session(
+                project.root,
+                list(project.texts),
+                [_clean(text) for text in project.texts.values()],
+                project.config,
+                ["--allow-warnings", *project.flags],
+                project.includes,
+            )
+        self.errors = _diagnostics(json.loads(self._session.Errors()))
+        """Those of parsing; after `resolve`, those of resolution."""
+
+    def syntax(self) -> Node:
+        """The root file's whole tree. It has types and targets if `resolve` has been called."""
+        assert not self.errors
+        with runtime.bridge("parse"):
+            tree, types = json.loads(self._session.Syntax(self._resolved))
+            return self._node(tree, self.source(), _types(types))
+
+    @property
+    def files(self) -> list[str]:
+        """Every file that was read."""
+        return list(json.loads(self._session.Files()))
+
+    @property
+    def includes(self) -> list[Include]:
+        """Every `include` in those files, followed or not."""
+        found = json.loads(self._session.Includes())
+        return [Include(file, Location(includer, line)) for file, includer, line in found]
+
+    def source(self, name: str | None = None) -> Source:
+        name = name or self.project.root
+        if name not in self._sources:
+            self._sources[name] = _source(self._session.SourceOf(name))
+        return self._sources[name]
+
+    def resolve(self) -> bool:
+        """Resolve names and types, once. Where that fails, or parsing did, `errors` says why."""
+        if not self.errors and not self._resolved:
+            self._resolved = True
+            with runtime.bridge("resolve"):
+                self._session.Resolve()
+            self.errors = _diagnostics(json.loads(self._session.Errors()))
+        return not self.errors
+
+    @cached_property
+    def index(self) -> dict[str, Entry]:
+        """Every type and member, by name."""
+        assert self._resolved and not self.errors
+        with runtime.bridge("resolve"):
+            return {row[0]: Entry(*row) for row in json.loads(self._session.Index())}
+
+    def __getitem__(self, name: str) -> Declaration:
+        """The declaration that `index`, a `Node.target`, a `Type` or a `Use` names."""
+        if name not in self._declarations:
+            with runtime.bridge("resolve"):
+                self._declarations[name] = self._declaration(name, self._session.Describe(name))
+        return self._declarations[name]
+
+    def verify(
+        self,
+        names: Iterable[str] | None = None,
+        *,
+        resource_limit: int = 0,
+        seconds: float = 0,
+        error_limit: int = 1,
+        stop_at_failure: bool = False,
+    ) -> Verification:
+        """Verify these declarations, or all that `dafny verify` would.
+
+        A declaration in an included file has batches only under `--verify-included-files`.
+        The limits are for one batch, `seconds` in Z3's processor time; 0 leaves a limit to the
+        project's options. Each call translates whole modules, so ask for much at once.
+        """
+        assert self._resolved and not self.errors
+        chosen = None if names is None else list(names)
+        with runtime.bridge("translate"):
+            batches, errors, microseconds = json.loads(
+                self._session.Verify(chosen, resource_limit, seconds, error_limit, stop_at_failure)
+            )
+        runtime.seconds_spent["translate"] -= microseconds / 1e6
+        runtime.seconds_spent["z3"] += microseconds / 1e6
+        return Verification(tuple(_batch(*row) for row in batches), _diagnostics(errors))
+
+    def _declaration(self, name: str, described: str) -> Declaration:
+        *facts, attributes, uses, tree, types = json.loads(described)
+        facts.append(tuple(attributes))
+        facts.append(tuple(Use(used, self.source(file), token) for used, file, token in uses))
+        return Declaration(name, self._node(tree, self.source(tree[2]), _types(types)), *facts)
+
+    def _node(self, row: list[Any], around: Source, types: Sequence[Type]) -> Node:
+        kind, role, file, first, last, parts, name, operator, *resolved = row
+        source = self.source(file) if file else around
+        children = tuple([self._node(part, source, types) for part in parts])
+        if resolved:
+            resolved[0] = types[resolved[0]] if resolved[0] >= 0 else None
+        return Node(kind, role, source, first, last, children, name, operator, *resolved)
+
+
+def _clean(text: str) -> str:
+    """The text that Dafny would read from a file that held this."""
+    return text.encode("utf-8", "replace").decode("utf-8-sig")
+
+
+def _source(described: str) -> Source:
+    name, text, tokens, offsets, lines, *flags = json.loads(described)
+    return Source(name, text, tuple(tokens), tuple(offsets), tuple(lines), *flags)
+
+
+def _types(rows: list[Any]) -> list[Type]:
+    types: list[Type] = []
+    for text, head, declared, arguments, base in rows:
+        known = tuple(types[number] for number in arguments if number >= 0)
+        types.append(Type(text, head, declared, known, types[base] if base >= 0 else None))
+    return types
+
+
+def _diagnostics(rows: list[Any]) -> tuple[Diagnostic, ...]:
+    return tuple(
+        Diagnostic(message, Location(file, line), column, _diagnostics(related))
+        for message, file, line, column, related in rows
+    )
+
+
+def _batch(name: str, outcome: str, well_formed: bool, resources: int, errors: Any) -> Batch:
+    known = _OUTCOMES.get(outcome, Outcome.FAILED)
+    return Batch(name, known, well_formed, resources, _diagnostics(errors))

@@ -1,0 +1,68 @@
+"""The .NET runtime inside a worker, with Dafny and the bridge loaded."""
+
+import signal
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from dafcheck.dafny.faults import Crash, SolverKilled
+from dafcheck.dafny.toolchain import Toolchain
+
+_session_class: Any = None
+
+seconds_spent: defaultdict[str, float] = defaultdict(float)
+"""Where this worker's time has gone, by stage."""
+
+
+def start(toolchain: Toolchain) -> None:
+    global _session_class
+    import pythonnet
+
+    pythonnet.load(
+        "coreclr",
+        runtime_config=str(toolchain.libraries / "Dafny.runtimeconfig.json"),
+        dotnet_root=str(toolchain.dotnet.root),
+    )
+    import clr  # noqa: F401
+    from System.Reflection import Assembly
+
+    Assembly.LoadFrom(str(toolchain.bridge))
+    from DafCheck import Host
+
+    Host.Start(str(toolchain.libraries), str(toolchain.z3.path), toolchain.z3.version)
+    from DafCheck import Session
+
+    _session_class = Session
+
+
+@contextmanager
+def own_time() -> Iterator[None]:
+    """Counts as `python` the part of a job that no other stage accounts for."""
+    started = time.perf_counter()
+    yield
+    seconds_spent["python"] = time.perf_counter() - started - sum(seconds_spent.values())
+
+
+@contextmanager
+def bridge(stage: str) -> Iterator[Any]:
+    """The bridge's `Session` class, with the time counted and .NET's exceptions made ours."""
+    if _session_class is None:
+        raise RuntimeError("Dafny runs only inside a worker: give this function to a Pool")
+    from System import Exception as DotnetException
+
+    started = time.perf_counter()
+    try:
+        yield _session_class
+    except DotnetException as error:
+        cause = error.GetBaseException()
+        if cause.GetType().Name != "SolverEnded":
+            print(cause.ToString(), file=sys.stderr)  # Seen under DAFCHECK_DEBUG.
+            raise Crash(f"Dafny crashed: {cause.GetType().Name}: {cause.Message}") from None
+        # .NET reports a signal as a shell does.
+        killed = cause.Code - 128 in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+        raise (SolverKilled if killed else Crash)(cause.Message) from None
+    finally:
+        seconds_spent[stage] += time.perf_counter() - started

@@ -1,0 +1,115 @@
+"""Dafny's syntax tree, as it was written, with types and names where it has been resolved."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from dafcheck.dafny.location import Location
+from dafcheck.dafny.source import Source
+
+
+@dataclass(frozen=True, slots=True)
+class Type:
+    text: str
+    """As Dafny spells it in the module of the declaration that it was found in."""
+    head: str
+    """What it is under its synonyms and constraints: `int`, `bool`, `real`, `char`, `ORDINAL`,
+    `bitvector`, `seq`, `set`, `iset`, `multiset`, `map`, `imap`, `array`, `array2`..., `tuple`,
+    `arrow`, `datatype`, `newtype`, `class`, `parameter` or `abstract`."""
+    declaration: str | None
+    """The name of its declaration, unless it is built in."""
+    arguments: tuple["Type", ...]
+    base: "Type | None"
+    """For a synonym or subset type, `nat` and `string` among them, the type one step under it."""
+
+    @property
+    def expanded(self) -> "Type":
+        return self.base.expanded if self.base else self
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Node:
+    """Children are in source order and do not overlap. Every token between them is the node's own.
+
+    Only what a module inherits through `refines` can lie outside its parent.
+    """
+
+    kind: str
+    """The name of Dafny's class for it, or `File`, `Clause` or `Attribute`."""
+    role: str
+    """The field of its parent that holds it. For a clause, its keyword."""
+    source: Source = field(repr=False)
+    first: int
+    last: int
+    """Its tokens, both ends included."""
+    children: tuple["Node", ...] = field(repr=False)
+    name: str
+    """What it declares or mentions. An attribute is `verify` or `@Verify`."""
+    operator: str
+    """As written for a binary operator; a chain has several, with spaces between. A quantifier
+    that Dafny rewrites unsoundly has `Rewritten`."""
+    type: Type | None = None
+    target: str | None = None
+    """What it declares, mentions or calls: a declaration's name, or `$` and a variable's number."""
+    ghost: bool = False
+
+    @property
+    def tokens(self) -> tuple[str, ...]:
+        return self.source.tokens[self.first : self.last + 1]
+
+    @property
+    def start(self) -> int:
+        return self.source.offsets[self.first]
+
+    @property
+    def end(self) -> int:
+        return self.source.end(self.last)
+
+    @property
+    def location(self) -> Location:
+        return self.source.location(self.first)
+
+    @property
+    def text(self) -> str:
+        """Without comments."""
+        return self.source.spell(self.first, self.last)
+
+    def text_with(self, replacements: Mapping["Node", str]) -> str:
+        """`text`, with other text in the place of some of the nodes under it."""
+        ranges = {
+            (node.first, node.last): text
+            for node, text in replacements.items()
+            if node.source is self.source and self.first <= node.first <= node.last <= self.last
+        }
+        return self.source.spell(self.first, self.last, ranges)
+
+    def all(self, *roles: str) -> tuple["Node", ...]:
+        return tuple(child for child in self.children if child.role in roles)
+
+    def get(self, role: str) -> "Node | None":
+        return next((child for child in self.children if child.role == role), None)
+
+    def __getitem__(self, role: str) -> "Node":
+        if child := self.get(role):
+            return child
+        raise KeyError(f"{self.location}: this {self.kind} has no {role}")
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and all under it, in source order."""
+        waiting = [self]
+        while waiting:
+            node = waiting.pop()
+            yield node
+            waiting.extend(reversed(node.children))
+
+    def holds(self, source: Source, token: int) -> bool:
+        return source is self.source and self.first <= token <= self.last
+
+    def parts(self) -> Iterator["Node | int"]:
+        """Its children, and the indexes of its own tokens, in source order."""
+        token = self.first
+        for child in self.children:
+            if self.holds(child.source, child.first):
+                yield from range(token, child.first)
+                token = child.last + 1
+            yield child
+        yield from range(token, self.last + 1)

@@ -1,0 +1,82 @@
+"""What Dafny says of a program."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from dafcheck.dafny.location import Location
+
+RESOURCE_LIMIT = 50_000_000
+"""Z3's units for one assertion batch. Unlike seconds they are repeatable. Of the 730 DafnyBench
+programs that verify, one needs more."""
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """An error, in Dafny's words."""
+
+    message: str
+    location: Location
+    column: int
+    related: tuple["Diagnostic", ...] = ()
+
+    def render(self, file: str | None = None) -> str:
+        """As `dafny verify` prints it, with `file` in the place of every path if it is given."""
+        lines = [f"{self._place(file)}Error: {self.message}"]
+        for other in self.related:
+            lines.append(f"{other._place(file)}Related location: {other.message}".rstrip(": "))
+        return "\n".join(lines)
+
+    def _place(self, file: str | None) -> str:
+        if not self.location.file:
+            return ""
+        return f"{file or self.location.file}({self.location.line},{self.column}): "
+
+
+class Outcome(StrEnum):
+    PROVED = "proved"
+    FAILED = "failed"
+    """Z3 could not prove it. That is not to say that it is false."""
+    EXHAUSTED = "exhausted"
+    """It reached the resource limit, as it would every time."""
+    TIMED_OUT = "timed out"
+    """It reached the time limit, as it might not on another machine."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One assertion batch. A declaration has none if it has nothing to prove, or is not checked."""
+
+    declaration: str
+    outcome: Outcome
+    well_formedness: bool
+    """Whether it checks that a contract or function is well defined, not that a body meets it."""
+    resources: int
+    errors: tuple[Diagnostic, ...]
+
+
+@dataclass(frozen=True)
+class Verification:
+    batches: tuple[Batch, ...]
+    early_errors: tuple[Diagnostic, ...]
+    """What Dafny found wrong before it came to Z3."""
+
+    @property
+    def failures(self) -> tuple[Batch, ...]:
+        return tuple(batch for batch in self.batches if batch.outcome is not Outcome.PROVED)
+
+    @property
+    def verified(self) -> bool:
+        """Whether nothing failed. `proved` also asks that something was checked."""
+        return not self.failures and not self.early_errors
+
+    @property
+    def errors(self) -> tuple[Diagnostic, ...]:
+        return (*self.early_errors, *(e for batch in self.failures for e in batch.errors))
+
+    @property
+    def proved(self) -> frozenset[str]:
+        """The declarations that have a batch, and none that failed."""
+        if self.early_errors:
+            return frozenset()
+        checked = frozenset(batch.declaration for batch in self.batches)
+        return checked - {batch.declaration for batch in self.failures}

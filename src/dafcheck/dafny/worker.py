@@ -1,0 +1,70 @@
+"""A worker process: loads Dafny once, then runs the jobs that arrive on a socket, one at a time."""
+
+import gc
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+import traceback
+from multiprocessing.connection import Connection
+from typing import NoReturn
+
+from dafcheck.dafny import runtime
+from dafcheck.errors import DafcheckError, Fault
+
+STACK_BYTES = 256 << 20
+"""As Dafny's command line has. 3,000 nested parentheses overflow the usual 8 MB."""
+RECURSION_LIMIT = 20_000
+
+
+def main() -> NoReturn:
+    connection = Connection(int(sys.argv[1]))
+    messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    sys.setrecursionlimit(RECURSION_LIMIT)
+    threading.stack_size(STACK_BYTES)
+    threading.Thread(target=_serve, args=(messages, connection), daemon=True).start()
+    try:
+        while True:
+            messages.put(connection.recv_bytes())
+    finally:
+        _leave()
+
+
+def _leave() -> NoReturn:
+    """Z3 goes too. pythonnet can hang in an orderly shutdown, so there is none."""
+    os.killpg(0, signal.SIGKILL)
+    os._exit(0)
+
+
+def _serve(messages: queue.SimpleQueue[bytes], connection: Connection) -> NoReturn:
+    try:
+        toolchain, sys.path[:] = pickle.loads(messages.get())
+        runtime.start(toolchain)
+        gc.freeze()
+        connection.send_bytes(b"")
+        while True:
+            connection.send_bytes(_run(messages.get()))
+    except Exception:
+        traceback.print_exc()
+    _leave()
+
+
+def _run(message: bytes) -> bytes:
+    runtime.seconds_spent.clear()
+    try:
+        function, arguments = pickle.loads(message)
+        with runtime.own_time():
+            result = function(*arguments)
+        return pickle.dumps((result, None, runtime.seconds_spent))
+    except DafcheckError as error:
+        return pickle.dumps((None, error, runtime.seconds_spent))
+    except Exception as error:
+        bug = Fault(f"a bug in dafcheck: {type(error).__name__}: {error}")
+        bug.add_note(traceback.format_exc())
+        return pickle.dumps((None, bug, runtime.seconds_spent))
+
+
+if __name__ == "__main__":
+    main()
