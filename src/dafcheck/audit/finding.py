@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from dafcheck.dafny.location import Location
+from dafcheck.dafny.source import Source
+from dafcheck.dafny.syntax import Node
 
 
 class Level(StrEnum):
@@ -49,3 +51,19 @@ class Finding:
     """Dafny that verified, and can be pasted beside the declaration."""
     repair: str = ""
     """A stronger contract that Dafny has proved, where there is one."""
+
+    @classmethod
+    def at(
+        cls,
+        place: Node | tuple[Source, int],
+        probe: str,
+        level: Level,
+        weakening: Weakening,
+        message: str,
+        evidence: str = "",
+        repair: str = "",
+    ) -> "Finding":
+        """At a node, or at a token of a source."""
+        source, token = (place.source, place.first) if isinstance(place, Node) else place
+        location, quote = source.location(token), source.line_at(token)
+        return cls(probe, level, weakening, message, location, quote, evidence, repair)

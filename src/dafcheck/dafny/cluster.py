@@ -42,7 +42,7 @@ class Cluster:
 
     @property
     def size(self) -> int:
-        return max(1, sum(self._client.nthreads().values()))
+        return max(1, int(sum(self._client.nthreads().values())))
 
     def submit[T](
         self, function: Callable[..., T], /, *arguments: object, deadline: float = DEADLINE

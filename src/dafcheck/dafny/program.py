@@ -162,9 +162,10 @@ def _source(described: str) -> Source:
 
 def _types(rows: list[Any]) -> list[Type]:
     types: list[Type] = []
-    for text, head, declared, arguments, base in rows:
+    for text, head, declared, arguments, base, is_subset in rows:
         known = tuple(types[number] for number in arguments if number >= 0)
-        types.append(Type(text, head, declared, known, types[base] if base >= 0 else None))
+        under = types[base] if base >= 0 else None
+        types.append(Type(text, head, declared, known, under, is_subset))
     return types
 
 

@@ -20,6 +20,8 @@ class Type:
     arguments: tuple["Type", ...]
     base: "Type | None"
     """For a synonym or subset type, `nat` and `string` among them, the type one step under it."""
+    is_subset: bool
+    """Whether that step adds a constraint."""
 
     @property
     def expanded(self) -> "Type":

@@ -8,7 +8,7 @@ namespace DafCheck;
 /// <param name="names">Null before resolution.</param>
 class Export(Json json, Names names) {
   readonly Dictionary<string, int> typeNumbers = new();
-  readonly List<(string Text, string Head, string Declared, int[] Arguments, int Base)> types = [];
+  readonly List<(string Text, string Head, string Declared, int[] Arguments, int Base, bool Subset)> types = [];
 
   /// <summary>The module in whose scope types are spelled.</summary>
   public ModuleDefinition Scope { get; init; }
@@ -79,7 +79,7 @@ class Export(Json json, Names names) {
       var isAlias = named is TypeSynonymDeclBase and not NonNullTypeDecl && !type.IsArrowTypeWithoutReadEffects && expanded != type;
       var underlying = isAlias ? Number(((TypeSynonymDeclBase)named).RhsWithArgumentIgnoringScope(type.TypeArgs)) : -1;
       typeNumbers[key] = number = types.Count;
-      types.Add((text, HeadOf(expanded), declared, arguments, underlying));
+      types.Add((text, HeadOf(expanded), declared, arguments, underlying, isAlias && named is SubsetTypeDecl));
     }
     return number;
   }
@@ -102,7 +102,7 @@ class Export(Json json, Names names) {
 
   /// <summary>The types that the trees written so far refer to by number.</summary>
   public void WriteTypes() => json.List(types, type => json.Open().Text(type.Text).Text(type.Head).Text(type.Declared)
-    .List(type.Arguments, argument => json.Number(argument)).Number(type.Base).Close());
+    .List(type.Arguments, argument => json.Number(argument)).Number(type.Base).Flag(type.Subset).Close());
 
   public static void Write(Json json, IEnumerable<DafnyDiagnostic> diagnostics) =>
     json.List(diagnostics.Where(diagnostic => diagnostic.Level == ErrorLevel.Error), diagnostic => {

@@ -115,7 +115,10 @@ public class Session {
     json.Number((long)verifier.Solving.TotalMicroseconds).Close();
   });
 
-  List<ICanVerify> Verifiable(string[] chosen) => chosen?.Select(name => names[name]).OfType<ICanVerify>().ToList() ??
+  List<ICanVerify> Verifiable(string[] chosen) =>
+    chosen?.Select(name => names[name])
+      .SelectMany(declaration => ((declaration as DatatypeDecl)?.Ctors ?? []).Prepend(declaration))
+      .OfType<ICanVerify>().Where(v => v.ShouldVerify).ToList() ??
     SymbolExtensions.GetSymbolDescendants(program.DefaultModule).OfType<ICanVerify>()
       .Where(v => !v.Origin.IsCopy && v.ShouldVerify && v.ContainingModule.ShouldVerify(program.Compilation) &&
                   v.ShouldVerify(program.Compilation))

@@ -1,0 +1,113 @@
+"""The claims file: which declaration is said to meet which requirement."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+
+from dafcheck.errors import InputError
+from dafcheck.files import decode, parse_json, read_text
+
+MAX_REQUIREMENT = 100_000
+MAX_CODE = 1_000_000
+"""Characters. Both are far past what anyone writes, and about what a model can be sent."""
+
+type _Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+    requirement: Annotated[str, Field(pattern=r"\S", max_length=MAX_REQUIREMENT)]
+    lemmaName: _Name | Annotated[list[_Name], Field(min_length=1)] | None
+    file: _Name | None = None
+    dafnyCode: Annotated[str, Field(pattern=r"\S", max_length=MAX_CODE)] | None = None
+    expected: str | None = None
+
+
+_WANTED = {
+    "requirement": f"the requirement in English, of up to {MAX_REQUIREMENT:,} characters",
+    "lemmaName": "a declaration's name, a list of names, or null if nothing covers it yet",
+    "file": "the path of a Dafny file",
+    "dafnyCode": f"Dafny code, of up to {MAX_CODE:,} characters",
+    "expected": "a status, such as `confirmed`",
+}
+
+
+@dataclass(frozen=True)
+class Claim:
+    requirement: str
+    lemma_name: str | tuple[str, ...] | None
+    """One declaration, several that meet the requirement together, or None if nothing covers it."""
+    file: Path | None = None
+    code: str | None = None
+    """Code that is given inline, in the place of a file."""
+    expected: str | None = None
+    """For benchmarks. It is copied to the result, and never looked at."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.lemma_name,) if isinstance(self.lemma_name, str) else self.lemma_name or ()
+
+
+@dataclass(frozen=True)
+class Claims:
+    claims: tuple[Claim, ...]
+    domain: str | None = None
+    path: Path | None = None
+    """The file that they were read from."""
+
+
+def read_claims(path: Path, *, dfy: Path | None = None) -> Claims:
+    """`-` is standard input. `dfy` is the file for claims that name none."""
+    if str(path) == "-":
+        name = "standard input"
+        return parse_claims(parse_json(decode(sys.stdin.buffer.read(), name), name), name, dfy=dfy)
+    text = read_text(path)
+    document = parse_json(text, str(path)) if text.strip() else []
+    return parse_claims(document, str(path), path=path, dfy=dfy)
+
+
+def parse_claims(
+    document: Any, name: str, *, path: Path | None = None, dfy: Path | None = None
+) -> Claims:
+    whole = document if isinstance(document, dict) else {"claims": document}
+    entries, domain = whole.get("claims"), whole.get("domain")
+    if not isinstance(entries, list):
+        raise InputError(f'{name}: expected an array of claims, or an object with one as "claims"')
+    if not entries:
+        raise InputError(f"{name}: there are no claims in it, so there is nothing to check")
+    if not isinstance(domain, str | None):
+        raise InputError(f'{name}: "domain" should be a string')
+    folder = path.parent if path else Path()
+    claims = (
+        _claim(entry, f"{name}: claim {number}", folder, dfy)
+        for number, entry in enumerate(entries, start=1)
+    )
+    return Claims(tuple(claims), domain, path)
+
+
+def _claim(written: object, place: str, folder: Path, dfy: Path | None) -> Claim:
+    try:
+        entry = _Entry.model_validate(written)
+    except ValidationError as error:
+        raise InputError(f"{place}: {_complaint(error)}") from None
+    names = tuple(entry.lemmaName) if isinstance(entry.lemmaName, list) else entry.lemmaName
+    if entry.dafnyCode is not None:
+        return Claim(entry.requirement, names, None, entry.dafnyCode, entry.expected)
+    # A claims file that was written on Windows should work in CI.
+    file = folder / entry.file.replace("\\", "/") if entry.file else dfy
+    if names and not file:
+        raise InputError(f'{place}: it has no "file"; add one, or name a default with --dfy')
+    return Claim(entry.requirement, names, file, None, entry.expected)
+
+
+def _complaint(error: ValidationError) -> str:
+    first = error.errors()[0]
+    if not first["loc"]:
+        return 'expected an object with "requirement" and "lemmaName"'
+    field = str(first["loc"][0])
+    fault = "is missing: it should be" if first["type"] == "missing" else "should be"
+    return f'"{field}" {fault} {_WANTED[field]}'

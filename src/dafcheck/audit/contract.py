@@ -1,0 +1,151 @@
+"""What a declaration promises, without its comments or its proof, and the definitions it needs."""
+
+import textwrap
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, METHODS, Declaration
+from dafcheck.dafny.program import Program
+from dafcheck.dafny.syntax import Node
+
+PLACEHOLDER = "\0"
+"""Stands for the declaration's own name, which is what a blind reader must not see."""
+
+_MEANINGFUL_ATTRIBUTES = ("autocontracts", "@AutoContracts", "autoReq", "@AutoRequires")
+"""These add clauses that nobody wrote. Any other attribute only steers Dafny."""
+
+type _Ranges = dict[tuple[int, int], str]
+
+
+@dataclass(frozen=True)
+class Contract:
+    """Each text has `PLACEHOLDER` wherever the declaration is named."""
+
+    code: str
+    definitions: tuple[tuple[str, str], ...]
+    """The name and text of every function, constant, field and type that it reaches."""
+
+
+def contract_of(program: Program, declaration: Declaration) -> Contract:
+    code = _statement(declaration, declaration.name)
+    if declaration.owner:
+        owner = _statement(program[declaration.owner], declaration.name)
+        code = f"{owner} {{\n{textwrap.indent(code, '  ')}\n}}"
+    reached = definitions_of(program, declaration)
+    return Contract(code, tuple((d.name, _statement(d, declaration.name)) for d in reached))
+
+
+def definitions_of(program: Program, declaration: Declaration) -> list[Declaration]:
+    """All that its contract reaches, nearest first."""
+    found = {declaration.name: declaration}
+    waiting = deque([declaration])
+    while waiting:
+        for name in _mentions(waiting.popleft()):
+            if name not in found and program[name].kind not in LEMMAS | METHODS:
+                found[name] = program[name]
+                waiting.append(found[name])
+    return list(found.values())[1:]
+
+
+def unresolved_statement(node: Node, name: str) -> str:
+    """For a tree that only parsed, in which `name` can be told by its spelling alone."""
+    members = [each for each in node.walk() if each.role == "Members"]
+    edits: _Ranges = {(n.first, n.last): "" for member in members for n in _proof_parts(member)}
+    named = {(at, at): PLACEHOLDER for at, token in enumerate(node.source.tokens) if token == name}
+    return node.source.spell(node.first, node.last, named | edits)
+
+
+def _mentions(declaration: Declaration) -> Iterator[str]:
+    proofs = list(_proof_parts(declaration.node))
+    if declaration.owner:
+        yield declaration.owner
+    for use in declaration.uses:
+        if not any(proof.holds(use.source, use.token) for proof in proofs):
+            yield use.name
+
+
+def _proof_parts(node: Node) -> Iterator[Node]:
+    """The outermost nodes under a declaration that are there only to prove it, or to run it."""
+    for child in node.children:
+        is_body = child.role == "Body" and node.kind in {*LEMMAS, *METHODS, "IteratorDecl"}
+        if is_body or child.role in ("decreases", "ByMethodBody", "S"):
+            yield child
+        elif child.kind == "Attribute":
+            yield from [] if child.name in _MEANINGFUL_ATTRIBUTES else [child]
+        elif child.role != "Members":
+            yield from _proof_parts(child)
+
+
+def _statement(declaration: Declaration, hidden: str) -> str:
+    """Laid out afresh, one clause to a line, since inherited clauses stand in other files."""
+    node = declaration.node
+    clauses = [child for child in node.children if child.kind == "Clause"]
+    body = declaration.body if declaration.kind in FUNCTIONS else None
+    lines = [_head(declaration, hidden)]
+    for clause in clauses:
+        if clause.role != "decreases":
+            parts = ", ".join(_spell(part, hidden) for part in clause.all("E"))
+            lines.append(_indent(f"{clause.role} {parts}"))
+    if body:
+        lines += ["{", _indent(_spell(body, hidden)), "}"]
+    return "\n".join(lines)
+
+
+def _head(declaration: Declaration, hidden: str) -> str:
+    """Up to its first clause, its body or its members."""
+    node, last = declaration.node, declaration.node.last
+    for part in node.parts():
+        if isinstance(part, int):
+            ends_here = part if node.source.tokens[part] == "{" else None
+        else:
+            follows = part.kind == "Clause" or part.role == "Body"
+            ends_here = part.first if follows and node.holds(part.source, part.first) else None
+        if ends_here is not None:
+            last = ends_here - 1
+            break
+    edits = _edits(node, hidden)
+    if declaration.name == hidden and node.name != "_ctor":
+        edits[declaration.name_token, declaration.name_token] = PLACEHOLDER
+    head = node.source.spell(node.first, last, edits)
+    if "..." in node.source.tokens[node.first : last + 1]:
+        return head.replace("...", _inherited_signature(node))
+    return _dedent(head)
+
+
+def _inherited_signature(node: Node) -> str:
+    def listed(*roles: str) -> str:
+        return ", ".join(part.text for part in node.all(*roles))
+
+    returned = f" returns ({listed('Outs')})" if node.all("Outs") else ""
+    result = f": {node.type.text}" if node.type and node.kind in FUNCTIONS else ""
+    generics = f"<{listed('TypeArgs')}>" if node.all("TypeArgs") else ""
+    return f"{generics}({listed('Ins')}){returned}{result}"
+
+
+def _spell(node: Node, hidden: str) -> str:
+    first_line = node.source.line_at(node.first)
+    margin = first_line[: len(first_line) - len(first_line.lstrip())]
+    text = node.source.spell(node.first, node.last, _edits(node, hidden))
+    return text.replace(f"\n{margin}", "\n")
+
+
+def _edits(node: Node, hidden: str) -> _Ranges:
+    edits = {
+        (token, token): PLACEHOLDER
+        for each in node.walk()
+        if each.target == hidden and each.source is node.source and each.role != "Members"
+        for token in each.parts()
+        if isinstance(token, int) and node.source.tokens[token] == each.name
+    }
+    proofs = (part for part in _proof_parts(node) if part.source is node.source)
+    return edits | {(part.first, part.last): "" for part in proofs}
+
+
+def _dedent(text: str) -> str:
+    first, *rest = text.split("\n")
+    return "\n".join([first, *([_indent(textwrap.dedent("\n".join(rest)))] if rest else [])])
+
+
+def _indent(text: str) -> str:
+    return textwrap.indent(text, "  ")

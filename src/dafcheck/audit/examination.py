@@ -1,0 +1,64 @@
+"""All that Dafny alone can say of a declaration."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from dafcheck.audit.contract import Contract
+from dafcheck.audit.finding import Finding
+from dafcheck.audit.probes.tally import Tally
+from dafcheck.dafny.location import Location
+from dafcheck.dafny.verification import Diagnostic
+
+
+class Depth(IntEnum):
+    READ = 0
+    """Find each contract, and prove nothing."""
+    VERIFY = 1
+    PROBE = 2
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A declaration that has a contract."""
+
+    name: str
+    """In full."""
+    short_name: str
+    """The least that a claim needs to write for it."""
+    noun: str
+    location: Location
+    quote: str
+    """The line on which it is named."""
+    doc: str
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A proof that Dafny did not accept: the declaration's own, or one that it rests on."""
+
+    route: tuple[str, ...]
+    """From the declaration to the one that fails."""
+    error: Diagnostic
+    quote: str
+    """The line that the error is on."""
+
+
+@dataclass(frozen=True)
+class Examination:
+    heading: Heading
+    contract: Contract
+    reading: str
+    """The contract in literal English."""
+    depth: Depth
+    failures: tuple[Failure, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    tally: Tally = field(default_factory=Tally)
+    repeatable: bool = True
+    """False where the clock decided something, so that it must not be stored."""
+
+
+@dataclass(frozen=True)
+class Unexamined:
+    reason: str
+    bad_input: bool
+    """Whether the claim or its file is at fault, and not dafcheck or Dafny."""

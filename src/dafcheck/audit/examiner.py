@@ -1,0 +1,164 @@
+"""The job that examines some declarations of one file. It runs in a worker."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from dafcheck.audit.content import Content
+from dafcheck.audit.contract import PLACEHOLDER, Contract, contract_of, unresolved_statement
+from dafcheck.audit.examination import Depth, Examination, Failure, Heading, Unexamined
+from dafcheck.audit.finding import Finding, Level
+from dafcheck.audit.lookup import Lookup
+from dafcheck.audit.probes.attempt import Attempt, Inquiry, together
+from dafcheck.audit.probes.catalogue import inquire
+from dafcheck.audit.probes.prover import Prover
+from dafcheck.audit.probes.subject import Subject
+from dafcheck.audit.probes.tally import Tally
+from dafcheck.audit.probes.trust import Trust
+from dafcheck.audit.proofs import failing
+from dafcheck.audit.reading import reading_of
+from dafcheck.cache import Cache
+from dafcheck.dafny.assumptions import chain, reach
+from dafcheck.dafny.declaration import Declaration
+from dafcheck.dafny.program import Program, scan
+from dafcheck.dafny.project import Project
+from dafcheck.dafny.verification import Batch, Diagnostic, Outcome
+from dafcheck.errors import InputError
+
+
+@dataclass(frozen=True)
+class Survey:
+    files: tuple[str, ...]
+    """Every file that was read."""
+    errors: tuple[Diagnostic, ...] = ()
+    """Those of parsing or resolution. If there are any, there is nothing else."""
+    headings: tuple[Heading, ...] = ()
+    """Every contract that the file itself declares."""
+    found: tuple[Examination | Unexamined, ...] = ()
+    """One for each name that was asked for."""
+
+
+def survey(
+    project: Project, names: Sequence[str], depth: Depth, cache: Cache, tools: str
+) -> Survey:
+    program = Program(project)
+    if not program.resolve():
+        return Survey(tuple(program.files), program.errors)
+    lookup = Lookup(program)
+    found = [_find(lookup, name) for name in names]
+    declarations = [each for each in dict.fromkeys(found) if isinstance(each, Declaration)]
+    examined = {each: _read(program, lookup, each, depth) for each in declarations}
+    if depth >= Depth.VERIFY and examined:
+        content = Content(program, tools)
+        examined = _verified(program, examined, content, cache)
+        if depth >= Depth.PROBE:
+            examined = _probed(program, examined, Prover(program, content, cache))
+    return Survey(
+        tuple(program.files),
+        headings=tuple(_heading(lookup, each) for each in lookup.contracts()),
+        found=tuple(examined[each] if isinstance(each, Declaration) else each for each in found),
+    )
+
+
+def unresolved_contract(code: str, name: str) -> Contract:
+    """For inline code that does not resolve alone. Where it does not even parse, only comments go."""
+    name = name.rpartition(".")[2]
+    program = Program(Project.of_text(code))
+    if not program.errors:
+        return Contract(unresolved_statement(program.syntax(), name), ())
+    source = scan(code)
+    named = {(at, at): PLACEHOLDER for at, token in enumerate(source.tokens) if token == name}
+    return Contract(source.spell(0, len(source.tokens) - 1, named), ())
+
+
+def _find(lookup: Lookup, name: str) -> Declaration | Unexamined:
+    try:
+        return lookup.find(name)
+    except InputError as error:
+        return Unexamined(str(error), bad_input=True)
+
+
+def _heading(lookup: Lookup, declaration: Declaration) -> Heading:
+    return Heading(
+        declaration.name.partition("#")[0],
+        lookup.shortest_name(declaration),
+        declaration.noun,
+        declaration.location,
+        declaration.node.source.line_at(declaration.name_token),
+        declaration.doc or _comment_above(declaration),
+    )
+
+
+def _comment_above(declaration: Declaration) -> str:
+    """Dafny takes only `/** */` above a declaration as its doc comment, but people write `//`."""
+    node = declaration.node
+    lines = node.source.gap(node.first).split("\n")[1 if node.first else 0 : -1]
+    comment: list[str] = []
+    while lines and lines[-1].lstrip().startswith("//"):
+        comment.insert(0, lines.pop().strip().lstrip("/").strip())
+    return "\n".join(comment).strip()
+
+
+def _read(program: Program, lookup: Lookup, declaration: Declaration, depth: Depth) -> Examination:
+    contract, reading = contract_of(program, declaration), reading_of(program, declaration)
+    return Examination(_heading(lookup, declaration), contract, reading, depth)
+
+
+def _verified(
+    program: Program, examined: dict[Declaration, Examination], content: Content, cache: Cache
+) -> dict[Declaration, Examination]:
+    failed = failing(program, reach(program, (each.name for each in examined)), content, cache)
+
+    def with_failures(declaration: Declaration) -> Examination:
+        callers = reach(program, [declaration.name])
+        batches = [batch for name in callers for batch in failed.get(name, ())]
+        failures = (
+            f for b in batches for f in _failures(program, b, chain(callers, b.declaration))
+        )
+        timed_out = any(batch.outcome is Outcome.TIMED_OUT for batch in batches)
+        unique = tuple(dict.fromkeys(failures))
+        return replace(examined[declaration], failures=unique, repeatable=not timed_out)
+
+    return {each: with_failures(each) for each in examined} if failed else examined
+
+
+def _failures(program: Program, batch: Batch, route: list[str]) -> list[Failure]:
+    location = program[batch.declaration].location
+    errors = batch.errors or [Diagnostic(f"its verification {batch.outcome}", location, 0)]
+    return [Failure(tuple(route), error, _line_of(program, error)) for error in errors]
+
+
+def _line_of(program: Program, error: Diagnostic) -> str:
+    file, line = error.location.file, error.location.line
+    return program.source(file).text.split("\n")[line - 1] if file in program.files else ""
+
+
+def _probed(
+    program: Program, examined: dict[Declaration, Examination], prover: Prover
+) -> dict[Declaration, Examination]:
+    trust = Trust(program)
+
+    def examine(declaration: Declaration) -> Inquiry[Examination]:
+        examination = examined[declaration]
+        findings = trust.findings(declaration)
+        asked: dict[Attempt, None] = {}
+        # A class with `{:autocontracts}` would add clauses to the probes as well.
+        rewritten = {"autocontracts", "AutoContracts"} & set(declaration.enclosing_attributes)
+        if not examination.failures and not rewritten:
+            proved = not any(each.level is Level.DEFECT for each in findings)
+            findings += yield from _noting(inquire(Subject(program, declaration, proved)), asked)
+        findings.sort(key=lambda finding: list(Level).index(finding.level))
+        tally = Tally.of(prover.endings[attempt] for attempt in asked)
+        return replace(examination, findings=tuple(findings), tally=tally)
+
+    return dict(zip(examined, prover.conclude(together(map(examine, examined))), strict=True))
+
+
+def _noting(inquiry: Inquiry[list[Finding]], asked: dict[Attempt, None]) -> Inquiry[list[Finding]]:
+    try:
+        attempts = list(next(inquiry))
+        while True:
+            asked |= dict.fromkeys(attempts)
+            attempts = list(inquiry.send((yield attempts)))
+    except StopIteration as finished:
+        findings: list[Finding] = finished.value
+        return findings

@@ -1,0 +1,99 @@
+"""Writing a probe's lemma or method in the image of a declaration."""
+
+import textwrap
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from dafcheck.audit.probes.attempt import LEMMA_RESOURCES, NAME, Attempt
+from dafcheck.dafny.declaration import Declaration
+from dafcheck.dafny.syntax import Node
+
+
+@dataclass(frozen=True)
+class Draft:
+    """Make one with `lemma_like`, and vary it with `dataclasses.replace`."""
+
+    beside: Declaration
+    keyword: str
+    parameters: tuple[str, ...]
+    results: tuple[str, ...] = ()
+    requires: tuple[str, ...] = ()
+    modifies: tuple[str, ...] = ()
+    ensures: tuple[str, ...] = ()
+    body: tuple[str, ...] = ()
+
+    def attempt(
+        self, label: str, resources: int = LEMMA_RESOURCES, needs: Iterable[str] = ()
+    ) -> Attempt:
+        generics = ", ".join(each.text for each in self.beside.node.all("TypeArgs"))
+        head = f"{self.keyword} {NAME}" + (f"<{generics}>" if generics else "")
+        head += f"({', '.join(self.parameters)})"
+        head += f" returns ({', '.join(self.results)})" if self.results else ""
+        clauses = [
+            f"{keyword} {clause}"
+            for keyword in ("requires", "modifies", "ensures")
+            for clause in getattr(self, keyword)
+        ]
+        body = ["{", *map(_indent, self.body), "}"] if self.body else ["{}"]
+        text = "\n".join([head, *map(_indent, clauses), *body])
+        return Attempt(self.beside, label, text, resources, tuple(needs))
+
+
+def lemma_like(declaration: Declaration, *, two_state: bool = False) -> Draft:
+    """With its parameters and premises, and no conclusion yet."""
+    two_state = two_state or declaration.kind.startswith("TwoState")
+    # Automatic induction is slow, and is one of the ways in which Dafny can prove what is false.
+    keyword = ("twostate lemma" if two_state else "lemma") + " {:induction false}"
+    if declaration.owner and (declaration.static or declaration.kind == "Constructor"):
+        keyword = f"static {keyword}"
+    parameters = tuple(map(parameter, declaration.node.all("Ins")))
+    return Draft(declaration, keyword, parameters, requires=texts(declaration.clauses("requires")))
+
+
+def parameter(formal: Node, name: str | None = None) -> str:
+    """As a lemma can declare it: not `ghost`, and with no default."""
+    own = [part for part in formal.parts() if isinstance(part, int)]
+    words = [formal.source.tokens[token] for token in own]
+    last = own[words.index(":=")] - 1 if ":=" in words else formal.last
+    written = formal.source.spell(own[words.index(":")] + 1, last)
+    return ("new " if "new" in words[:2] else "") + f"{name or formal.name}: {written}"
+
+
+def text(node: Node, replacements: Mapping[Node, str] | None = None) -> str:
+    """Its text with its later lines moved left by as much as its first."""
+    line = node.source.line_at(node.first)
+    margin = line[: len(line) - len(line.lstrip())]
+    return node.text_with(replacements or {}).replace(f"\n{margin}", "\n")
+
+
+def texts(nodes: Iterable[Node], replacements: Mapping[Node, str] | None = None) -> tuple[str, ...]:
+    return tuple(text(node, replacements) for node in nodes)
+
+
+def call(declaration: Declaration, arguments: Iterable[str] | None = None) -> str:
+    """A call from beside it, with its own parameters unless others are given."""
+    formals = declaration.node.all("Ins")
+    values = [formal.name for formal in formals] if arguments is None else arguments
+    passed = (
+        f"{formal.name} := {value}" if _after_name_only(formals, formal) else value
+        for formal, value in zip(formals, values, strict=True)
+    )
+    generics = ", ".join(each.name for each in declaration.node.all("TypeArgs"))
+    return declaration.node.name + (f"<{generics}>" if generics else "") + f"({', '.join(passed)})"
+
+
+def _after_name_only(formals: tuple[Node, ...], formal: Node) -> bool:
+    return any("nameonly" in each.tokens[:3] for each in formals[: formals.index(formal) + 1])
+
+
+def fresh_name(declaration: Declaration, stem: str) -> str:
+    """One that nothing in the declaration uses."""
+    node = declaration.node
+    taken = {token for part in (node, *node.children) for token in part.tokens}
+    while stem in taken:
+        stem += "'"
+    return stem
+
+
+def _indent(lines: str) -> str:
+    return textwrap.indent(lines, "  ")

@@ -1,0 +1,55 @@
+"""H: a definition that the contract reaches ignores one of its arguments."""
+
+from dataclasses import replace
+
+from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probes.attempt import Attempt, Inquiry
+from dafcheck.audit.probes.drafting import call, fresh_name, lemma_like, parameter
+from dafcheck.audit.probes.subject import Subject
+from dafcheck.dafny.declaration import Declaration
+from dafcheck.dafny.syntax import Node
+
+
+def probe(subject: Subject) -> Inquiry[list[Finding]]:
+    attempts = {
+        _attempt(function, formal): formal
+        for function in subject.functions
+        for formal in function.node.all("Ins")
+        if _is_suspect(function, formal)
+    }
+    proved = yield attempts
+    return [_finding(proof, formal) for proof, formal in attempts.items() if proof in proved]
+
+
+def _is_suspect(function: Declaration, formal: Node) -> bool:
+    """Whether its body only passes it on to itself. A signature that is imposed is excused."""
+    if function.refines or function.overrides or (formal.ghost and not function.node.ghost):
+        return False
+    position = function.node.all("Ins").index(formal)
+    passed_on = {
+        node.all("Args")[position]
+        for node in function.node.walk()
+        if node.kind == "ApplySuffix" and node.target == function.name
+        if len(node.all("Args")) > position
+    }
+    mentions = (node for node in function.node.walk() if node.target == formal.target)
+    return all(node is formal or node in passed_on for node in mentions)
+
+
+def _attempt(function: Declaration, formal: Node) -> Attempt:
+    other = fresh_name(function, f"{formal.name}'")
+    arguments = [other if each is formal else each.name for each in function.node.all("Ins")]
+    draft = lemma_like(function)
+    return replace(
+        draft,
+        keyword=draft.keyword.removesuffix(" {:induction false}"),
+        parameters=(*draft.parameters, parameter(formal, other)),
+        ensures=(f"{call(function)} == {call(function, arguments)}",),
+    ).attempt(f"Ignores_{formal.name}")
+
+
+def _finding(proof: Attempt, formal: Node) -> Finding:
+    name = proof.beside.node.name
+    message = f"`{name}` ignores its argument `{formal.name}`: any value gives the same result."
+    weakening = Weakening.MISSING_CASE
+    return Finding.at(formal, "ignored-argument", Level.WARNING, weakening, message, proof.evidence)

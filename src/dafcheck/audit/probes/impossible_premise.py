@@ -1,0 +1,68 @@
+"""V1: the premises contradict each other, so the contract covers nothing."""
+
+from dataclasses import replace
+
+from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probes.attempt import Attempt, Inquiry, first_proved
+from dafcheck.audit.probes.drafting import Draft, lemma_like, text, texts
+from dafcheck.audit.probes.instances import elements, instances
+from dafcheck.audit.probes.logic import bare, quoted
+from dafcheck.audit.probes.subject import Subject
+from dafcheck.dafny.syntax import Node
+from dafcheck.text import listed
+
+_LABEL = "CoversNothing"
+
+
+def probe(subject: Subject) -> Inquiry[list[Finding]]:
+    # A proof by contradiction is meant to have premises that cannot hold.
+    if not subject.premises or any(each.tokens == ("false",) for each in subject.conclusions):
+        return []
+    drafts = {draft.attempt(_LABEL): draft for draft in _drafts(subject)}
+    proof = yield from first_proved(drafts)
+    if proof is None:
+        return []
+    guilty = yield from _needed(subject, drafts[proof])
+    said = listed(map(quoted, guilty))
+    fault = f"{said} is never true" if len(guilty) == 1 else f"{said} cannot hold together"
+    message = f"It covers no case at all: {fault}."
+    weakening = Weakening.NARROWED_SCOPE
+    return [
+        Finding.at(
+            guilty[-1], "impossible-premise", Level.DEFECT, weakening, message, proof.evidence
+        )
+    ]
+
+
+def _drafts(subject: Subject) -> list[Draft]:
+    """The plain one, and then, since Z3 does not try quantifiers unprompted, some with hints."""
+    declaration = subject.declaration
+    plain = replace(lemma_like(declaration), ensures=("false",))
+    bodies: list[tuple[str, ...]] = [()]
+    trees = (*subject.premises, *(each.node for each in subject.definitions))
+    if any(node.kind == "ForallExpr" for tree in trees for node in tree.walk()):
+        stated = (each for each in map(bare, subject.premises) if each.kind == "ForallExpr")
+        hints = [hint for each in stated for hint in instances(each, declaration)]
+        bodies.append((*elements(subject.program, declaration), *hints))
+    borrowable = declaration.kind == "Lemma" and not declaration.node.all("Outs")
+    if subject.proved and borrowable and declaration.body and not _reveals_labels(subject):
+        bodies.append(texts(declaration.body.children))
+    return [replace(plain, body=body) for body in dict.fromkeys(bodies)]
+
+
+def _reveals_labels(subject: Subject) -> bool:
+    clauses = subject.declaration.node.all("requires")
+    return any(clause.tokens[2:3] == (":",) for clause in clauses)
+
+
+def _needed(subject: Subject, draft: Draft) -> Inquiry[list[Node]]:
+    """The premises without any one of which the proof fails."""
+    premises = subject.premises
+    without: dict[Node, Attempt] = {
+        premise: replace(
+            draft, requires=tuple(text(p) for p in premises if p is not premise)
+        ).attempt(_LABEL)
+        for premise in (premises if len(premises) > 1 else ())
+    }
+    proved = yield without.values()
+    return [premise for premise in without if without[premise] not in proved] or premises

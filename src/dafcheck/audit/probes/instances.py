@@ -1,0 +1,88 @@
+"""Proof hints that make Z3 try a quantifier at particular terms. None can make a proof unsound."""
+
+from collections.abc import Iterator
+
+from dafcheck.audit.probes.drafting import text
+from dafcheck.audit.probes.logic import bare, conjuncts, variables
+from dafcheck.dafny.declaration import Declaration
+from dafcheck.dafny.program import Program
+from dafcheck.dafny.syntax import Node, Type
+
+MOST_INSTANCES = 6
+DEEPEST_FIELD = 2
+
+_COMPARISONS = {"<", "<=", ">", ">=", "==", "!="}
+
+
+def instances(quantifier: Node, around: Declaration) -> list[str]:
+    """Statements that evaluate a quantifier's body at its bounds and at the parameters."""
+    bound = quantifier.all("BoundVars")
+    if quantifier.all("Domain") or len(bound) > 2:
+        return []
+    choices: list[tuple[str, ...]] = [()]
+    for variable in bound:
+        terms = list(dict.fromkeys(_terms(variable, quantifier, around)))
+        choices = [(*chosen, term) for chosen in choices for term in terms]
+    guard = " && ".join(f"({text(each)})" for each in quantifier.all("Range"))
+    body = f"if ({text(quantifier['Term'])}) {{}}"
+    body = f"if {guard} {{ {body} }}" if guard else body
+    names = ", ".join(variable.name for variable in bound)
+    return [
+        f"{{ var {names} := {', '.join(chosen)}; {body} }}"
+        for chosen in choices[: MOST_INSTANCES * len(bound)]
+    ]
+
+
+def _terms(variable: Node, quantifier: Node, around: Declaration) -> Iterator[str]:
+    if variable.type and variable.type.text == "int":
+        yield "0"
+        yield from _bounds(variable, quantifier)
+    for formal in around.node.all("Ins"):
+        if formal.type == variable.type and formal.name != variable.name:
+            yield formal.name
+    if variable.type and variable.type.text == "nat":
+        yield from ("0", "1")
+
+
+def _bounds(variable: Node, quantifier: Node) -> Iterator[str]:
+    term = bare(quantifier["Term"])
+    guards = [*quantifier.all("Range"), *([term["E0"]] if term.operator in ("==>", "&&") else [])]
+    own = {each.target for each in quantifier.all("BoundVars")}
+    for guard in (bare(part) for each in guards for part in conjuncts(each)):
+        operands = guard.all("Operands", "E0", "E1")
+        compared = guard.operator and set(guard.operator.split()) <= _COMPARISONS
+        if compared and any(operand.target == variable.target for operand in operands):
+            for operand in operands:
+                if operand.type and operand.type.head == "int" and not variables(operand) & own:
+                    yield from (f"({text(operand)}){step}" for step in ("", " - 1", " + 1"))
+
+
+def elements(program: Program, declaration: Declaration) -> list[str]:
+    """Statements that mention an element of each collection among the parameters.
+
+    That instantiates the quantifiers inside definitions, which a hint here cannot name.
+    """
+    return [
+        hint
+        for formal in declaration.node.all("Ins")
+        for hint in _elements(program, formal.name, formal.type, DEEPEST_FIELD)
+    ]
+
+
+def _elements(program: Program, term: str, type: Type | None, depth: int) -> Iterator[str]:
+    if type is None:
+        return
+    type = type.expanded
+    if type.head in ("seq", "array") and not type.text.startswith("array?"):
+        items = term if type.head == "seq" else f"{term}[..]"
+        ends = f"{term}[0] in {items} && {term}[|{items}| - 1] in {items}"
+        yield f"if |{items}| > 0 {{ assert {ends}; }}"
+    elif type.head in ("set", "map"):
+        keys = term if type.head == "set" else f"{term}.Keys"
+        value = f" assert {term}[some'] in {term}.Values;" if type.head == "map" else ""
+        yield f"if {keys} != {{}} {{ var some' :| some' in {keys};{value} }}"
+    elif type.head == "datatype" and type.declaration and depth:
+        constructors = program[type.declaration].node.all("Ctors")
+        for field in constructors[0].all("Formals") if len(constructors) == 1 else ():
+            if ":" in field.tokens:
+                yield from _elements(program, f"{term}.{field.name}", field.type, depth - 1)

@@ -1,0 +1,64 @@
+"""The logical shape of expressions."""
+
+from collections.abc import Iterator
+
+from dafcheck.dafny.syntax import Node, Type
+
+_BINDERS = ("BoundVar", "IdPattern")
+
+
+def bare(node: Node) -> Node:
+    """Without the parentheses around it, or the proof hints in front of it."""
+    while node.kind in ("ParensExpression", "StmtExpr"):
+        node = node["E"]
+    return node
+
+
+def conjuncts(node: Node) -> Iterator[Node]:
+    inner = bare(node)
+    if inner.operator == "&&":
+        for side in inner.all("E0", "E1"):
+            yield from conjuncts(side)
+    else:
+        # A hint in front may be what makes the expression well formed.
+        yield node if any(each.kind == "StmtExpr" for each in node.walk()) else inner
+
+
+def consequents(node: Node) -> Iterator[Node]:
+    """What an expression asserts in the end: under its lets, `forall`s and antecedents."""
+    inner = bare(node)
+    if inner.operator == "&&":
+        parts = inner.all("E0", "E1")
+    elif inner.operator == "==>":
+        parts = (inner["E1"],)
+    elif inner.kind in ("ForallExpr", "LetExpr"):
+        parts = inner.all("Term", "Body")
+    else:
+        parts = ()
+        yield inner
+    for part in parts:
+        yield from consequents(part)
+
+
+def variables(node: Node) -> set[str]:
+    """The targets of the variables that it uses and does not bind."""
+    mentions = [each for each in node.walk() if each.target and each.target.startswith("$")]
+    bound = {each.target for each in mentions if each.kind in _BINDERS}
+    return {each.target for each in mentions if each.target and each.target not in bound}
+
+
+def is_constrained(type: Type | None) -> bool:
+    """Whether it leaves out values of the type that it is made from, as `nat` does."""
+    if type is None:
+        return False
+    if type.head in ("newtype", "bitvector"):
+        return True
+    if type.base and type.is_subset:
+        return True
+    return any(map(is_constrained, (type.base, *type.arguments)))
+
+
+def quoted(node: Node) -> str:
+    """On one line and in backquotes, for a message."""
+    words = node.source.spell(node.first, node.last).split("\n")
+    return "`" + " ".join(word.strip() for word in words).removeprefix("&& ") + "`"

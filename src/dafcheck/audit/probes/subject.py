@@ -1,0 +1,51 @@
+"""The declaration that is being probed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from dafcheck.audit.contract import definitions_of
+from dafcheck.audit.probes.logic import conjuncts
+from dafcheck.dafny.declaration import FUNCTIONS, Declaration
+from dafcheck.dafny.program import Program
+from dafcheck.dafny.syntax import Node
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """It verifies, and so does all that it rests on."""
+
+    program: Program
+    declaration: Declaration
+    proved: bool
+    """False if it rests on an assumption. Then no probe may call it or borrow its proof."""
+
+    @cached_property
+    def premises(self) -> list[Node]:
+        return [part for each in self.declaration.clauses("requires") for part in conjuncts(each)]
+
+    @cached_property
+    def conclusions(self) -> list[Node]:
+        return [part for each in self.declaration.clauses("ensures") for part in conjuncts(each)]
+
+    @cached_property
+    def definitions(self) -> list[Declaration]:
+        """All that the contract reaches, nearest first."""
+        return definitions_of(self.program, self.declaration)
+
+    @cached_property
+    def functions(self) -> list[Declaration]:
+        """The user's functions with a body that the contract reaches, and itself if it is one."""
+        reached = (self.declaration, *self.definitions)
+        return [
+            each for each in reached if each.kind in FUNCTIONS and each.body and not each.library
+        ]
+
+    def declared(self, node: Node) -> Declaration | None:
+        """The declaration that a node names or calls. For a constructor or field, its datatype."""
+        named = node.target and not node.target.startswith("$")
+        return self.program[node.target] if node.target and named else None
+
+    def callee(self, node: Node) -> Declaration | None:
+        """The function that this node is a call of."""
+        declared = self.declared(node) if node.kind == "ApplySuffix" else None
+        return declared if declared and declared.kind in FUNCTIONS else None

@@ -1,0 +1,130 @@
+"""T: the conclusion holds whatever the program's definitions say."""
+
+from dataclasses import replace
+
+from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probes.attempt import Inquiry, first_proved
+from dafcheck.audit.probes.drafting import Draft, fresh_name, lemma_like, parameter, texts
+from dafcheck.audit.probes.logic import bare, is_constrained, quoted, variables
+from dafcheck.audit.probes.subject import Subject
+from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, METHODS
+from dafcheck.dafny.syntax import Node
+
+_LABEL = "SaysNothing"
+_TWO_STATE = {"old", "fresh", "unchanged"}
+
+
+def probe(subject: Subject) -> Inquiry[list[Finding]]:
+    declaration = subject.declaration
+    if declaration.kind in FUNCTIONS or declaration.kind == "Constructor":
+        return []
+    if not subject.conclusions:
+        return _no_conclusion(subject)
+    if subject.conclusions[0].tokens == ("false",):
+        return []
+    proof = yield from first_proved([_blind(subject, {}).attempt(_LABEL)])
+    if proof is None:
+        return []
+    level, why = yield from _gravity(subject)
+    first = subject.conclusions[0]
+    what = quoted(first) if len(subject.conclusions) == 1 else "Its whole conclusion"
+    message = f"{what} {why}."
+    return [Finding.at(first, "tautology", level, Weakening.TAUTOLOGY, message, proof.evidence)]
+
+
+def _no_conclusion(subject: Subject) -> list[Finding]:
+    """A method may be meant only to be safe, and a lemma may have its goal in an `assert`."""
+    declaration = subject.declaration
+    node, body = declaration.node, declaration.body
+    empty = declaration.kind in LEMMAS and not node.all("Outs") and not (body and body.children)
+    level = Level.DEFECT if empty else Level.WARNING
+    message = "It has no `ensures`, so it promises nothing to whoever uses it."
+    place = (node.source, declaration.name_token)
+    return [Finding.at(place, "tautology", level, Weakening.TAUTOLOGY, message)]
+
+
+def _blind(subject: Subject, terms: dict[Node, str]) -> Draft:
+    """The contract with every definition hidden, and a method's results left arbitrary."""
+    declaration = subject.declaration
+    ensures = declaration.clauses("ensures")
+    requires = texts(declaration.clauses("requires"), terms)
+    results = tuple(map(parameter, declaration.node.all("Outs")))
+    changes_state = declaration.kind in METHODS and (
+        declaration.clauses("modifies") or any(_TWO_STATE & set(each.tokens) for each in ensures)
+    )
+    if changes_state:
+        requires = tuple(f"old({premise})" for premise in requires)
+        results = tuple(f"new {result}" for result in results)
+    draft = lemma_like(declaration, two_state=bool(changes_state))
+    return replace(
+        draft,
+        parameters=draft.parameters + results,
+        requires=requires,
+        ensures=texts(ensures, terms),
+        body=("hide *;",),
+    )
+
+
+def _gravity(subject: Subject) -> Inquiry[tuple[Level, str]]:
+    """A defect cannot be overruled, so it is kept for what no requirement could have meant."""
+    is_lemma = subject.declaration.kind in LEMMAS
+    if is_lemma and all(_restates(each, subject) for each in subject.conclusions):
+        return Level.DEFECT, "only repeats a premise, or says that something equals itself"
+    nodes = [node for each in (*subject.premises, *subject.conclusions) for node in each.walk()]
+    declared = filter(None, map(subject.declared, nodes))
+    if not any(each.kind in {*FUNCTIONS, "ConstantField"} for each in declared):
+        if is_lemma:
+            return Level.WARNING, "is a fact of mathematics or of types, and about no definition"
+        return Level.WARNING, "holds whatever the method does"
+    carriers = [node for node in nodes if _carries_facts(node, subject)]
+    if carriers and not (yield from _holds_without(carriers, subject)):
+        return Level.WARNING, "follows from types or from functions' `ensures`, whatever the bodies"
+    if is_lemma:
+        return Level.DEFECT, "holds with every definition hidden, so it says nothing about them"
+    # Its frame and its preconditions may be all that the requirement is about.
+    return Level.WARNING, "holds whatever the method does"
+
+
+def _restates(conclusion: Node, subject: Subject) -> bool:
+    node = bare(conclusion)
+    if node.kind == "BinaryExpr" and node.operator in ("==", "<=", ">=", "<==>", "==>"):
+        left, right = (bare(side).tokens for side in node.all("E0", "E1"))
+        if left == right:
+            return True
+    return node.tokens in {("true",), *(bare(premise).tokens for premise in subject.premises)}
+
+
+def _carries_facts(node: Node, subject: Subject) -> bool:
+    """Whether something is known of this term that `hide` does not hide."""
+    callee, declared = subject.callee(node), subject.declared(node)
+    if callee and callee.clauses("ensures"):
+        return True
+    if declared and (constructors := declared.node.all("Ctors")) and len(constructors) > 1:
+        return node.name.removesuffix("?") in {each.name for each in constructors}
+    is_value = node.type is not None and node.type.head != "arrow"
+    return is_value and node.kind != "LiteralExpr" and is_constrained(node.type)
+
+
+def _holds_without(carriers: list[Node], subject: Subject) -> Inquiry[bool]:
+    """Whether it still holds with an arbitrary value for each such term."""
+    declaration = subject.declaration
+    own = {formal.target for formal in declaration.node.all("Ins", "Outs")}
+    calls = (n for each in subject.conclusions for n in each.walk() if subject.callee(n))
+    calls_too = [call for call in calls if call.type and not is_constrained(call.type)]
+    outermost = _outermost([*calls_too, *carriers])
+    names: dict[tuple[str, ...], tuple[str, str]] = {}
+    for node in outermost:
+        type = node.type.expanded if node.type else None
+        if not type or is_constrained(type) or not variables(node) <= own:
+            return False
+        names.setdefault(node.tokens, (fresh_name(declaration, f"any{len(names)}"), type.text))
+    draft = _blind(subject, {node: names[node.tokens][0] for node in outermost})
+    added = tuple(f"{name}: {type}" for name, type in names.values())
+    draft = replace(draft, parameters=draft.parameters + added)
+    return (yield from first_proved([draft.attempt(_LABEL)])) is not None
+
+
+def _outermost(nodes: list[Node]) -> list[Node]:
+    unique = list(dict.fromkeys(nodes))
+    inner = {part for node in unique for child in node.children for part in child.walk()}
+    return [node for node in unique if node not in inner]
