@@ -1,6 +1,7 @@
 """A worker process: loads Dafny once, then runs the jobs that arrive on a socket, one at a time."""
 
 import gc
+import logging
 import os
 import pickle
 import queue
@@ -22,6 +23,7 @@ RECURSION_LIMIT = 20_000
 def main() -> NoReturn:
     connection = Connection(int(sys.argv[1]))
     messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    logging.basicConfig(level=logging.DEBUG)  # Seen under DAFCHECK_DEBUG.
     sys.setrecursionlimit(RECURSION_LIMIT)
     threading.stack_size(STACK_BYTES)
     threading.Thread(target=_serve, args=(messages, connection), daemon=True).start()
