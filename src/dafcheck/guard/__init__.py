@@ -1,0 +1,1 @@
+"""Did this edit keep the code and the specification?"""
