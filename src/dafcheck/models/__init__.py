@@ -1,0 +1,1 @@
+"""Asking a model: one small interface, and one file for each way to reach one."""

@@ -1,0 +1,61 @@
+"""What every backend takes and gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Protocol
+
+from dafcheck.errors import Fault
+
+MAX_TOKENS = 64_000
+"""For one reply, thinking included. Enough for a batch of 100 claims."""
+
+
+@dataclass(frozen=True)
+class Request:
+    stage: str
+    """What it is for: `informalize`, `compare`, `single-prompt`, `naive` or `answer`."""
+    model: str
+    """A tier (`haiku`, `sonnet`, `opus`), which each backend spells in its own way, or an id."""
+    system: str
+    user: str
+    schema: Mapping[str, Any] | None = None
+    """A JSON schema for the reply. The prompt states it too, since not every backend can."""
+    sample: int = 0
+    """Tells apart requests that are otherwise the same."""
+    max_tokens: int | None = None
+    """None leaves it to the backend."""
+
+
+class Stop(StrEnum):
+    END = "end"
+    CUT_OFF = "cut off"
+    """It reached the token limit."""
+    REFUSED = "refused"
+
+
+@dataclass(frozen=True)
+class Usage:
+    input: int = 0
+    output: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(self.input + other.input, self.output + other.output)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    stop: Stop
+    usage: Usage
+    model: str
+    """The one that answered."""
+
+
+class Awaited(Fault):
+    """The request has been written to a folder, and its reply is not there yet."""
+
+
+class Backend(Protocol):
+    def complete(self, request: Request) -> Reply:
+        """Safe under threads. It retries what is transient, and then raises `Fault`."""
