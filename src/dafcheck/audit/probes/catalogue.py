@@ -1,23 +1,48 @@
 """Every probe that asks the solver. To add one, write its file and list it here."""
 
+import logging
+
 from dafcheck.audit.finding import Finding, Level
-from dafcheck.audit.probes import hollow_definition, ignored_argument, impossible_premise, tautology
+from dafcheck.audit.probes import (
+    free_exists,
+    hollow_definition,
+    ignored_argument,
+    impossible_premise,
+    tautology,
+)
 from dafcheck.audit.probes.attempt import Inquiry, Probe, together
 from dafcheck.audit.probes.subject import Subject
+from dafcheck.dafny.faults import Fault
 
 DECISIVE: tuple[Probe, ...] = (impossible_premise.probe, tautology.probe, hollow_definition.probe)
 """These can find a defect."""
-SEARCHING: tuple[Probe, ...] = (ignored_argument.probe,)
+SEARCHING: tuple[Probe, ...] = (
+    ignored_argument.probe,
+    free_exists.probe,
+)
 """These look for what a contract leaves out, which is idle where it says nothing at all."""
+
+logger = logging.getLogger(__name__)
 
 
 def inquire(subject: Subject) -> Inquiry[list[Finding]]:
-    results = yield from together(probe(subject) for probe in DECISIVE)
+    results = yield from together(_contained(probe, subject) for probe in DECISIVE)
     found = [finding for each in results for finding in each]
     # From impossible premises everything follows, so no other proof means anything.
     if impossible := results[0]:
         return impossible + [each for each in results[2] if each.level is Level.DEFECT]
     if any(each.level is Level.DEFECT for each in found):
         return found
-    results = yield from together(probe(subject) for probe in SEARCHING)
+    results = yield from together(_contained(probe, subject) for probe in SEARCHING)
     return found + [finding for each in results for finding in each]
+
+
+def _contained(probe: Probe, subject: Subject) -> Inquiry[list[Finding]]:
+    """A probe that trips over some construct says nothing, like one whose proof fails."""
+    try:
+        return (yield from probe(subject))
+    except Fault:
+        raise
+    except Exception:
+        logger.debug("%s broke on %s", probe.__module__, subject.declaration.name, exc_info=True)
+        return []

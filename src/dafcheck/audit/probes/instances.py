@@ -21,8 +21,8 @@ def instances(quantifier: Node, around: Declaration) -> list[str]:
         return []
     choices: list[tuple[str, ...]] = [()]
     for variable in bound:
-        terms = list(dict.fromkeys(_terms(variable, quantifier, around)))
-        choices = [(*chosen, term) for chosen in choices for term in terms]
+        tried = list(dict.fromkeys(terms(variable, quantifier, around)))
+        choices = [(*chosen, term) for chosen in choices for term in tried]
     guard = " && ".join(f"({text(each)})" for each in quantifier.all("Range"))
     body = f"if ({text(quantifier['Term'])}) {{}}"
     body = f"if {guard} {{ {body} }}" if guard else body
@@ -33,7 +33,8 @@ def instances(quantifier: Node, around: Declaration) -> list[str]:
     ]
 
 
-def _terms(variable: Node, quantifier: Node, around: Declaration) -> Iterator[str]:
+def terms(variable: Node, quantifier: Node, around: Declaration) -> Iterator[str]:
+    """What is worth trying for one of a quantifier's variables."""
     if variable.type and variable.type.text == "int":
         yield "0"
         yield from _bounds(variable, quantifier)
@@ -42,6 +43,7 @@ def _terms(variable: Node, quantifier: Node, around: Declaration) -> Iterator[st
             yield formal.name
     if variable.type and variable.type.text == "nat":
         yield from ("0", "1")
+        yield from (each for each in _bounds(variable, quantifier) if not each.endswith("- 1"))
 
 
 def _bounds(variable: Node, quantifier: Node) -> Iterator[str]:

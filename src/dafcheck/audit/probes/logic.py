@@ -47,6 +47,10 @@ def variables(node: Node) -> set[str]:
     return {each.target for each in mentions if each.target and each.target not in bound}
 
 
+def is_two_state(node: Node) -> bool:
+    return bool({"old", "fresh", "unchanged"} & set(node.tokens))
+
+
 def is_constrained(type: Type | None) -> bool:
     """Whether it leaves out values of the type that it is made from, as `nat` does."""
     if type is None:

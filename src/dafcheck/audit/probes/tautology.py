@@ -5,13 +5,12 @@ from dataclasses import replace
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probes.attempt import Inquiry, first_proved
 from dafcheck.audit.probes.drafting import Draft, fresh_name, lemma_like, parameter, texts
-from dafcheck.audit.probes.logic import bare, is_constrained, quoted, variables
+from dafcheck.audit.probes.logic import bare, is_constrained, is_two_state, quoted, variables
 from dafcheck.audit.probes.subject import Subject
 from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, METHODS
 from dafcheck.dafny.syntax import Node
 
 _LABEL = "SaysNothing"
-_TWO_STATE = {"old", "fresh", "unchanged"}
 
 
 def probe(subject: Subject) -> Inquiry[list[Finding]]:
@@ -50,7 +49,7 @@ def _blind(subject: Subject, terms: dict[Node, str]) -> Draft:
     requires = texts(declaration.clauses("requires"), terms)
     results = tuple(map(parameter, declaration.node.all("Outs")))
     changes_state = declaration.kind in METHODS and (
-        declaration.clauses("modifies") or any(_TWO_STATE & set(each.tokens) for each in ensures)
+        declaration.clauses("modifies") or any(map(is_two_state, ensures))
     )
     if changes_state:
         requires = tuple(f"old({premise})" for premise in requires)

@@ -12,7 +12,7 @@ from dafcheck.dafny.verification import RESOURCE_LIMIT
 _TOLERABLE = (Hatch.EXTERN, Hatch.ABSTRACT, Hatch.DIVERGENCE)
 _PATTERNS = {
     Bug.REWRITTEN_QUANTIFIER: "a quantifier that Dafny rewrites unsoundly",
-    Bug.SELF_CALL_UNDER_LET: "a function whose `ensures` calls it under a let, and so assumes itself",
+    Bug.SELF_CALL_UNDER_LET: "a function whose `ensures` calls it under a let, so assuming itself",
     Bug.INDUCTION_OUTSIDE_TYPE: "automatic induction that strays outside a parameter's type",
     Bug.READS_EVERYTHING: "`reads *`, with which Dafny loses track of changes to the heap",
 }

@@ -1,0 +1,66 @@
+"""V3: `exists x :: A ==> B` is made true by any value outside `A`, and is nearly always a slip."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, product
+
+from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probes.attempt import Attempt, Inquiry, first_proved, together
+from dafcheck.audit.probes.drafting import lemma_like, parameter, text
+from dafcheck.audit.probes.instances import terms
+from dafcheck.audit.probes.logic import bare, is_two_state, quoted, variables
+from dafcheck.audit.probes.subject import Subject
+from dafcheck.dafny.declaration import Declaration
+from dafcheck.dafny.syntax import Node
+from dafcheck.text import listed
+
+MOST_TRIED = 4
+
+
+def probe(subject: Subject) -> Inquiry[list[Finding]]:
+    trees = [(subject.declaration, each) for each in (*subject.premises, *subject.conclusions)]
+    trees += [(each, each.body) for each in subject.functions if each.body]
+    found = yield from together(
+        _examine(holder, node)
+        for holder, tree in trees
+        for node in tree.walk()
+        if node.kind == "ExistsExpr" and bare(node["Term"]).operator == "==>"
+    )
+    return [each for each in found if each]
+
+
+def _examine(holder: Declaration, exists: Node) -> Inquiry[Finding | None]:
+    implication = bare(exists["Term"])
+    attempts = dict(islice(_attempts(holder, exists, implication["E0"]), MOST_TRIED))
+    proof = yield from first_proved(attempts)
+    if proof is None:
+        return None
+    message = (
+        f"{quoted(exists)} is true whatever {quoted(implication['E1'])} says, "
+        f"because {attempts[proof]} makes the left side of its `==>` false."
+    )
+    weakening = Weakening.WEAKENED_POSTCONDITION
+    return Finding.at(exists, "dead-case", Level.WARNING, weakening, message, proof.evidence)
+
+
+def _attempts(holder: Declaration, exists: Node, antecedent: Node) -> Iterator[tuple[Attempt, str]]:
+    bound, results = exists.all("BoundVars"), holder.node.all("Outs", "Result")
+    known = {each.target for each in (*holder.node.all("Ins"), *results, *bound)}
+    guards = exists.all("Range")
+    if any(is_two_state(each) or not variables(each) <= known for each in (antecedent, *guards)):
+        return
+    draft = lemma_like(holder)
+    draft = replace(draft, parameters=(*draft.parameters, *map(parameter, results)))
+    facts = [*(f"assert {text(each)};" for each in guards), f"assert !({text(antecedent)});"]
+    for chosen in product(*(_outsiders(each, exists, holder) for each in bound)):
+        pairs = [(each.name, term) for each, term in zip(bound, chosen, strict=True)]
+        block = " ".join([*(f"var {name} := {term};" for name, term in pairs), *facts])
+        said = listed(f"`{name} = {term}`" for name, term in pairs)
+        yield replace(draft, body=(f"{{ {block} }}",)).attempt("ExistsIsFree"), said
+
+
+def _outsiders(variable: Node, exists: Node, holder: Declaration) -> list[str]:
+    """Values that are likely to be out of range."""
+    below = ["-1"] if variable.type and variable.type.text == "int" else []
+    near = terms(variable, exists, holder)
+    return list(dict.fromkeys([*below, *sorted(near, key=lambda term: not term.endswith("+ 1"))]))
