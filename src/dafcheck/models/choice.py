@@ -5,9 +5,11 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from dafcheck.errors import Fault, InputError
+from dafcheck.errors import InputError
 from dafcheck.models.backend import Backend, Reply, Request
+from dafcheck.models.failures import Permanent, one_line
 from dafcheck.models.files import Files
+from dafcheck.models.retry import Retrying
 from dafcheck.text import listed
 
 BACKENDS = ("none", "anthropic", "bedrock", "vertex", "openai", "claude-code", "files")
@@ -37,6 +39,8 @@ def open_backend(access: Access) -> Backend | None:
         raise InputError(f"there is no backend {access.name!r}; use {listed(BACKENDS, 'or')}")
     if access.name == "none":
         return None
+    if access.base_url and not access.base_url.startswith(("http://", "https://")):
+        raise InputError(f"--base-url {one_line(access.base_url)}: begin with http:// or https://")
     if access.name != "files":
         return _OnDemand(access)
     if access.replies is None:
@@ -54,9 +58,33 @@ class _OnDemand:
 
     def complete(self, request: Request) -> Reply:
         with self._lock:
-            self._backend = self._backend or _connect(self._access)
+            self._backend = self._backend or Retrying(self._access.name, _connect(self._access))
         return self._backend.complete(request)
 
 
 def _connect(access: Access) -> Backend:
-    raise Fault(f"the {access.name} backend is not available")
+    try:
+        return _import_and_connect(access)
+    except ImportError as error:
+        raise Permanent(
+            f"{access.name}: the package {error.name} is missing; "
+            f"install it with: pip install 'dafcheck[{access.name}]'"
+        ) from None
+
+
+def _import_and_connect(access: Access) -> Backend:
+    if access.name == "claude-code":
+        from dafcheck.models.claude_code import connect_claude_code
+
+        return connect_claude_code()
+    if access.name == "openai":
+        from dafcheck.models.openai_api import connect_openai
+
+        return connect_openai(access.base_url)
+    from dafcheck.models.anthropic_api import connect_anthropic, connect_bedrock, connect_vertex
+
+    if access.name == "bedrock":
+        return connect_bedrock(access.base_url, access.bedrock_region)
+    if access.name == "vertex":
+        return connect_vertex(access.base_url, access.vertex_project, access.vertex_region)
+    return connect_anthropic(access.base_url)

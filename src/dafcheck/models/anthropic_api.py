@@ -1,0 +1,127 @@
+"""The `anthropic`, `bedrock` and `vertex` backends: three doors to the Messages API."""
+
+import importlib
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import anthropic
+from anthropic.types import RawMessageStreamEvent
+
+from dafcheck.errors import Fault
+from dafcheck.models.backend import MAX_TOKENS, Reply, Request, Stop, Usage
+from dafcheck.models.failures import Permanent, broken_stream, from_status, one_line, unreachable
+from dafcheck.models.ids import model_id
+
+STOPS = {
+    "end_turn": Stop.END,
+    "max_tokens": Stop.CUT_OFF,
+    "model_context_window_exceeded": Stop.CUT_OFF,
+    "refusal": Stop.REFUSED,
+}
+
+
+@dataclass(frozen=True)
+class Messages:
+    name: str
+    client: anthropic.Anthropic | anthropic.AnthropicBedrock | anthropic.AnthropicVertex
+
+    def complete(self, request: Request) -> Reply:
+        model = model_id(self.name, request.model)
+        with self._open(request, model) as events:
+            try:
+                return _gather(events, model)
+            except Fault:
+                raise
+            except Exception as error:
+                # The HTTP library, the SDK and botocore each have their own errors for this.
+                raise broken_stream(error) from None
+
+    def _open(self, request: Request, model: str) -> anthropic.Stream[RawMessageStreamEvent]:
+        options = self._options(request)
+        try:
+            events: anthropic.Stream[RawMessageStreamEvent] = self.client.messages.create(
+                model=model,
+                max_tokens=request.max_tokens or MAX_TOKENS,
+                messages=[{"role": "user", "content": request.user}],
+                stream=True,
+                **options,
+            )
+        except anthropic.APIStatusError as error:
+            raise from_status(
+                error.status_code, error.body, error.response.headers, model
+            ) from None
+        except anthropic.APIConnectionError as error:
+            raise unreachable(self.client.base_url, error) from None
+        except UnicodeError as error:
+            raise Fault(f"cannot encode the request: {error}") from None
+        except Exception as error:
+            # Cloud credentials are looked for only now, by libraries with errors of their own.
+            raise Permanent(f"cannot sign in: {one_line(error)}") from None
+        return events
+
+    def _options(self, request: Request) -> dict[str, Any]:
+        options: dict[str, Any] = {"system": request.system} if request.system else {}
+        # Bedrock has no structured output; there the schema in the prompt must do.
+        if request.schema and self.name != "bedrock":
+            schema = anthropic.transform_schema(dict(request.schema))
+            options["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
+        return options
+
+
+def _gather(events: Iterable[RawMessageStreamEvent], model: str) -> Reply:
+    pieces, reason, read, written = [], None, 0, 0
+    for event in events:
+        if event.type == "message_start":
+            model, usage = event.message.model or model, event.message.usage
+            cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
+            read = (usage.input_tokens or 0) + cached
+        elif event.type == "content_block_delta" and event.delta.type == "text_delta":
+            pieces.append(event.delta.text)
+        elif event.type == "message_delta":
+            reason, written = event.delta.stop_reason, event.usage.output_tokens or 0
+    if reason is None:
+        raise broken_stream()
+    if reason not in STOPS:
+        raise Fault(f"the model stopped for an unexpected reason: {one_line(reason)}")
+    return Reply("".join(pieces), STOPS[reason], Usage(read, written), model)
+
+
+def connect_anthropic(base_url: str | None) -> Messages:
+    key, token = _setting("ANTHROPIC_API_KEY"), _setting("ANTHROPIC_AUTH_TOKEN")
+    if not key and not token:
+        raise Permanent("anthropic: there is no key; set ANTHROPIC_API_KEY")
+    client = anthropic.Anthropic(api_key=key, auth_token=token, base_url=base_url, max_retries=0)
+    return Messages("anthropic", client)
+
+
+def connect_bedrock(base_url: str | None, region: str | None) -> Messages:
+    importlib.import_module("boto3")  # The SDK would miss it only in the middle of a request.
+    region = region or _setting("AWS_REGION", "AWS_DEFAULT_REGION") or "us-east-1"
+    client = anthropic.AnthropicBedrock(aws_region=region, base_url=base_url, max_retries=0)
+    return Messages("bedrock", client)
+
+
+def connect_vertex(base_url: str | None, project: str | None, region: str | None) -> Messages:
+    project = project or _setting("GOOGLE_CLOUD_PROJECT_ID", "ANTHROPIC_VERTEX_PROJECT_ID")
+    if not project:
+        raise Permanent(
+            "vertex: there is no project; give --vertex-project or set GOOGLE_CLOUD_PROJECT_ID"
+        )
+    token = _setting("GOOGLE_OAUTH_ACCESS_TOKEN")
+    if not token:
+        importlib.import_module("google.auth")
+    client = anthropic.AnthropicVertex(
+        project_id=project,
+        region=region or _setting("GOOGLE_CLOUD_REGION", "CLOUD_ML_REGION") or "global",
+        access_token=token,
+        base_url=base_url,
+        max_retries=0,
+    )
+    return Messages("vertex", client)
+
+
+def _setting(*names: str) -> str | None:
+    """The first that is set. A key pasted into CI often ends in a new line."""
+    return next(filter(None, (os.environ.get(name, "").strip() for name in names)), None)

@@ -1,0 +1,79 @@
+"""The kinds of failure that call for different handling, and their one-line messages."""
+
+import os
+import re
+from collections.abc import Mapping
+
+from dafcheck.errors import Fault
+
+SECRETS = (
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "AWS_ACCESS_KEY_ID",
+    "AWS_BEARER_TOKEN_BEDROCK",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "GOOGLE_OAUTH_ACCESS_TOKEN",
+    "OPENAI_API_KEY",
+)
+SHORTEST_SECRET = 8
+"""Local servers take keys such as `x`, and hiding each `x` would garble the message."""
+LONGEST_MESSAGE = 400
+
+
+class Transient(Fault):
+    """Worth another try: a rate limit, an overloaded server, a broken stream."""
+
+    def __init__(self, message: str, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.wait = wait
+        """Seconds, if the server said how many."""
+
+
+class Unreachable(Transient):
+    """No connection was made."""
+
+
+class Permanent(Fault):
+    """Every request for this model would fail alike: a bad key, an unknown model, no SDK."""
+
+
+def one_line(text: object) -> str:
+    """What a server or an SDK said, without any key that it echoed."""
+    line = str(text)
+    for secret in (os.environ.get(name, "").strip() for name in SECRETS):
+        if len(secret) >= SHORTEST_SECRET:
+            line = line.replace(secret, "[hidden]")
+    line = " ".join(re.sub(r"://[^/@\s]+@", "://[hidden]@", line).split())
+    return line if len(line) <= LONGEST_MESSAGE else line[:LONGEST_MESSAGE] + "..."
+
+
+def from_status(status: int, body: object, headers: Mapping[str, str], model: str) -> Fault:
+    message = f"HTTP {status}: {one_line(_explanation(body))}"
+    if status in (408, 409, 429) or status >= 500:
+        return Transient(message, _seconds(headers.get("retry-after", "")))
+    if status in (401, 402, 403):
+        return Permanent(f"{message} (check the key and what it may use)")
+    if status == 404:
+        return Permanent(f"{message} (check the address, and that it serves the model {model})")
+    return Fault(message)
+
+
+def broken_stream(cause: object = "it ended early") -> Transient:
+    return Transient(f"the reply broke off: {one_line(getattr(cause, 'message', cause))}")
+
+
+def unreachable(address: object, error: Exception) -> Unreachable:
+    return Unreachable(one_line(f"no answer from {address}: {error.__cause__ or error}"))
+
+
+def _explanation(body: object) -> object:
+    match body:
+        case {"error": inner} | {"message": inner} | [inner]:
+            return _explanation(inner)
+    return body or "no reason given"
+
+
+def _seconds(header: str) -> float | None:
+    return float(header) if re.fullmatch(r"[0-9]+(\.[0-9]+)?", header) else None
