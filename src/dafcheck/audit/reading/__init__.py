@@ -1,9 +1,56 @@
 """A contract in literal English, made from its tree with no model."""
 
+from collections import Counter
+
+from dafcheck.audit.contract import definitions_of
+from dafcheck.audit.reading.declarations import Reader
+from dafcheck.audit.reading.nouns import named, series
+from dafcheck.audit.reading.outline import Outline, listed, plain
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.program import Program
 
+MOST_DEFINITIONS = 12
+LONGEST_DEFINITION = 25
+"""Lines. A definition is read whole or not at all, since part of one would say something else."""
+LARGEST_DEFINITION = 2000
+"""Characters, for one that is mostly a quotation."""
+MOST_NAMED = 30
+"""Of the definitions that are not read. The rest are counted."""
+
 
 def reading_of(program: Program, declaration: Declaration) -> str:
-    clauses = [c for c in declaration.node.children if c.role in ("requires", "ensures")]
-    return "\n".join(f"`{clause.text}`" for clause in clauses)
+    """Plain text, in which indentation shows grouping and scope, and code is in backquotes."""
+    lines = Reader(program, declaration).contract().lines
+    text = "\n".join(lines)
+    # Only these are sure to be English. Any other first word may be a name, whose case matters.
+    if text.startswith(("for every ", "if ", "the ", "a call ", "all of ", "there is ", "this ")):
+        text = text[0].upper() + text[1:]
+    if definitions := _definitions(program, definitions_of(program, declaration)):
+        text += "\n\n" + "\n".join(listed("Where", definitions).lines)
+    return text
+
+
+def _definitions(program: Program, reached: list[Declaration]) -> list[Outline]:
+    spellings = Counter(each.node.name for each in reached)
+    names = [
+        each.node.name if spellings[each.node.name] == 1 else each.name.partition("#")[0]
+        for each in reached
+    ]
+    read = [
+        _capped(name, Reader(program, each).definition(name))
+        for each, name in zip(reached[:MOST_DEFINITIONS], names, strict=False)
+    ]
+    if rest := [named(name) for name in names[MOST_DEFINITIONS:]]:
+        more = [f"{len(rest) - MOST_NAMED} more"] if len(rest) > MOST_NAMED else []
+        unread = series([*rest[:MOST_NAMED], *more])
+        read.append(plain(f"only the nearest {MOST_DEFINITIONS} are read; it also uses {unread}"))
+    return read
+
+
+def _capped(name: str, definition: Outline) -> Outline:
+    if len(definition.lines) > LONGEST_DEFINITION:
+        return plain(f"{named(name)} is too long to read here (over {LONGEST_DEFINITION} lines)")
+    if sum(map(len, definition.lines)) > LARGEST_DEFINITION:
+        limit = f"over {LARGEST_DEFINITION} characters"
+        return plain(f"{named(name)} is too long to read here ({limit})")
+    return definition

@@ -1,0 +1,113 @@
+"""Statements with no connective or quantifier: comparisons, tests and calls of predicates."""
+
+from dafcheck.audit.reading.nouns import quotation
+from dafcheck.audit.reading.outline import Outline, Shape, plain
+from dafcheck.audit.reading.terms import Terms, bare
+from dafcheck.dafny.syntax import Node
+
+_ORDER = {"<": "less than", "<=": "at most", ">": "greater than", ">=": "at least"}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_OPPOSITE = {"!=": "==", "!in": "in"}
+_INCLUSION = {
+    "<": "a proper subset of",
+    "<=": "a subset of",
+    ">": "a proper superset of",
+    ">=": "a superset of",
+    "in": "in",
+    "!!": "disjoint from",
+}
+_RELATIONS = {
+    "int": _ORDER,
+    "real": _ORDER,
+    "char": _ORDER,
+    "bitvector": _ORDER,
+    "ORDINAL": _ORDER,
+    "seq": {"<": "a proper prefix of", "<=": "a prefix of", "in": "in"},
+    "set": _INCLUSION,
+    "iset": _INCLUSION,
+    "multiset": {"in": "in", "!!": "disjoint from"},
+    "map": {"in": "a key of"},
+    "imap": {"in": "a key of"},
+}
+"""By the sort of the right operand."""
+
+
+def fact(terms: Terms, node: Node, holds: bool = True) -> Outline:
+    if node.kind == "BinaryExpr":
+        worded = comparison(terms, node["E0"], node.operator, node["E1"], holds)
+    else:
+        worded = _test(terms, node, holds)
+    return plain(worded or f"{quotation(node)} {'holds' if holds else 'does not hold'}")
+
+
+def comparison(terms: Terms, left: Node, sign: str, right: Node, holds: bool = True) -> str | None:
+    if sign in _OPPOSITE:
+        sign, holds = _OPPOSITE[sign], not holds
+    if sign == "==":
+        relation = _equality(terms, bare(right))
+    elif relation := _RELATIONS.get(terms.sort(right), {}).get(sign, ""):
+        relation += " "
+    else:
+        return None
+    return f"{terms.text(left)} {_is(holds)} {relation}{terms.text(right)}"
+
+
+def chain(terms: Terms, node: Node) -> list[Outline]:
+    """The facts that `a <= b < c` joins."""
+    operands, signs = node.all("Operands"), node.operator.split()
+    # `a !! b !! c` also says that `a` and `c` are disjoint.
+    if "!!" in signs or node.get("PrefixLimits") or len(operands) != len(signs) + 1:
+        return [fact(terms, node)]
+    if len(signs) == 2 and set(signs) <= set(_ORDER):
+        low, middle, high = operands
+        if _RELATIONS.get(terms.sort(middle)) is _ORDER:
+            first = f"{terms.text(middle)} is {_ORDER[_MIRRORED[signs[0]]]} {terms.text(low)}"
+            return [Outline((f"{first} and {_ORDER[signs[1]]} {terms.text(high)}",), Shape.LINE)]
+    links = [comparison(terms, operands[at], s, operands[at + 1]) for at, s in enumerate(signs)]
+    return [plain(link) for link in links if link] if all(links) else [fact(terms, node)]
+
+
+def is_reference(terms: Terms, node: Node) -> bool:
+    return terms.sort(node) == "class" or terms.sort(node).startswith("array")
+
+
+def state_of(terms: Terms, frame: Node) -> str:
+    """What an expression of `modifies` or `unchanged` covers."""
+    held = frame.get("OriginalExpression")
+    if not held or held.tokens != frame.tokens:
+        return quotation(frame)
+    if is_reference(terms, held):
+        return (
+            f"the {'fields' if terms.sort(held) == 'class' else 'items'} of {terms.operand(held)}"
+        )
+    if held.kind != "WildcardExpr" and terms.sort(held) in ("set", "iset", "seq", "multiset"):
+        return f"the contents of the objects in {terms.operand(held)}"
+    return quotation(frame)
+
+
+def _equality(terms: Terms, right: Node) -> str:
+    if right.kind == "LiteralExpr":
+        return ""
+    return "the same object as " if is_reference(terms, right) else "equal to "
+
+
+def _test(terms: Terms, node: Node, holds: bool) -> str | None:
+    owner = terms.find(node.target)
+    match node.kind:
+        case "LiteralExpr":
+            return "true" if (node.text == "true") == holds else "false"
+        case "ExprDotName" if node.name.endswith("?") and owner and owner.node.get("Ctors"):
+            return f"{terms.text(node['Lhs'])} {_is(holds)} of the kind {node.name[:-1]}"
+        case "NameSegment" | "ExprDotName" | "SeqSelectExpr":
+            return f"{terms.text(node)} is {'true' if holds else 'false'}"
+        case "FreshExpr" if holds and node.tokens[1] == "(":
+            every = "" if is_reference(terms, node["E"]) else "every object in "
+            return f"{every}{terms.operand(node['E'])} was created {terms.since}"
+        case "UnchangedExpr" if holds and node.tokens[1] == "(" and len(node.children) == 1:
+            if not (state := state_of(terms, node.children[0])).startswith("`"):
+                return f"{state} are as they were {terms.earlier}"
+    return None
+
+
+def _is(holds: bool) -> str:
+    return "is" if holds else "is not"

@@ -1,0 +1,183 @@
+"""Connectives, quantifiers and cases, as an outline."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from dafcheck.audit.reading.facts import chain, fact
+from dafcheck.audit.reading.nouns import named, quotation, series, variable, with_article
+from dafcheck.audit.reading.outline import (
+    Outline,
+    all_of,
+    any_of,
+    conditional,
+    headed,
+    led,
+    listed,
+    one_line,
+    plain,
+    stacked,
+)
+from dafcheck.audit.reading.terms import Terms, bare
+from dafcheck.dafny.syntax import Node
+
+DEEPEST_STATEMENT = 10
+"""Levels of nesting. What lies deeper is quoted, which also bounds the recursion."""
+
+type _Leaf = Callable[[Node, int], Outline]
+
+
+class Statements:
+    def __init__(self, terms: Terms) -> None:
+        self._terms = terms
+
+    def every(self, nodes: Iterable[Node], depth: int = 0) -> Outline:
+        return all_of(self.conjuncts(nodes, depth))
+
+    def conjuncts(self, nodes: Iterable[Node], depth: int = 0) -> list[Outline]:
+        parts: list[Outline] = []
+        for node in _operands(nodes, "&&"):
+            is_chain = node.kind == "ChainingExpression"
+            parts += chain(self._terms, node) if is_chain else [self._read(node, depth)]
+        return parts
+
+    def value(self, subject: str, node: Node, depth: int = 0) -> Outline:
+        """That `subject` is `node`, case by case."""
+
+        def leaf(node: Node, depth: int) -> Outline:
+            cases = self._cases(bare(node), leaf, depth + 1) if depth < DEEPEST_STATEMENT else None
+            return cases or plain(f"{subject} {self._terms.text(node)}")
+
+        return leaf(node, depth)
+
+    def _one(self, node: Node, depth: int) -> Outline:
+        return self.every([node], depth)
+
+    def _read(self, node: Node, depth: int) -> Outline:
+        if depth >= DEEPEST_STATEMENT:
+            return fact(self._terms, node)
+        return self._compound(node, depth + 1) or fact(self._terms, node)
+
+    def _compound(self, node: Node, depth: int) -> Outline | None:
+        match node.kind, node.operator:
+            case "BinaryExpr", "||":
+                return any_of([self._one(each, depth) for each in _operands([node], "||")])
+            # Dafny's parser has already turned `<==` round.
+            case "BinaryExpr", "==>" | "<==":
+                return conditional(self._one(node["E0"], depth), self._one(node["E1"], depth))
+            case "BinaryExpr", "<==>":
+                return self._equivalence(node, depth)
+            case "BinaryExpr", "==":
+                return self._equation(node, depth)
+            case "UnaryOpExpr", "Not":
+                return self._negation(bare(node["E"]), depth)
+            case "ForallExpr" | "ExistsExpr", _:
+                return self._quantifier(node, depth)
+            case "OldExpr", _ if self._terms.looks_back(node):
+                return headed(f"{self._terms.earlier}, this held", self._one(node["Expr"], depth))
+        return self._cases(node, self._one, depth)
+
+    def _equivalence(self, node: Node, depth: int) -> Outline:
+        sides = self._one(node["E0"], depth), self._one(node["E1"], depth)
+        short = one_line("{} exactly when {}", *sides)
+        return short or listed("both of these or neither", sides)
+
+    def _equation(self, node: Node, depth: int) -> Outline | None:
+        left, right = node["E0"], bare(node["E1"])
+        if self._terms.sort(left) == "bool":
+            simple = right.kind == "LiteralExpr" and bare(left).kind in _SIMPLE_TESTS
+            return None if simple else self._equivalence(node, depth)
+        # The left side is repeated in every case, where a variable of its name would capture it.
+        bound = {each.name for each in right.walk() if each.kind in ("BoundVar", "IdPattern")}
+        if right.kind in _BRANCHING and not bound & set(left.tokens):
+            return self.value(f"{self._terms.text(left)} is equal to", right, depth)
+        return None
+
+    def _negation(self, node: Node, depth: int) -> Outline:
+        connective = node.operator in ("&&", "||", "==>", "<==", "<==>", "Not")
+        if connective or node.kind in (*_BRANCHING, *_QUANTIFIERS, "ChainingExpression"):
+            return headed("this is false", self._one(node, depth))
+        return fact(self._terms, node, holds=False)
+
+    def _quantifier(self, node: Node, depth: int) -> Outline:
+        nouns = [variable(self._terms.program, each) for each in node.all("BoundVars")]
+        limits, body = self._limits(node, depth), bare(node["Term"])
+        if node.kind == "ExistsExpr":
+            heading = f"there is {series([with_article(noun) for noun in nouns])} for which"
+            return headed(heading, all_of([*limits, *self.conjuncts([body], depth)]))
+        if body.kind == "BinaryExpr" and body.operator == "==>":
+            limits, body = [*limits, *self.conjuncts([body["E0"]], depth)], body["E1"]
+        claim = self._one(body, depth)
+        heading = f"for {series([f'every {noun}' for noun in nouns])}"
+        return headed(heading, conditional(all_of(limits), claim) if limits else claim)
+
+    def _limits(self, quantifier: Node, depth: int) -> list[Outline]:
+        limits, name = [], ""
+        for child in quantifier.children:
+            if child.role == "BoundVars":
+                name = named(child.name)
+            elif child.role == "Domain":
+                relation = "a key of" if "map" in self._terms.sort(child) else "in"
+                limits.append(plain(f"{name} is {relation} {self._terms.text(child)}"))
+            elif child.role == "Range":
+                limits += self.conjuncts([child], depth)
+        return limits
+
+    def _cases(self, node: Node, leaf: _Leaf, depth: int) -> Outline | None:
+        match node.kind:
+            case "ITEExpr" if node.get("Test"):
+                return stacked(self._branches(node, leaf, depth))
+            case "NestedMatchExpr" if cases := node.all("Cases"):
+                heading = f"by the first case that fits {self._terms.text(node['Source'])}"
+                arms = (_arm(case["Pat"], leaf(case["Body"], depth)) for case in cases)
+                return Outline(listed(heading, arms).lines)
+            case "LetExpr" if _is_binding(node):
+                return self._bindings(node, leaf, depth)
+        return None
+
+    def _branches(self, node: Node, leaf: _Leaf, depth: int) -> Iterator[Outline]:
+        lead = "if"
+        while node.kind == "ITEExpr" and (test := node.get("Test")):
+            condition, result = self._one(test, depth), leaf(node["Thn"], depth)
+            short = one_line(f"{lead} {{}}, then {{}}", condition, result)
+            yield short or stacked([led(lead, condition), led("then", result)])
+            lead, node = "otherwise, if", bare(node["Els"])
+        yield led("otherwise", leaf(node, depth))
+
+    def _bindings(self, node: Node, leaf: _Leaf, depth: int) -> Outline:
+        lines = []
+        while _is_binding(node):
+            pattern = node["LHSs"]
+            name = named(bound.name) if (bound := pattern.get("Var")) else quotation(pattern)
+            lines.append(f"with {name} standing for {self._terms.text(node['RHSs'])}")
+            node = bare(node["Body"])
+        last = headed(lines.pop(), leaf(node, depth))
+        return stacked([*(plain(f"{line},") for line in lines), last])
+
+
+_BRANCHING = ("ITEExpr", "NestedMatchExpr", "LetExpr")
+_QUANTIFIERS = ("ForallExpr", "ExistsExpr")
+_SIMPLE_TESTS = ("NameSegment", "ExprDotName", "SeqSelectExpr", "ApplySuffix")
+
+
+def _operands(nodes: Iterable[Node], operator: str) -> Iterator[Node]:
+    """With no recursion, since a chain is as deep as it is long."""
+    waiting = list(nodes)[::-1]
+    while waiting:
+        node = bare(waiting.pop())
+        if node.kind == "BinaryExpr" and node.operator == operator:
+            waiting += reversed(_written(node.children, operator))
+        else:
+            yield node
+
+
+def _written(operands: Sequence[Node], operator: str) -> list[Node]:
+    """Dafny gives a lone `&& p` a left operand that nobody wrote."""
+    return [each for each in operands if each.first < each.last or each.tokens != (operator,)]
+
+
+def _is_binding(node: Node) -> bool:
+    return node.kind == "LetExpr" and node.operator == ":=" and len(node.all("LHSs")) == 1
+
+
+def _arm(pattern: Node, body: Outline) -> Outline:
+    label = "anything else" if pattern.tokens == ("_",) else quotation(pattern)
+    return one_line("{}: {}", plain(label), body) or headed(label, body)
