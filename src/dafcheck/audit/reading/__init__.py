@@ -23,7 +23,7 @@ def reading_of(program: Program, declaration: Declaration) -> str:
     lines = Reader(program, declaration).contract().lines
     text = "\n".join(lines)
     # Only these are sure to be English. Any other first word may be a name, whose case matters.
-    if text.startswith(("for every ", "if ", "the ", "a call ", "all of ", "there is ", "this ")):
+    if text.startswith(("for every ", "if ", "the ", "all of ", "there is ", "this ")):
         text = text[0].upper() + text[1:]
     if definitions := _definitions(program, definitions_of(program, declaration)):
         text += "\n\n" + "\n".join(listed("Where", definitions).lines)

@@ -46,6 +46,10 @@ class Reader:
         parts = self._lemma() if kind in LEMMAS else self._method() if kind in METHODS else None
         body = stacked([*(parts or self._function()), *self._caveat()])
         scope = [*self._type_parameters(), *self._receiver(), *self._parameters()]
+        if kind.startswith("TwoState"):
+            scope.append("earlier state")
+        if kind in METHODS and not scope:
+            scope.append("call")
         return headed(f"For {_each(scope)}", body) if scope else body
 
     def definition(self, name: str) -> Outline:
@@ -99,7 +103,8 @@ class Reader:
         yield headed("when it returns", claim) if claim else plain("nothing else is promised")
 
     def _frame(self) -> Outline:
-        states = [state_of(self._terms, each) for each in self._declaration.clauses("modifies")]
+        frames = self._declaration.clauses("modifies")
+        states = [state_of(self._terms, each, former=True) or quotation(each) for each in frames]
         if not states:
             return plain("the call changes no existing object")
         lead = "of what already exists, the call may change only"
@@ -112,10 +117,13 @@ class Reader:
         subject = subject or self._call(self._node.name)
         if premise := self._clauses("requires"):
             yield led(f"{subject} may be used only if", premise)
+        for each in self._node.all("Ins"):
+            if default := each.get("DefaultValue"):
+                yield plain(f"{named(each.name)}, if left out, is {self._terms.text(default)}")
         result, claim = self._node.get("Result"), self._clauses("ensures")
         if result and claim:
             yield plain(f"{subject} gives {with_article(variable(self._program, result))}")
-        elif self._node.type and (self._node.type.is_subset or not self._declaration.body):
+        elif self._node.type and (self._node.type.base or not self._declaration.body):
             yield plain(f"{subject} gives {with_article(type_noun(self._node.type))}")
         if claim:
             yield headed("this is promised", claim)

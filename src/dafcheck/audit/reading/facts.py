@@ -67,44 +67,47 @@ def chain(terms: Terms, node: Node) -> list[Outline]:
     return [plain(link) for link in links if link] if all(links) else [fact(terms, node)]
 
 
-def is_reference(terms: Terms, node: Node) -> bool:
-    return terms.sort(node) == "class" or terms.sort(node).startswith("array")
-
-
-def state_of(terms: Terms, frame: Node) -> str:
+def state_of(terms: Terms, frame: Node, former: bool = False) -> str | None:
     """What an expression of `modifies` or `unchanged` covers."""
     held = frame.get("OriginalExpression")
-    if not held or held.tokens != frame.tokens:
-        return quotation(frame)
-    if is_reference(terms, held):
-        return (
-            f"the {'fields' if terms.sort(held) == 'class' else 'items'} of {terms.operand(held)}"
-        )
-    if held.kind != "WildcardExpr" and terms.sort(held) in ("set", "iset", "seq", "multiset"):
-        return f"the contents of the objects in {terms.operand(held)}"
-    return quotation(frame)
+    if not held or held.tokens != frame.tokens or held.kind == "WildcardExpr":
+        return None
+    fixed = held.kind == "ThisExpr" or (held.kind == "NameSegment" and _is_fixed(terms, held))
+    objects = (
+        terms.operand(held) if fixed or not former else f"{terms.former} {terms.operand(held)}"
+    )
+    if terms.is_reference(held):
+        return f"the {'fields' if terms.sort(held) == 'class' else 'items'} of {objects}"
+    return f"the contents of the objects in {objects}"
+
+
+def _is_fixed(terms: Terms, name: Node) -> bool:
+    member = terms.find(name.target)
+    return not member or member.kind == "ConstantField"
 
 
 def _equality(terms: Terms, right: Node) -> str:
     if right.kind == "LiteralExpr":
         return ""
-    return "the same object as " if is_reference(terms, right) else "equal to "
+    return "the same object as " if terms.is_reference(right) else "equal to "
 
 
 def _test(terms: Terms, node: Node, holds: bool) -> str | None:
     owner = terms.find(node.target)
+    tests_kind = node.name.endswith("?") and owner and owner.node.get("Ctors")
     match node.kind:
         case "LiteralExpr":
             return "true" if (node.text == "true") == holds else "false"
-        case "ExprDotName" if node.name.endswith("?") and owner and owner.node.get("Ctors"):
-            return f"{terms.text(node['Lhs'])} {_is(holds)} of the kind {node.name[:-1]}"
+        case "ExprDotName" | "NameSegment" if tests_kind:
+            value = terms.text(node["Lhs"]) if node.get("Lhs") else "this value"
+            return f"{value} {_is(holds)} of the kind {node.name[:-1]}"
         case "NameSegment" | "ExprDotName" | "SeqSelectExpr":
             return f"{terms.text(node)} is {'true' if holds else 'false'}"
         case "FreshExpr" if holds and node.tokens[1] == "(":
-            every = "" if is_reference(terms, node["E"]) else "every object in "
+            every = "" if terms.is_reference(node["E"]) else "every object in "
             return f"{every}{terms.operand(node['E'])} was created {terms.since}"
         case "UnchangedExpr" if holds and node.tokens[1] == "(" and len(node.children) == 1:
-            if not (state := state_of(terms, node.children[0])).startswith("`"):
+            if state := state_of(terms, node.children[0]):
                 return f"{state} are as they were {terms.earlier}"
     return None
 

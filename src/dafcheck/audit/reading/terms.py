@@ -24,6 +24,7 @@ _RUNS = ({"+", "-"}, {"*"})
 """Operators that English, like Dafny, reads from left to right with no brackets."""
 _SIZES = {"seq": "the length of", "map": "the number of keys in"}
 _BUILT_IN_FIELDS = {"Length": "length", "Keys": "set of keys", "Values": "set of values"}
+_TAKEN = ("length", "size", "contents")
 
 
 class Grip(IntEnum):
@@ -56,10 +57,13 @@ class Terms:
         self.program = program
         two_state = declaration.kind.startswith("TwoState")
         self.earlier = "in the earlier state" if two_state else "before the call"
+        self.former = "the earlier value of" if two_state else "the pre-call value of"
         self.since = "since the earlier state" if two_state else "during the call"
+        nodes = list(declaration.node.walk())
+        self._fields = {each.name for each in nodes if each.kind == "ExprDotName"}
         self._late = {
             each.target
-            for each in declaration.node.walk()
+            for each in nodes
             if each.role in ("Outs", "Result", "Var") or each.kind == "IdPattern"
         }
 
@@ -78,6 +82,9 @@ class Terms:
         ):
             type_ = owner.node.type
         return type_.head if type_ else ""
+
+    def is_reference(self, node: Node) -> bool:
+        return self.sort(node) == "class" or self.sort(node).startswith("array")
 
     def find(self, name: str | None) -> Declaration | None:
         return self.program[name] if name and name in self.program.index else None
@@ -109,7 +116,7 @@ class Terms:
 
     def _word(self, node: Node) -> Phrase | None:
         match node.kind:
-            case "LiteralExpr":
+            case "LiteralExpr" if "\n" not in node.text:
                 return Phrase(node.text)
             case "NegationExpression" if node["E"].kind == "LiteralExpr":
                 return Phrase(node.text)
@@ -126,7 +133,8 @@ class Terms:
     def _constant(self, node: Node) -> str | None:
         constant = self.find(node.target)
         value = constant.node.get("Rhs") if constant else None
-        return f"{value.text} ({node.name})" if value and value.kind == "LiteralExpr" else None
+        is_number = value and value.kind == "LiteralExpr" and value.text[0].isdigit()
+        return f"{value.text} ({node.name})" if value and is_number else None
 
     def _compound(self, node: Node, depth: int) -> Phrase | None:
         match node.kind if depth <= DEEPEST_TERM else "":
@@ -171,9 +179,15 @@ class Terms:
         function, arguments = self.find(node.target), node.all("Args")
         if not function or function.kind not in FUNCTIONS or self.sort(node) == "bool":
             return None
-        simple = node.tokens[1] == "(" and node["Lhs"].kind == "NameSegment"
-        if simple and len(arguments) == len(function.node.all("Ins")) == 1:
-            return self._fill(f"the {node['Lhs'].name} of {{}}", Grip.PREFIX, depth, *arguments)
+        name = node["Lhs"].name
+        # `size(t) == t.size` and `length(s) == |s|` must not read as if their sides were the same.
+        if name in self._fields or name.lower() in _TAKEN or node.tokens[:2] != (name, "("):
+            return None
+        if (
+            node["Lhs"].kind == "NameSegment"
+            and len(arguments) == len(function.node.all("Ins")) == 1
+        ):
+            return self._fill(f"the {name} of {{}}", Grip.PREFIX, depth, *arguments)
         return None
 
     def _selection(self, node: Node, depth: int) -> Phrase | None:
@@ -199,6 +213,6 @@ class Terms:
 
     def _old(self, node: Node, depth: int) -> Phrase | None:
         # `old(a)[0]` is the present item of the same array, which no short phrase makes clear.
-        if self.sort(node) == "class" or self.sort(node).startswith("array"):
+        if self.is_reference(node):
             return None
-        return self._fill(f"{{}} {self.earlier}", Grip.LOOSE, depth, node["Expr"])
+        return self._fill(f"{self.former} {{}}", Grip.PREFIX, depth, node["Expr"])
