@@ -26,6 +26,7 @@ CLAUSES = {
     "x > Limit": "x is greater than 5000 (Limit)",
     "0 <= x < |s|": "x is at least 0 and less than the length of s",
     "!(x < y)": "x is not less than y",
+    "!(0 <= x)": "x is not at least 0",
     "x !in u": "x is not in u",
     "u <= u": "u is a subset of u",
     "s < s": "s is a proper prefix of s",

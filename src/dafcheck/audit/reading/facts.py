@@ -43,6 +43,8 @@ def fact(terms: Terms, node: Node, holds: bool = True) -> Outline:
 def comparison(terms: Terms, left: Node, sign: str, right: Node, holds: bool = True) -> str | None:
     if sign in _OPPOSITE:
         sign, holds = _OPPOSITE[sign], not holds
+    if sign in _MIRRORED and left.kind == "LiteralExpr" and terms.sort(right) in ("int", "real"):
+        left, sign, right = right, _MIRRORED[sign], left
     if sign == "==":
         relation = _equality(terms, bare(right))
     elif relation := _RELATIONS.get(terms.sort(right), {}).get(sign, ""):
