@@ -4,10 +4,12 @@ import logging
 
 from dafcheck.audit.finding import Finding, Level
 from dafcheck.audit.probes import (
+    droppable_guard,
     free_exists,
     hollow_definition,
     ignored_argument,
     impossible_premise,
+    pinned_parameter,
     tautology,
 )
 from dafcheck.audit.probes.attempt import Inquiry, Probe, together
@@ -19,6 +21,8 @@ DECISIVE: tuple[Probe, ...] = (impossible_premise.probe, tautology.probe, hollow
 SEARCHING: tuple[Probe, ...] = (
     ignored_argument.probe,
     free_exists.probe,
+    pinned_parameter.probe,
+    droppable_guard.probe,
 )
 """These look for what a contract leaves out, which is idle where it says nothing at all."""
 

@@ -2,10 +2,11 @@
 
 import textwrap
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dafcheck.audit.probes.attempt import LEMMA_RESOURCES, NAME, Attempt
-from dafcheck.dafny.declaration import Declaration
+from dafcheck.dafny.declaration import METHODS, Declaration
+from dafcheck.dafny.hazards import hazards
 from dafcheck.dafny.syntax import Node
 
 
@@ -20,6 +21,7 @@ class Draft:
     requires: tuple[str, ...] = ()
     modifies: tuple[str, ...] = ()
     ensures: tuple[str, ...] = ()
+    decreases: tuple[str, ...] = ()
     body: tuple[str, ...] = ()
 
     def attempt(
@@ -29,14 +31,18 @@ class Draft:
         head = f"{self.keyword} {NAME}" + (f"<{generics}>" if generics else "")
         head += f"({', '.join(self.parameters)})"
         head += f" returns ({', '.join(self.results)})" if self.results else ""
-        clauses = [
-            f"{keyword} {clause}"
-            for keyword in ("requires", "modifies", "ensures")
-            for clause in getattr(self, keyword)
-        ]
-        body = ["{", *map(_indent, self.body), "}"] if self.body else ["{}"]
-        text = "\n".join([head, *map(_indent, clauses), *body])
+        clauses = self._clauses("requires", "modifies", "ensures", "decreases")
+        body = ["{", *map(indented, self.body), "}"] if self.body else ["{}"]
+        text = "\n".join([head, *map(indented, clauses), *body])
         return Attempt(self.beside, label, text, resources, tuple(needs))
+
+    @property
+    def contract(self) -> str:
+        """For `Finding.repair`."""
+        return "\n".join(self._clauses("requires", "modifies", "ensures"))
+
+    def _clauses(self, *keywords: str) -> list[str]:
+        return [f"{keyword} {clause}" for keyword in keywords for clause in getattr(self, keyword)]
 
 
 def lemma_like(declaration: Declaration, *, two_state: bool = False) -> Draft:
@@ -48,6 +54,52 @@ def lemma_like(declaration: Declaration, *, two_state: bool = False) -> Draft:
         keyword = f"static {keyword}"
     parameters = tuple(map(parameter, declaration.node.all("Ins")))
     return Draft(declaration, keyword, parameters, requires=texts(declaration.clauses("requires")))
+
+
+def contract_like(declaration: Declaration) -> Draft:
+    """A lemma or a method, as it is, with its whole contract and no body yet."""
+    draft = lemma_like(declaration)
+    if declaration.kind in METHODS:
+        keyword = draft.keyword.replace("lemma {:induction false}", "method")
+        ghost = (
+            "ghost "
+            if "ghost"
+            in declaration.node.source.tokens[declaration.node.first : declaration.name_token]
+            else ""
+        )
+        parameters = tuple(map(_as_declared, declaration.node.all("Ins")))
+        draft = replace(draft, keyword=ghost + keyword, parameters=parameters)
+    return replace(
+        draft,
+        results=tuple(map(_as_declared, declaration.node.all("Outs"))),
+        modifies=texts(declaration.clauses("modifies")),
+        ensures=texts(declaration.clauses("ensures")),
+    )
+
+
+def restated(declaration: Declaration, requires: tuple[str, ...]) -> Draft:
+    """With other premises and its own body, in which a call of itself is a call of the probe."""
+    statements = declaration.body.children if declaration.body else ()
+    callees = (node for each in statements for node in each.walk() if not node.children)
+    renamed = {node: NAME for node in callees if node.target == declaration.name}
+    measures = [", ".join(each.text for each in declaration.clauses("decreases"))]
+    draft = contract_like(declaration)
+    if not any(hazards(declaration)):
+        chosen = (
+            each.text for each in declaration.node.all("Attributes") if each.name == "induction"
+        )
+        keyword = draft.keyword.removesuffix(" {:induction false}")
+        draft = replace(draft, keyword=" ".join([keyword, *chosen]))
+    return replace(
+        draft,
+        requires=requires,
+        decreases=tuple(filter(None, measures)),
+        body=texts(statements, renamed),
+    )
+
+
+def _as_declared(formal: Node) -> str:
+    return ("ghost " if "ghost" in formal.tokens[:2] else "") + parameter(formal)
 
 
 def parameter(formal: Node, name: str | None = None) -> str:
@@ -95,5 +147,5 @@ def fresh_name(declaration: Declaration, stem: str) -> str:
     return stem
 
 
-def _indent(lines: str) -> str:
+def indented(lines: str) -> str:
     return textwrap.indent(lines, "  ")

@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 
 from dafcheck.audit.probes.drafting import text
-from dafcheck.audit.probes.logic import bare, conjuncts, variables
+from dafcheck.audit.probes.logic import COMPARISONS, bare, conjuncts, variables
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node, Type
 
 MOST_INSTANCES = 6
 DEEPEST_FIELD = 2
-
-_COMPARISONS = {"<", "<=", ">", ">=", "==", "!="}
 
 
 def instances(quantifier: Node, around: Declaration) -> list[str]:
@@ -52,7 +50,7 @@ def _bounds(variable: Node, quantifier: Node) -> Iterator[str]:
     own = {each.target for each in quantifier.all("BoundVars")}
     for guard in (bare(part) for each in guards for part in conjuncts(each)):
         operands = guard.all("Operands", "E0", "E1")
-        compared = guard.operator and set(guard.operator.split()) <= _COMPARISONS
+        compared = guard.operator and set(guard.operator.split()) <= COMPARISONS
         if compared and any(operand.target == variable.target for operand in operands):
             for operand in operands:
                 if operand.type and operand.type.head == "int" and not variables(operand) & own:

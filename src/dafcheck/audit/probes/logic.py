@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from dafcheck.dafny.syntax import Node, Type
 
+COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
+
 _BINDERS = ("BoundVar", "IdPattern")
 
 
@@ -64,5 +66,8 @@ def is_constrained(type: Type | None) -> bool:
 
 def quoted(node: Node) -> str:
     """On one line and in backquotes, for a message."""
-    words = node.source.spell(node.first, node.last).split("\n")
-    return "`" + " ".join(word.strip() for word in words).removeprefix("&& ") + "`"
+    return f"`{one_line(node.text)}`"
+
+
+def one_line(text: str) -> str:
+    return " ".join(line.strip() for line in text.split("\n")).removeprefix("&& ")

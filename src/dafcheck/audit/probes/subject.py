@@ -1,7 +1,8 @@
 """The declaration that is being probed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from dafcheck.audit.contract import definitions_of
 from dafcheck.audit.probes.logic import conjuncts
@@ -18,6 +19,8 @@ class Subject:
     declaration: Declaration
     proved: bool
     """False if it rests on an assumption. Then no probe may call it or borrow its proof."""
+    shared: dict[type, Any] = field(default_factory=dict, repr=False)
+    """What one probe has worked out and the others can use."""
 
     @cached_property
     def premises(self) -> list[Node]:

@@ -1,0 +1,74 @@
+"""The finitely many values at which the evaluator tries a bound variable."""
+
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
+
+from dafcheck.audit.probes.concrete import Concrete, Record, Undefined, contents, members
+from dafcheck.audit.probes.logic import COMPARISONS, bare, conjuncts
+from dafcheck.dafny.syntax import Node
+
+WIDEST = 300
+SMALL = range(-1, 6)
+
+_CLASSES: dict[str, type] = {
+    "char": str,
+    "real": Fraction,
+    "seq": tuple,
+    "set": frozenset,
+    "datatype": Record,
+    "tuple": Record,
+}
+
+type Known = Callable[[Node], Concrete | None]
+"""The value of an expression, or None where it has none yet."""
+
+
+def guards(binder: Node) -> list[Node]:
+    """The conjuncts that confine the variables of a quantifier or a comprehension."""
+    ranges = [each for part in (binder, *binder.all("BoundVars")) for each in part.all("Range")]
+    term = bare(binder["Term"]) if binder.get("Term") else binder
+    if binder.kind == "ForallExpr" and term.operator == "==>":
+        ranges.append(term["E0"])
+    elif binder.kind == "ExistsExpr":
+        ranges.append(term)
+    return [bare(part) for each in ranges for part in conjuncts(each)]
+
+
+def domain(
+    variable: Node, binder: Node, confines: list[Node], known: Known, around: Iterable[Concrete]
+) -> Iterable[Concrete]:
+    """All that its guards allow; where they allow infinitely many, the values that are in play."""
+    for collection in _collections(variable, confines, known, "in"):
+        return dict.fromkeys(members(collection))
+    head = variable.type.head if variable.type else ""
+    if head == "bool":
+        return (False, True)
+    bounds = list(_bounds(variable, confines, known))
+    if len(bounds) > 1 and all(type(each) is int for each in bounds):
+        if max(bounds) - min(bounds) > WIDEST:
+            raise Undefined
+        return range(min(bounds), max(bounds) + 1)
+    wanted = _CLASSES.get(head, int)
+    tested = _collections(variable, binder.walk(), known, "in", "!in")
+    present = (each for value in (*tested, *around) for each in contents(value))
+    small = SMALL if wanted is int else ()
+    return dict.fromkeys([*small, *(each for each in present if type(each) is wanted)])
+
+
+def _collections(
+    variable: Node, nodes: Iterable[Node], known: Known, *operators: str
+) -> Iterator[Concrete]:
+    for node in nodes:
+        tests = node.operator in operators and node["E0"].target == variable.target
+        if tests and (collection := known(node["E1"])) is not None:
+            yield collection
+
+
+def _bounds(variable: Node, confines: list[Node], known: Known) -> Iterator[Concrete]:
+    if variable.type and variable.type.text == "nat":
+        yield 0
+    for guard in confines:
+        operands = guard.all("Operands", "E0", "E1")
+        ordered = guard.operator and set(guard.operator.split()) <= COMPARISONS - {"!="}
+        if ordered and any(each.target == variable.target for each in operands):
+            yield from (value for value in map(known, operands) if value is not None)

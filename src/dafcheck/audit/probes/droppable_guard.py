@@ -1,0 +1,147 @@
+"""N1: the conclusion still holds without one of the premises, or just beyond its bound."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probes.attempt import Attempt, Inquiry, together
+from dafcheck.audit.probes.drafting import Draft, lemma_like, restated, text, texts
+from dafcheck.audit.probes.logic import bare, consequents, is_two_state, one_line, quoted
+from dafcheck.audit.probes.samples import Case, Samples, bindings, described
+from dafcheck.audit.probes.subject import Subject
+from dafcheck.audit.probes.witness import denied, witness
+from dafcheck.dafny.declaration import LEMMAS, METHODS
+from dafcheck.dafny.syntax import Node
+
+MOST_WITNESSES = 2
+MOST_FOR_A_METHOD = 2
+"""Each attempt verifies the whole body again, for what is only a note."""
+
+
+@dataclass(frozen=True)
+class _Loosening:
+    premise: Node
+    instead: tuple[str, ...]
+    """Nothing, or a weaker premise."""
+    cases: list[Case]
+    """What it would let in."""
+
+
+def probe(subject: Subject) -> Inquiry[list[Finding]]:
+    declaration = subject.declaration
+    if not subject.proved or declaration.kind not in ("Lemma", "Method") or not subject.conclusions:
+        return []
+    guards = [each for each in subject.premises if not _is_invariant(subject, each)]
+    loosenings = [each for guard in guards for each in _loosenings(subject, guard)]
+    if declaration.kind in METHODS:
+        loosenings = loosenings[-MOST_FOR_A_METHOD:]
+    found = yield from together(_examine(subject, each) for each in loosenings)
+    # Dropping a premise comes before moving its bound, and says more.
+    pairs = zip(loosenings[::-1], found[::-1], strict=True)
+    return list({each.premise: finding for each, finding in pairs if finding}.values())[::-1]
+
+
+def _is_invariant(subject: Subject, premise: Node) -> bool:
+    """What the program proves of its states is assumed out of habit, and narrows nothing."""
+    node = bare(premise)
+    predicate = subject.callee(node)
+    if predicate is None or len(node.all("Args")) > 1:
+        return False
+    program = subject.program
+    provers = (program[name] for name, entry in program.index.items() if entry.kind in LEMMAS)
+    return any(
+        subject.callee(part) is predicate and (each is not subject.declaration)
+        for each in provers
+        for clause in each.clauses("ensures")
+        for part in consequents(clause)
+    )
+
+
+def _loosenings(subject: Subject, premise: Node) -> Iterator[_Loosening]:
+    samples = Samples.of(subject)
+    cases = samples.excluded_by(premise)
+    if cases and _survives(subject, cases):
+        yield _Loosening(premise, (), cases)
+    node = bare(premise)
+    if node.kind == "BinaryExpr" and node.operator in ("<", ">"):
+        left, right = node.children
+
+        def is_on_the_bound(case: Case) -> bool:
+            one, other = (samples.evaluator.value(each, bindings(case)) for each in node.children)
+            # To ask for a positive amount, or a collection with something in it, is no slip.
+            return bool(one == other != 0)
+
+        edge = list(filter(is_on_the_bound, cases))
+        if edge and subject.declaration.kind in LEMMAS and _survives(subject, edge):
+            yield _Loosening(premise, (f"{text(left)} {node.operator}= {text(right)}",), edge)
+
+
+def _survives(subject: Subject, cases: list[Case]) -> bool:
+    """Whether the conclusion is defined and true in each, as far as evaluation can tell."""
+    if subject.declaration.node.all("Outs") or subject.declaration.kind in METHODS:
+        return True
+    samples = Samples.of(subject)
+    return all(
+        samples.evaluator.value(each, bindings(case)) is not False
+        for case in cases[:40]
+        for each in subject.conclusions
+    )
+
+
+def _examine(subject: Subject, loosening: _Loosening) -> Inquiry[Finding | None]:
+    premise = loosening.premise
+    requires = tuple(
+        clause
+        for each in subject.premises
+        for clause in (loosening.instead if each is premise else (text(each),))
+    )
+    draft = restated(subject.declaration, requires)
+    proof = draft.attempt("HoldsMoreWidely")
+    if proof not in (yield [proof]):
+        return None
+    witnesses = {
+        witness(subject, "LeavesOut", case, (*requires, denied(premise))): case
+        for case in loosening.cases[:MOST_WITNESSES]
+    }
+    excuses = _excuses(subject, (*requires, denied(premise)))
+    proved = yield [*witnesses, *excuses]
+    shown = next((each for each in witnesses if each in proved), None)
+    if shown is None or not proved.isdisjoint(excuses):
+        return None
+    return _finding(subject, loosening, witnesses[shown], draft, [proof, shown])
+
+
+def _excuses(subject: Subject, requires: tuple[str, ...]) -> list[Attempt]:
+    """A premise costs nothing if the conclusion, by its own words, is silent where it is false."""
+    if subject.declaration.kind not in LEMMAS or any(map(is_two_state, subject.conclusions)):
+        return []
+    calls = (node for each in subject.conclusions for node in each.walk())
+    predicates = {
+        node["Lhs"].text: None
+        for node in calls
+        if (callee := subject.callee(node)) and callee.body and callee.static
+        if node.type and node.type.head == "bool" and "<" not in node["Lhs"].tokens
+    }
+    body = ("hide *;", *(f"reveal {name};" for name in predicates))
+    draft = lemma_like(subject.declaration)
+    draft = replace(draft, requires=requires, ensures=texts(subject.conclusions), body=body)
+    return [] if subject.declaration.node.all("Outs") else [draft.attempt("IsSilent")]
+
+
+def _finding(
+    subject: Subject, loosening: _Loosening, case: Case, draft: Draft, proofs: list[Attempt]
+) -> Finding:
+    premise = quoted(loosening.premise)
+    change = f"without {premise}"
+    if loosening.instead:
+        change = f"with `{one_line(loosening.instead[0])}` in place of {premise}"
+    example = f", a premise that leaves out {described(case)}" if case else ""
+    return Finding.at(
+        loosening.premise,
+        "droppable-guard",
+        Level.WARNING if subject.declaration.kind in LEMMAS else Level.NOTE,
+        Weakening.NARROWED_SCOPE,
+        f"It still holds {change}{example}.",
+        "\n\n".join(each.evidence for each in proofs),
+        draft.contract,
+    )

@@ -1,0 +1,328 @@
+"""Running a specification on concrete values, to choose what is worth asking Dafny.
+
+Nothing rests on its being right: a wrong answer costs an attempt that fails, or a missed finding.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from dafcheck.audit.probes import operators
+from dafcheck.audit.probes.concrete import (
+    Array,
+    Concrete,
+    Map,
+    Multiset,
+    Record,
+    Undefined,
+    members,
+)
+from dafcheck.audit.probes.domains import domain, guards
+from dafcheck.audit.probes.operators import require
+from dafcheck.dafny.declaration import FUNCTIONS, Declaration
+from dafcheck.dafny.program import Program
+from dafcheck.dafny.syntax import Node, Type
+
+STEPS = 20_000
+"""For one expression. Steps are counted, not seconds, so that findings can be repeated."""
+DEEPEST_CALL = 40
+
+type Bindings = Mapping[str | None, Concrete]
+"""By `Node.target`."""
+
+_THIS, _OLD = "this", "old"
+_PARTIAL = (Undefined, LookupError, ArithmeticError, TypeError, ValueError, AttributeError)
+"""Python's own errors stand for Dafny's: an index out of range, a missing key or field."""
+
+
+class Evaluator:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._limit = 0
+        self._depth = 0
+        self._guards: dict[Node, list[Node]] = {}
+        self.steps = 0
+        self.visited: set[Node] = set()
+        """Every expression that has been reached, for whoever clears it first."""
+
+    def value(self, node: Node, bindings: Bindings) -> Concrete | None:
+        """None where it is undefined."""
+        return self._guarded(lambda: self._value(node, bindings))
+
+    def hold(self, nodes: Iterable[Node], bindings: Bindings) -> bool:
+        return all(self.value(each, bindings) is True for each in nodes)
+
+    def result(self, function: Declaration, arguments: Sequence[Concrete]) -> Concrete | None:
+        return self._guarded(lambda: self._call(function, arguments, {}))
+
+    def admits(self, type: Type | None, value: Concrete) -> bool:
+        """Whether a value meets the constraints of a subset type or a newtype."""
+        return self._guarded(lambda: self._admits(type, value)) is True
+
+    def _guarded(self, compute: Callable[[], Concrete]) -> Concrete | None:
+        self._limit, self._depth = self.steps + STEPS, 0
+        try:
+            return compute()
+        except (*_PARTIAL, SyntaxError, RecursionError):
+            return None
+
+    def _admits(self, type: Type | None, value: Concrete) -> bool:
+        if type is None or not (type.base or type.head == "newtype"):
+            return True
+        if not type.declaration:
+            return type.text != "nat" or bool(value >= 0)
+        node = self._program[type.declaration].node
+        if not self._admits(type.base or node.type, value):
+            return False
+        return all(self._value(c, {node["Var"].target: value}) for c in node.all("Constraint"))
+
+    def _value(self, node: Node, bindings: Bindings) -> Concrete:
+        self.steps += 1
+        if self.steps > self._limit:
+            raise Undefined
+        self.visited.add(node)
+        return _RULES[node.kind](self, node, bindings)
+
+    def _values(self, nodes: Iterable[Node], bindings: Bindings) -> list[Concrete]:
+        return [self._value(each, bindings) for each in nodes]
+
+    def _inner(self, node: Node, bindings: Bindings) -> Concrete:
+        return self._value(node["E"], bindings)
+
+    def _parenthesised(self, node: Node, bindings: Bindings) -> Concrete:
+        values = self._values(node.children, bindings)
+        return values[0] if len(values) == 1 else Record.tuple_of(values)
+
+    def _name(self, node: Node, bindings: Bindings) -> Concrete:
+        if node.target and node.target.startswith("$"):
+            return bindings[node.target]
+        declared = self._program[node.target] if node.target else None
+        if declared and declared.kind == "ConstantField":
+            return self._value(declared.node["Rhs"], self._receiver(declared, node, bindings))
+        if declared and declared.kind in FUNCTIONS:
+            receiver = self._receiver(declared, node, bindings)
+            return lambda *arguments: self._call(declared, arguments, receiver)
+        if declared and (constructor := _constructor(declared, node.name)):
+            names = tuple(each.name for each in constructor.all("Formals"))
+            if names:
+                return lambda *fields: Record(node.name, names, fields)
+            return Record(node.name, (), ())
+        owner = self._value(node["Lhs"], bindings) if node.children else bindings[_THIS]
+        return operators.attribute(owner, node.name)
+
+    def _receiver(self, member: Declaration, node: Node, bindings: Bindings) -> Bindings:
+        """Objects have no values here, so a member of a class must do without its receiver."""
+        kept: dict[str | None, Concrete] = {k: bindings[k] for k in (_THIS, _OLD) if k in bindings}
+        if member.owner and not member.static and node.children:
+            kept[_THIS] = self._value(node["Lhs"], bindings)
+        return kept
+
+    def _apply(self, node: Node, bindings: Bindings) -> Concrete:
+        callee = self._value(node["Lhs"], bindings)
+        return callee(*self._values(self._in_order(node), bindings))
+
+    def _in_order(self, call: Node) -> Sequence[Node]:
+        """The arguments, of which some may be given by name."""
+        given, tokens = call.all("Args"), call.source.tokens
+        named = {tokens[each.first - 2]: each for each in given if tokens[each.first - 1] == ":="}
+        if not named or not call.target:
+            return given
+        declared = self._program[call.target]
+        formals = (_constructor(declared, call["Lhs"].name) or declared.node).all("Formals", "Ins")
+        return [named.get(each.name) or given[at] for at, each in enumerate(formals)]
+
+    def _call(
+        self, function: Declaration, arguments: Sequence[Concrete], receiver: Bindings
+    ) -> Concrete:
+        passed = list(zip(function.node.all("Ins"), arguments, strict=True))
+        require(self._depth < DEEPEST_CALL and all(self._admits(f.type, v) for f, v in passed))
+        bindings = {**receiver, **{formal.target: value for formal, value in passed}}
+        self._depth += 1
+        try:
+            require(all(self._value(each, bindings) for each in function.clauses("requires")))
+            return self._value(function.node["Body"], bindings)
+        finally:
+            self._depth -= 1
+
+    def _binary(self, node: Node, bindings: Bindings) -> Concrete:
+        symbol = node.operator
+        first, second = node.children[::-1] if symbol == "<==" else node.children
+        left = self._value(first, bindings)
+        if symbol == "&&":
+            return left and self._value(second, bindings)
+        if symbol in ("||", "==>", "<=="):
+            return left == (symbol == "||") or self._value(second, bindings)
+        result = operators.binary(symbol, left, self._value(second, bindings))
+        return result if type(result) is bool else operators.fitted(result, node.type)
+
+    def _chain(self, node: Node, bindings: Bindings) -> Concrete:
+        left = self._value(node.children[0], bindings)
+        for symbol, operand in zip(node.operator.split(), node.children[1:], strict=True):
+            right = self._value(operand, bindings)
+            if not operators.binary(symbol, left, right):
+                return False
+            left = right
+        return True
+
+    def _unary(self, node: Node, bindings: Bindings) -> Concrete:
+        value = self._inner(node, bindings)
+        if node.operator == "Cardinality":
+            return len(members(value))
+        if node.kind == "NegationExpression":
+            return operators.fitted(-value, node.type)
+        require(node.operator == "Not")
+        return not value if type(value) is bool else operators.fitted(~value, node.type)
+
+    def _conversion(self, node: Node, bindings: Bindings) -> Concrete:
+        value = operators.converted(
+            self._inner(node, bindings), node.type.head if node.type else ""
+        )
+        require(self._admits(node.type, value))
+        return value
+
+    def _select(self, node: Node, bindings: Bindings) -> Concrete:
+        whole = self._value(node["Seq"], bindings)
+        if isinstance(whole, Array):
+            whole = whole.old_cells if _OLD in bindings else whole.cells
+        if node.operator == "[]":
+            return operators.element(whole, self._value(node["E0"], bindings))
+        ends = {"E0": 0, "E1": len(whole)}
+        ends |= {each.role: self._value(each, bindings) for each in node.children[1:]}
+        require(0 <= ends["E0"] <= ends["E1"] <= len(whole))
+        return whole[ends["E0"] : ends["E1"]]
+
+    def _update(self, node: Node, bindings: Bindings) -> Concrete:
+        names = (node.source.tokens[each.first - 2] for each in node.all("Updates"))
+        changes = zip(names, self._values(node.all("Updates"), bindings), strict=True)
+        return self._value(node["Root"], bindings).updated(dict(changes))
+
+    def _conditional(self, node: Node, bindings: Bindings) -> Concrete:
+        return self._value(node["Thn" if self._value(node["Test"], bindings) else "Els"], bindings)
+
+    def _let(self, node: Node, bindings: Bindings) -> Concrete:
+        require(node.operator == ":=")
+        inner = dict(bindings)
+        for pattern, value in zip(node.all("LHSs"), node.all("RHSs"), strict=True):
+            require(self._binds(pattern, self._value(value, bindings), inner))
+        return self._value(node["Body"], inner)
+
+    def _match(self, node: Node, bindings: Bindings) -> Concrete:
+        value = self._value(node["Source"], bindings)
+        for case in node.all("Cases"):
+            inner = dict(bindings)
+            if self._binds(case["Pat"], value, inner):
+                return self._value(case["Body"], inner)
+        raise Undefined
+
+    def _binds(self, pattern: Node, value: Concrete, into: dict[str | None, Concrete]) -> bool:
+        """Whether the value fits the pattern, whose variables are then added."""
+        if pattern.kind == "LitPattern":
+            return bool(self._value(pattern.children[0], {}) == value)
+        if pattern.kind == "DisjunctivePattern":
+            return any(self._binds(each, value, into) for each in pattern.children)
+        target = (pattern.get("Var") or pattern).target
+        if target and target.startswith("$"):
+            into[target] = value
+            return True
+        if pattern.kind == "IdPattern" and value.constructor not in ("", pattern.name):
+            return False
+        parts = zip(pattern.all("Arguments"), value.fields, strict=True)
+        return all(self._binds(part, field, into) for part, field in parts)
+
+    def _instances(self, binder: Node, bindings: Bindings, at: int = 0) -> Iterator[Bindings]:
+        """The bindings within the range of a quantifier or a comprehension."""
+        bound = binder.all("BoundVars")
+        if at == len(bound):
+            ranges = (each for part in (*bound, binder) for each in part.all("Range"))
+            if all(self._value(each, bindings) for each in ranges):
+                yield bindings
+            return
+        for value in self._domain(bound[at], binder, bindings):
+            if self._admits(bound[at].type, value):
+                yield from self._instances(binder, {**bindings, bound[at].target: value}, at + 1)
+
+    def _domain(self, variable: Node, binder: Node, bindings: Bindings) -> Iterable[Concrete]:
+        def known(node: Node) -> Concrete | None:
+            try:
+                return self._value(node, bindings)
+            except _PARTIAL:
+                return None
+
+        if source := variable.get("Domain"):
+            return dict.fromkeys(members(self._value(source, bindings)))
+        if binder not in self._guards:
+            self._guards[binder] = guards(binder)
+        return domain(variable, binder, self._guards[binder], known, bindings.values())
+
+    def _quantifier(self, node: Node, bindings: Bindings) -> Concrete:
+        truths = (self._value(node["Term"], each) for each in self._instances(node, bindings))
+        return all(truths) if node.kind == "ForallExpr" else any(truths)
+
+    def _comprehension(self, node: Node, bindings: Bindings) -> Concrete:
+        def part(role: str, inner: Bindings) -> Concrete:
+            written = node.get(role)
+            return self._value(written, inner) if written else inner[node["BoundVars"].target]
+
+        instances = self._instances(node, bindings)
+        if node.kind == "SetComprehension":
+            return frozenset(part("Term", each) for each in instances)
+        return Map.of((part("TermLeft", each), part("Term", each)) for each in instances)
+
+    def _lambda(self, node: Node, bindings: Bindings) -> Concrete:
+        targets = [each.target for each in node.all("BoundVars")]
+        return lambda *given: self._value(
+            node["Term"], {**bindings, **dict(zip(targets, given, strict=True))}
+        )
+
+
+def _constructor(datatype: Declaration, name: str) -> Node | None:
+    return next((each for each in datatype.node.all("Ctors") if each.name == name), None)
+
+
+type _Rule = Callable[[Evaluator, Node, Bindings], Concrete]
+
+
+def _strict(build: Callable[[list[Any]], Concrete]) -> _Rule:
+    """For an expression that evaluates all its parts, and then combines them."""
+    return lambda evaluator, node, bindings: build(evaluator._values(node.children, bindings))
+
+
+def _literal(_: Evaluator, node: Node, __: Bindings) -> Concrete:
+    return operators.literal(node.source.tokens[node.first])
+
+
+_RULES: dict[str, _Rule] = {
+    "LiteralExpr": _literal,
+    "CharLiteralExpr": _literal,
+    "StringLiteralExpr": _literal,
+    "ThisExpr": lambda _, __, bindings: bindings[_THIS],
+    "FreshExpr": lambda *_: True,
+    "OldExpr": lambda self, node, bindings: self._value(node["Expr"], {**bindings, _OLD: True}),
+    "NameSegment": Evaluator._name,
+    "ExprDotName": Evaluator._name,
+    "ApplySuffix": Evaluator._apply,
+    "ParensExpression": Evaluator._parenthesised,
+    "DatatypeValue": _strict(Record.tuple_of),
+    "StmtExpr": Evaluator._inner,
+    "BinaryExpr": Evaluator._binary,
+    "ChainingExpression": Evaluator._chain,
+    "UnaryOpExpr": Evaluator._unary,
+    "NegationExpression": Evaluator._unary,
+    "ConversionExpr": Evaluator._conversion,
+    "SeqSelectExpr": Evaluator._select,
+    "SeqUpdateExpr": _strict(lambda parts: operators.updated(*parts)),
+    "DatatypeUpdateExpr": Evaluator._update,
+    "ITEExpr": Evaluator._conditional,
+    "LetExpr": Evaluator._let,
+    "NestedMatchExpr": Evaluator._match,
+    "ForallExpr": Evaluator._quantifier,
+    "ExistsExpr": Evaluator._quantifier,
+    "SetComprehension": Evaluator._comprehension,
+    "MapComprehension": Evaluator._comprehension,
+    "LambdaExpr": Evaluator._lambda,
+    "SeqDisplayExpr": _strict(tuple),
+    "SetDisplayExpr": _strict(frozenset),
+    "MultiSetDisplayExpr": _strict(Multiset.of),
+    "MultiSetFormingExpr": _strict(lambda parts: Multiset.of(members(parts[0]))),
+    "MapDisplayExpr": _strict(lambda parts: Map.of(zip(parts[::2], parts[1::2], strict=True))),
+    "SeqConstructionExpr": _strict(lambda parts: tuple(map(parts[1], range(parts[0])))),
+}

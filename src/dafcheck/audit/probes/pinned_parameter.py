@@ -1,0 +1,82 @@
+"""Pin: the premises leave a parameter one value, or make two parameters equal."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+
+from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probes.attempt import Inquiry
+from dafcheck.audit.probes.drafting import lemma_like
+from dafcheck.audit.probes.logic import bare, variables
+from dafcheck.audit.probes.samples import Samples, is_array
+from dafcheck.audit.probes.subject import Subject
+from dafcheck.dafny.declaration import LEMMAS
+from dafcheck.dafny.syntax import Node
+
+_SCALARS = ("int", "real", "bool", "char", "bitvector", "newtype")
+
+type _Pin = tuple[Node, str, str]
+"""A parameter, what it must equal, and that in words."""
+
+
+def probe(subject: Subject) -> Inquiry[list[Finding]]:
+    draft = lemma_like(subject.declaration)
+    attempts = {
+        replace(draft, ensures=(f"{formal.name} == {term}",)).attempt("Pinned"): (formal, said)
+        for formal, term, said in (*_to_a_value(subject), *_to_each_other(subject))
+    }
+    proved = (yield attempts) if attempts else frozenset()
+    for proof, (formal, said) in attempts.items():
+        if proof in proved:
+            weakening, premise = Weakening.NARROWED_SCOPE, _constraining(subject, formal)[-1]
+            message = f"It covers only the case in which {said}."
+            return [
+                Finding.at(
+                    premise, "pinned-parameter", Level.WARNING, weakening, message, proof.evidence
+                )
+            ]
+    return []
+
+
+def _constraining(subject: Subject, formal: Node) -> list[Node]:
+    return [each for each in subject.premises if formal.target in variables(each)]
+
+
+def _to_a_value(subject: Subject) -> Iterator[_Pin]:
+    for formal in subject.declaration.node.all("Ins"):
+        premises = _constraining(subject, formal)
+        if not premises or not formal.type or formal.type.head not in _SCALARS:
+            continue
+        # A lemma that says `requires n == 0` is openly about that one case.
+        if subject.declaration.kind in LEMMAS and any(_names(each, formal) for each in premises):
+            continue
+        allowed = _allowed(subject, formal, premises)
+        if len(allowed) == 1:
+            yield formal, allowed[0], f"`{formal.name}` is `{allowed[0]}`"
+
+
+def _names(premise: Node, formal: Node) -> bool:
+    node = bare(premise)
+    sides = node.children if node.operator in ("==", "Not") else (node,)
+    return any(bare(side).target == formal.target for side in sides)
+
+
+def _allowed(subject: Subject, formal: Node, premises: list[Node]) -> list[str]:
+    """By the premises that are about it alone, which needs no value for any other parameter."""
+    samples = Samples.of(subject)
+    if samples.covered:
+        return list({case[formal].text for case in samples.covered})
+    own = [each for each in premises if variables(each) == {formal.target}]
+    values = samples.values.of(formal.type) if formal.type and own else []
+    return [v.text for v in values if samples.evaluator.hold(own, {formal.target: v.concrete})]
+
+
+def _to_each_other(subject: Subject) -> Iterator[_Pin]:
+    """Not for a lemma, whose very point may be that two things are equal, or what follows."""
+    if subject.declaration.kind in LEMMAS:
+        return
+    formals = [each for each in subject.declaration.node.all("Ins") if _constraining(subject, each)]
+    for one, other in combinations(formals, 2):
+        comparable = one.type == other.type and not is_array(one)
+        if comparable and all(case[one] == case[other] for case in Samples.of(subject).covered):
+            yield other, one.name, f"`{one.name}` equals `{other.name}`"

@@ -1,0 +1,127 @@
+"""How to spell, beside one declaration, what is declared elsewhere.
+
+The way to another module is learned from how the program itself writes it, which is right
+whatever mixture of `import`, `opened`, aliases and `refines` brings that module in.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from dafcheck.dafny.declaration import Declaration, Use
+from dafcheck.dafny.program import Program
+from dafcheck.dafny.syntax import Node, Type
+
+INT = Type("int", "int", None, (), None, is_subset=False)
+
+_DATATYPES = ("IndDatatypeDecl", "CoDatatypeDecl")
+
+
+class Scope:
+    def __init__(self, program: Program, beside: Declaration) -> None:
+        self._program = program
+        self._beside = beside
+        self._prefixes: dict[str, str | None] = {beside.module: ""}
+
+    def name(self, declared: Declaration) -> str | None:
+        """For a type, or a static function or constant. None if it is out of reach."""
+        if declared.owner:
+            owner = self.name(self._program[declared.owner])
+            return owner and f"{owner}.{declared.node.name}"
+        if declared.module not in self._prefixes:
+            self._prefixes[declared.module] = self._way_to(declared.module)
+        prefix = self._prefixes[declared.module]
+        return None if prefix is None else prefix + declared.node.name
+
+    def constructor(self, datatype: Declaration, constructor: Node) -> str | None:
+        """With its datatype in front only where it would be ambiguous without."""
+        name = self.name(datatype)
+        if name is None:
+            return None
+        is_namesake = constructor.name == datatype.node.name
+        if self._bearers[constructor.name] > 1 + is_namesake:
+            return f"{name}.{constructor.name}"
+        return name.removesuffix(datatype.node.name) + constructor.name
+
+    def type(self, type: Type) -> str | None:
+        spelled = [self.type(each) for each in type.arguments]
+        arguments = [each for each in spelled if each]
+        if len(arguments) < len(spelled):
+            return None
+        if type.declaration and type.head != "parameter":
+            name = self.name(self._program[type.declaration])
+        elif type.head == "tuple":
+            return f"({', '.join(arguments)})"
+        elif type.head == "arrow":
+            return f"({', '.join(arguments[:-1])}) -> {arguments[-1]}"
+        else:
+            name = type.text.partition("<")[0]
+        return name and name + (f"<{', '.join(arguments)}>" if arguments else "")
+
+    @cached_property
+    def _bearers(self) -> Counter[str]:
+        """How many declarations, constructors and parameters go by each name."""
+        names = Counter(formal.name for formal in self._beside.node.all("Ins", "Outs"))
+        for entry in self._program.index.values():
+            names[entry.name.rpartition(".")[2]] += 1
+            if entry.kind in _DATATYPES:
+                names.update(each.name for each in self._program[entry.name].node.all("Ctors"))
+        return names
+
+    @cached_property
+    def _members(self) -> Mapping[str, list[str]]:
+        """The names of what stands directly in each module or type."""
+        members = defaultdict(list)
+        for name in self._program.index:
+            members[name.rpartition(".")[0]].append(name)
+        return members
+
+    def members(self, module: str) -> Iterator[Declaration]:
+        return (self._program[name] for name in self._members.get(module, ()))
+
+    def _way_to(self, goal: str) -> str | None:
+        """Breadth first, since a module's own imports can be reached through it."""
+        known = {self._beside.module: ""}
+        waiting = [self._beside.module]
+        for module in waiting:
+            for other, written in self._neighbours(module):
+                if other not in known:
+                    # What a module has opened is not passed on, but the name of its import is.
+                    opened_there = not written and module != self._beside.module
+                    step = f"{other.rpartition('.')[2]}." if opened_there else written
+                    known[other] = known[module] + step
+                    waiting.append(other)
+                if other == goal:
+                    return known[other]
+        return None
+
+    def _neighbours(self, module: str) -> Iterator[tuple[str, str]]:
+        own = [self._beside] if module == self._beside.module else []
+        for declarations in (own, self.members(module)):
+            for use in (use for each in declarations for use in each.uses):
+                used = self._program[use.name]
+                if not used.owner and (written := _qualifier(use, used.node.name)) is not None:
+                    yield used.module, written
+
+
+def _qualifier(use: Use, name: str) -> str | None:
+    """What is written in front of a name. None where Dafny supplied the use."""
+    tokens, first, last = use.source.tokens, use.token, use.token
+    while first >= 2 and tokens[first - 1] == ".":
+        first -= 2
+    while tokens[last] != name and tokens[last + 1 : last + 2] == (".",):
+        last += 2
+    path = tokens[first : last + 1]
+    return "".join(path[: path.index(name)]) if name in path else None
+
+
+def instantiated(type: Type, arguments: Mapping[str, Type] | None = None) -> Type:
+    """With a type for each type parameter: the one that is given for it, or else `int`."""
+    if type.head == "parameter" and not type.base:
+        return (arguments or {}).get(type.text, INT)
+    return replace(
+        type,
+        arguments=tuple(instantiated(each, arguments) for each in type.arguments),
+        base=type.base and instantiated(type.base, arguments),
+    )

@@ -1,0 +1,82 @@
+"""Having Dafny prove facts about concrete values.
+
+A witness has no parameters and no `requires`, so nothing in it can be true vacuously.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from dafcheck.audit.probes.attempt import NAME, Attempt
+from dafcheck.audit.probes.drafting import indented, parameter, text
+from dafcheck.audit.probes.samples import Case, is_array
+from dafcheck.audit.probes.subject import Subject
+from dafcheck.audit.probes.values import Value, needs_of
+from dafcheck.dafny.syntax import Node
+
+
+def witness(subject: Subject, label: str, case: Case, facts: Iterable[str]) -> Attempt:
+    """That these expressions are true in this case."""
+    return demonstration(subject, label, [*declared(case), *asserted(facts)], [case])
+
+
+def demonstration(
+    subject: Subject, label: str, statements: Iterable[str], cases: Iterable[Case]
+) -> Attempt:
+    """These statements, with `int` for each type parameter."""
+    beside, given = subject.declaration, [item for case in cases for item in case.items()]
+    keyword = "method" if any(is_array(formal) for formal, _ in given) else "lemma"
+    if beside.owner and (beside.static or beside.kind == "Constructor"):
+        keyword = f"static {keyword}"
+    body = "\n".join(map(indented, statements))
+    for generic in beside.node.all("TypeArgs"):
+        body = re.sub(rf"(?<![\w.'\"]){re.escape(generic.name)}(?![\w'?\"])", "int", body)
+    needs = needs_of(value for _, value in given)
+    return Attempt(beside, label, f"{keyword} {NAME}()\n{{\n{body}\n}}", needs=needs)
+
+
+def declared(case: Case) -> Iterator[str]:
+    ghost = "ghost " if any(map(is_array, case)) else ""
+    for formal, value in case.items():
+        typed = parameter(formal).removeprefix("new ")
+        if is_array(formal):
+            yield f"var {typed} := {_allocation(formal, value)};"
+        else:
+            yield f"{ghost if value.needs else ''}var {typed} := {value.text};"
+        yield from mentioned(formal, value)
+
+
+def assigned(case: Case, in_place: Iterable[Node]) -> Iterator[str]:
+    """New values for variables that are declared. The arrays `in_place` keep their identity."""
+    for formal, value in case.items():
+        if formal in in_place:
+            cells = enumerate(value.elements)
+            yield " ".join(f"{formal.name}[{at}] := {cell.text};" for at, cell in cells)
+        else:
+            yield f"{formal.name} := {_allocation(formal, value) if is_array(formal) else value.text};"
+        yield from mentioned(formal, value)
+
+
+def mentioned(formal: Node, value: Value) -> Iterator[str]:
+    """Z3 tries a quantifier only at the terms that it has been shown."""
+    name, head = formal.name, formal.type.head if formal.type else ""
+    if head in ("seq", "array"):
+        facts = [f"{name}[{at}] == {cell.text}" for at, cell in enumerate(value.elements)]
+        facts += [f"{name}[..] == {value.text}"] if head == "array" else []
+    else:
+        facts = [f"{each.text} in {name}" for each in value.elements]
+    if facts and not any("=>" in each for each in facts):
+        yield f"assert {' && '.join(facts)};"
+
+
+def asserted(facts: Iterable[str]) -> list[str]:
+    return [f"assert {fact};" for fact in facts]
+
+
+def denied(node: Node, replacements: Mapping[Node, str] | None = None) -> str:
+    return f"!({text(node, replacements)})"
+
+
+def _allocation(formal: Node, value: Value) -> str:
+    cells = ", ".join(each.text for each in value.elements)
+    written = re.fullmatch(r"array\??\s*<(.*)>", parameter(formal).partition(": ")[2])
+    return f"new {written[1] if written else ''}[] [{cells}]"
