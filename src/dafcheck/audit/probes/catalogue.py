@@ -4,13 +4,20 @@ import logging
 
 from dafcheck.audit.finding import Finding, Level
 from dafcheck.audit.probes import (
+    dead_case,
     droppable_guard,
     free_exists,
     hollow_definition,
     ignored_argument,
     impossible_premise,
+    lazy_body,
+    narrow_type,
     pinned_parameter,
+    second_answer,
     tautology,
+    tighter_bound,
+    unique_result,
+    unread_field,
 )
 from dafcheck.audit.probes.attempt import Inquiry, Probe, together
 from dafcheck.audit.probes.subject import Subject
@@ -23,6 +30,13 @@ SEARCHING: tuple[Probe, ...] = (
     free_exists.probe,
     pinned_parameter.probe,
     droppable_guard.probe,
+    dead_case.probe,
+    tighter_bound.probe,
+    narrow_type.probe,
+    unread_field.probe,
+    lazy_body.probe,
+    second_answer.probe,
+    unique_result.probe,
 )
 """These look for what a contract leaves out, which is idle where it says nothing at all."""
 

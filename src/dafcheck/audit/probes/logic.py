@@ -42,6 +42,22 @@ def consequents(node: Node) -> Iterator[Node]:
         yield from consequents(part)
 
 
+def asserted_parts(node: Node) -> Iterator[Node]:
+    """Its `consequents`, and each implication on the way that is not a quantifier's range."""
+    inner = bare(node)
+    if inner.kind in ("ForallExpr", "LetExpr"):
+        body = bare(inner.all("Term", "Body")[0])
+        is_range = inner.kind == "ForallExpr" and body.operator == "==>" and not inner.get("Range")
+        yield from asserted_parts(body["E1"] if is_range else body)
+    elif inner.operator == "&&":
+        for side in inner.children:
+            yield from asserted_parts(side)
+    else:
+        yield inner
+        if inner.operator == "==>":
+            yield from asserted_parts(inner["E1"])
+
+
 def variables(node: Node) -> set[str]:
     """The targets of the variables that it uses and does not bind."""
     mentions = [each for each in node.walk() if each.target and each.target.startswith("$")]

@@ -39,10 +39,21 @@ class Scope:
         name = self.name(datatype)
         if name is None:
             return None
-        is_namesake = constructor.name == datatype.node.name
-        if self._bearers[constructor.name] > 1 + is_namesake:
+        if self._bearers[constructor.name] > 1 + (constructor.name == datatype.node.name):
             return f"{name}.{constructor.name}"
         return name.removesuffix(datatype.node.name) + constructor.name
+
+    def spelled(self, node: Node) -> str:
+        """An expression from elsewhere, with the way to each function and constant in it."""
+        mentions = (each for each in node.walk() if each.kind == "NameSegment" and each.target)
+        named = {e: self._program[e.target] for e in mentions if e.target and e.target[0] != "$"}
+        return node.text_with(
+            {
+                each: self.name(declared) or each.name
+                for each, declared in named.items()
+                if declared.node.name == each.name and not declared.owner
+            }
+        )
 
     def type(self, type: Type) -> str | None:
         spelled = [self.type(each) for each in type.arguments]
@@ -64,7 +75,8 @@ class Scope:
         """How many declarations, constructors and parameters go by each name."""
         names = Counter(formal.name for formal in self._beside.node.all("Ins", "Outs"))
         for entry in self._program.index.values():
-            names[entry.name.rpartition(".")[2]] += 1
+            # An abstract type gives way to the datatype that refines it.
+            names[entry.name.rpartition(".")[2]] += entry.kind != "AbstractTypeDecl"
             if entry.kind in _DATATYPES:
                 names.update(each.name for each in self._program[entry.name].node.all("Ctors"))
         return names

@@ -43,6 +43,10 @@ class Subject:
             each for each in reached if each.kind in FUNCTIONS and each.body and not each.library
         ]
 
+    @property
+    def may_diverge(self) -> bool:
+        return any(each.tokens == ("*",) for each in self.declaration.clauses("decreases"))
+
     def declared(self, node: Node) -> Declaration | None:
         """The declaration that a node names or calls. For a constructor or field, its datatype."""
         named = node.target and not node.target.startswith("$")

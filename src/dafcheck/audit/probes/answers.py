@@ -1,0 +1,162 @@
+"""Searching for two different answers that a method's contract allows for one input."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations as pairs
+
+from dafcheck.audit.probes.concrete import contents
+from dafcheck.audit.probes.logic import bare, variables
+from dafcheck.audit.probes.samples import Case, Samples, bindings, combinations, is_array
+from dafcheck.audit.probes.subject import Subject
+from dafcheck.audit.probes.values import Value, collection
+from dafcheck.dafny.syntax import Node, Type
+
+MOST_INPUTS = 24
+"""The simplest, and then as many of the rest."""
+MOST_GUESSES = 40
+MOST_MOVES = 5
+"""From a guess to a neighbour that meets more of the contract."""
+MOST_CHOICES = 3
+STEPS = 200_000
+
+type _Answer = tuple[Value, ...]
+
+
+@dataclass(frozen=True)
+class Choice:
+    given: Case
+    one: Case
+    other: Case
+    is_tie: bool
+    """Whether they are only different positions of equal elements."""
+
+
+def changed_arrays(subject: Subject) -> list[Node] | None:
+    """The parameters that it modifies. None if it modifies anything but arrays among those."""
+    arrays = {each.target: each for each in subject.declaration.node.all("Ins") if is_array(each)}
+    frames = subject.declaration.clauses("modifies")
+    targets = dict.fromkeys(each.children[0].target if each.children else None for each in frames)
+    return [arrays[each] for each in targets] if targets.keys() <= arrays.keys() else None
+
+
+class Answers:
+    """Get them with `of`. An answer is the results, and the final cells of the changed arrays."""
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self._samples = Samples.of(subject)
+        self.changed = changed_arrays(subject)
+        self._outputs = (*subject.declaration.node.all("Outs"), *(self.changed or ()))
+        self._any_allowed = False
+
+    @classmethod
+    def of(cls, subject: Subject) -> "Answers":
+        if cls not in subject.shared:
+            subject.shared[cls] = cls(subject)
+        answers: Answers = subject.shared[cls]
+        return answers
+
+    @cached_property
+    def choices(self) -> list[Choice]:
+        """A few, each for another input, with ties last."""
+        writable = all(map(self._samples.can_write, self._outputs))
+        if self.changed is None or not self._outputs or not writable:
+            return []
+        found: list[Choice] = []
+        covered, evaluator = self._samples.covered, self._samples.evaluator
+        later = covered[MOST_INPUTS:]
+        limit = evaluator.steps + STEPS
+        for given in covered[:MOST_INPUTS] + later[:: len(later) // MOST_INPUTS + 1]:
+            if evaluator.steps > limit or sum(not each.is_tie for each in found) == MOST_CHOICES:
+                break
+            allowed = [dict(zip(self._outputs, e, strict=True)) for e in self._search(given, limit)]
+            self._any_allowed |= bool(allowed)
+            open_ = [Choice(given, *two, self._is_tie(given, *two)) for two in pairs(allowed, 2)]
+            found += sorted(open_, key=lambda each: each.is_tie)[:1]
+        return sorted(found, key=lambda each: each.is_tie)[:MOST_CHOICES]
+
+    @property
+    def are_known(self) -> bool:
+        """Whether the contract could be evaluated, so that having no choices means something."""
+        return bool(self.choices) or self._any_allowed
+
+    def _search(self, given: Case, limit: int) -> list[_Answer]:
+        """Best first, by how many conjuncts are met."""
+        evaluator, conclusions = self._samples.evaluator, self._subject.conclusions
+        columns = [self._guesses(each, given) for each in self._outputs]
+        scores: dict[_Answer, int] = {}
+        left: set[_Answer] = set()
+        waiting = list(map(tuple, combinations(columns, MOST_GUESSES)))
+        allowed: list[_Answer] = []
+        for _ in range(MOST_MOVES):
+            for answer in (each for each in waiting if each not in scores):
+                bound = bindings(given, dict(zip(self._outputs, answer, strict=True)))
+                scores[answer] = sum(evaluator.value(each, bound) is True for each in conclusions)
+                allowed += [answer] if scores[answer] == len(conclusions) else []
+                if len(allowed) > 2 or evaluator.steps > limit:
+                    return allowed
+            best = max(
+                (each for each in scores if each not in left), key=scores.__getitem__, default=None
+            )
+            if best is None or (allowed and allowed[0] in left):
+                break
+            left.add(best)
+            waiting = list(self._neighbours(best, columns, given))
+        return allowed
+
+    def _guesses(self, output: Node, given: Case) -> list[Value]:
+        assert output.type
+        values = self._samples.values.of(output.type)
+        if output in given:
+            size = len(given[output].elements)
+            return [given[output], *(each for each in values if len(each.elements) == size)]
+        alike = [value for formal, value in given.items() if formal.type == output.type]
+        return list(dict.fromkeys([*values[:2], *alike, *values[2:]]))
+
+    def _neighbours(
+        self, answer: _Answer, columns: list[list[Value]], given: Case
+    ) -> Iterator[_Answer]:
+        for at, (output, value) in enumerate(zip(self._outputs, answer, strict=True)):
+            assert output.type
+            near = self._near(value, output.type, given, resizable=output not in given)
+            for other in (*near, *columns[at][:MOST_GUESSES]):
+                yield (*answer[:at], other, *answer[at + 1 :])
+
+    def _near(self, value: Value, type: Type, given: Case, *, resizable: bool) -> Iterator[Value]:
+        if type.head == "int":
+            present = (n for each in given.values() for n in contents(each.concrete))
+            numbers = [value.concrete + 1, value.concrete - 1, *present, *range(4, 10)]
+            for number in dict.fromkeys(n for n in numbers if isinstance(n, int)):
+                if self._samples.evaluator.admits(type, number):
+                    yield Value(str(int(number)), int(number))
+        elif type.head in ("seq", "array"):
+            for cells in self._edits(value.elements, type, resizable=resizable):
+                if self._samples.evaluator.admits(
+                    type, (edited := collection(type, cells)).concrete
+                ):
+                    yield edited
+
+    def _edits(self, cells: _Answer, type: Type, *, resizable: bool) -> Iterator[_Answer]:
+        elements = self._samples.values.of(type.expanded.arguments[0])[:16]
+        if resizable:
+            yield from (cells[:-1], *((*cells, each) for each in elements[:4]))
+        yield cells[::-1]
+        for each in elements:
+            yield from ((*cells[:at], each, *cells[at + 1 :]) for at in range(len(cells)))
+
+    def _is_tie(self, given: Case, one: Case, other: Case) -> bool:
+        differing = {each.target for each in one if one[each] != other[each]}
+        lookups = [
+            node
+            for each in self._subject.conclusions
+            for node in each.walk()
+            if node.operator == "[]" and bare(node["E0"]).target in differing
+            if variables(node) <= bindings(given, one).keys()
+        ]
+        evaluator = self._samples.evaluator
+        found = [
+            [evaluator.value(n, bindings(given, each)) for n in lookups] for each in (one, other)
+        ]
+        all_positions = {bare(node["E0"]).target for node in lookups} == differing
+        return all_positions and found[0] == found[1] and None not in found[0]

@@ -1,0 +1,135 @@
+"""M1: a body that does no work meets the method's contract."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probes.answers import Answers
+from dafcheck.audit.probes.attempt import METHOD_RESOURCES, Attempt, Inquiry, first_proved, together
+from dafcheck.audit.probes.drafting import contract_like, fresh_name
+from dafcheck.audit.probes.instances import elements
+from dafcheck.audit.probes.samples import Case, Samples, bindings, combinations, is_array
+from dafcheck.audit.probes.subject import Subject
+from dafcheck.audit.probes.unique_result import has_answers, uniqueness
+from dafcheck.audit.probes.values import Value, collection
+from dafcheck.dafny.syntax import Node, Type
+from dafcheck.text import listed
+
+MOST_CONSIDERED = 60
+MOST_TRIED = 4
+
+
+@dataclass(frozen=True)
+class _Shortcut:
+    """What a lazy body does with one result or array: a constant, an input, or an input's size."""
+
+    output: Node
+    constant: Value | None = None
+    source: Node | None = None
+    size: bool = False
+
+    @property
+    def term(self) -> str:
+        if self.source is None:
+            return self.constant.text if self.constant else ""
+        name = self.source.name
+        return (f"{name}.Length" if is_array(self.source) else f"|{name}|") if self.size else name
+
+    def value(self, case: Case) -> Value:
+        if self.source:
+            given = case[self.source]
+            return Value("", len(given.elements)) if self.size else given
+        assert self.constant and self.output.type
+        if self.output in case:
+            return collection(self.output.type, [self.constant] * len(case[self.output].elements))
+        return self.constant
+
+
+def probe(subject: Subject) -> Inquiry[list[Finding]]:
+    if not has_answers(subject):
+        return []
+    answers = Answers.of(subject)
+    # Where there is only one answer, the lazy one is the right one.
+    if answers.are_known and not answers.choices:
+        return []
+    outputs = (*subject.declaration.node.all("Outs"), *(answers.changed or ()))
+    bodies = combinations([list(_shortcuts(subject, each)) for each in outputs], MOST_CONSIDERED)
+    likely = [each for each in bodies if not answers.are_known or _passes(subject, each)]
+    attempts = {_attempt(subject, each): each for each in likely[:MOST_TRIED]}
+    proof, unique = yield from together([first_proved(attempts), uniqueness(subject)])
+    if proof is None or unique:
+        return []
+    message = f"A body that {_described(attempts[proof])} meets its contract."
+    weakening, first = Weakening.WEAKENED_POSTCONDITION, subject.conclusions[0]
+    return [Finding.at(first, "lazy-body", Level.WARNING, weakening, message, proof.evidence)]
+
+
+def _shortcuts(subject: Subject, output: Node) -> Iterator[_Shortcut]:
+    assert output.type
+    if output.role == "Ins":
+        yield _Shortcut(output, source=output)
+        fillers = _constants(subject, output.type.expanded.arguments[0])
+        yield from (_Shortcut(output, each) for each in fillers[:1])
+        return
+    if not is_array(output):
+        yield from (_Shortcut(output, each) for each in _constants(subject, output.type))
+    for formal in subject.declaration.node.all("Ins"):
+        if formal.type == output.type and (output.ghost or not formal.ghost):
+            yield _Shortcut(output, source=formal)
+        elif formal.type and formal.type.head in ("array", "seq") and output.type.head == "int":
+            yield _Shortcut(output, source=formal, size=True)
+
+
+def _constants(subject: Subject, type: Type) -> list[Value]:
+    """The simplest of a type. Of a generic collection, only the empty one can be written."""
+    if type.head in ("parameter", "arrow", "array"):
+        return []
+    values = Samples.of(subject).values.of(type)
+    if type.head in ("bool", "int"):
+        return [each for each in values if each.concrete in (0, 1, -1)]
+    return values[:1]
+
+
+def _passes(subject: Subject, body: list[_Shortcut]) -> bool:
+    samples = Samples.of(subject)
+    return all(
+        samples.evaluator.hold(
+            subject.conclusions, bindings(case, {each.output: each.value(case) for each in body})
+        )
+        for case in samples.covered[::3]
+    )
+
+
+def _attempt(subject: Subject, body: list[_Shortcut]) -> Attempt:
+    declaration = subject.declaration
+    i = fresh_name(declaration, "i")
+    statements = elements(subject.program, declaration) if _has_exists(subject) else []
+    for each in body:
+        name = each.output.name
+        if each.output.role == "Outs":
+            statements.append(f"{name} := {each.term};")
+        elif each.constant:
+            statements.append(
+                f"forall {i} | 0 <= {i} < {name}.Length {{ {name}[{i}] := {each.term}; }}"
+            )
+    needs = (name for each in body if each.constant for name in each.constant.needs)
+    draft = replace(contract_like(declaration), body=tuple(statements))
+    return draft.attempt("Lazily", METHOD_RESOURCES, needs)
+
+
+def _has_exists(subject: Subject) -> bool:
+    """Then Z3 needs a term to try. Only the hints for sequences and arrays are not ghost code."""
+    formals = subject.declaration.node.all("Ins")
+    plain = all(each.type and each.type.head not in ("set", "map", "datatype") for each in formals)
+    return plain and any("exists" in each.tokens for each in subject.conclusions)
+
+
+def _described(body: list[_Shortcut]) -> str:
+    returned = [f"`{e.output.name} = {e.term}`" for e in body if e.output.role == "Outs"]
+    deeds = [
+        f"fills `{e.output.name}` with `{e.term}`"
+        for e in body
+        if e.output.role == "Ins" and e.constant
+    ]
+    deeds += [f"returns {listed(returned)}"] if returned else []
+    return f"only {listed(deeds)}" if deeds else "does nothing"

@@ -1,0 +1,119 @@
+"""A parameter's type leaves out values that the functions in the contract accept."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probes.attempt import Attempt, Inquiry, first_proved, together
+from dafcheck.audit.probes.drafting import parameter, texts
+from dafcheck.audit.probes.logic import bare
+from dafcheck.audit.probes.samples import Case, Samples, bindings, described
+from dafcheck.audit.probes.subject import Subject
+from dafcheck.audit.probes.witness import asserted, declared, demonstration
+from dafcheck.dafny.syntax import Node, Type
+
+MOST_CASES = 20
+MOST_WITNESSES = 2
+
+
+def probe(subject: Subject) -> Inquiry[list[Finding]]:
+    declaration = subject.declaration
+    if declaration.kind != "Lemma" or declaration.node.all("Outs"):
+        return []
+    found = yield from together(_examine(subject, each) for each in declaration.node.all("Ins"))
+    return [each for each in found if each]
+
+
+def _examine(subject: Subject, formal: Node) -> Inquiry[Finding | None]:
+    takers = dict(_takers(subject, formal))
+    wider = next((each for each in _bases(formal.type) if each in takers), None)
+    if wider is None or formal.type is None:
+        return None
+    outside = list(_outside(subject, formal, wider))
+    cases = [(case, truth) for case, truth in outside if not truth]
+    # Everyone writes `nat` for a count. It matters only where the conclusion depends on it.
+    if not cases and _has_own_constraint(formal.type, wider):
+        cases = outside
+    attempts = {_shown(subject, formal, wider, *each): each for each in cases[:MOST_WITNESSES]}
+    proof = yield from first_proved(attempts)
+    if proof is None:
+        return None
+    case, truth = attempts[proof]
+    others = {each: value for each, value in case.items() if each is not formal}
+    message = (
+        f"`{parameter(formal)}` leaves out `{case[formal].text}`, which `{takers[wider]}` accepts"
+    )
+    if not truth:
+        message += " and for which the conclusion is false"
+        message += f" when {described(others)}" if others else ""
+    weakening = Weakening.NARROWED_SCOPE
+    return Finding.at(
+        formal, "narrow-type", Level.WARNING, weakening, f"{message}.", proof.evidence
+    )
+
+
+def _bases(type: Type | None) -> Iterator[Type]:
+    """The types under it that have more values."""
+    narrowed = False
+    while type and type.base:
+        narrowed |= type.is_subset
+        type = type.base
+        if narrowed:
+            yield type
+
+
+def _has_own_constraint(type: Type, wider: Type) -> bool:
+    if type == wider or type.base is None:
+        return False
+    return bool(type.is_subset and type.declaration) or _has_own_constraint(type.base, wider)
+
+
+def _constraints(subject: Subject, term: str, type: Type | None) -> Iterator[str]:
+    """What it takes to be of the type, from the bottom up."""
+    if type is None or type.base is None:
+        return
+    yield from _constraints(subject, term, type.base)
+    if type.text == "nat":
+        yield f"{term} >= 0"
+    elif type.is_subset and type.declaration:
+        node, scope = subject.program[type.declaration].node, Samples.of(subject).values.scope
+        yield f"(var {node['Var'].name} := {term}; {scope.spelled(node['Constraint'])})"
+
+
+def _takers(subject: Subject, formal: Node) -> Iterator[tuple[Type, str]]:
+    """The type as which each function or constructor in the conclusion takes this parameter."""
+    for node in (node for each in subject.conclusions for node in each.walk()):
+        declared = subject.declared(node) if node.kind == "ApplySuffix" else None
+        if declared is None or ":=" in node.tokens or (node.type and node.type.head == "bool"):
+            continue
+        name = node["Lhs"].name
+        holder = next((c for c in declared.node.all("Ctors") if c.name == name), declared.node)
+        for given, taken in zip(node.all("Args"), holder.all("Ins", "Formals"), strict=False):
+            if bare(given).target == formal.target and taken.type:
+                yield taken.type, name
+
+
+def _outside(subject: Subject, formal: Node, wider: Type) -> Iterator[tuple[Case, bool]]:
+    """Cases that only the type keeps out, each with the truth of the conclusion."""
+    samples = Samples.of(subject)
+    evaluator = samples.evaluator
+    beyond = (e for e in samples.values.of(wider) if not evaluator.admits(formal.type, e.concrete))
+    for value in islice(beyond, 4):
+        for case in ({**each, formal: value} for each in samples.covered[:MOST_CASES]):
+            truths = [evaluator.value(each, bindings(case)) for each in subject.conclusions]
+            if None not in truths and evaluator.hold(subject.premises, bindings(case)):
+                yield case, all(truths)
+
+
+def _shown(subject: Subject, formal: Node, wider: Type, case: Case, truth: bool) -> Attempt:
+    others = {each: value for each, value in case.items() if each is not formal}
+    whole = " && ".join(f"({each})" for each in texts(subject.conclusions))
+    within = " && ".join(_constraints(subject, formal.name, formal.type))
+    wide = Samples.of(subject).values.scope.type(wider)
+    facts = [f"!({within})", *texts(subject.premises)]
+    statements = [
+        *declared(others),
+        f"var {formal.name}: {wide} := {case[formal].text};",
+        *asserted([*facts, whole if truth else f"!({whole})"]),
+    ]
+    return demonstration(subject, "LeavesOutByType", statements, [case])

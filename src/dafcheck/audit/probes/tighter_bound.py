@@ -1,0 +1,158 @@
+"""S: the conclusion is still proved with one comparison made tighter."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probes.attempt import Attempt, Inquiry, first_proved, together
+from dafcheck.audit.probes.concrete import Concrete
+from dafcheck.audit.probes.drafting import Draft, call, lemma_like, text, texts
+from dafcheck.audit.probes.logic import asserted_parts, one_line, quoted, variables
+from dafcheck.audit.probes.samples import Case, Samples, bindings, described
+from dafcheck.audit.probes.subject import Subject
+from dafcheck.audit.probes.witness import witness
+from dafcheck.dafny.syntax import Node
+
+MOST_TRIED = 6
+MOST_WITNESSES = 2
+
+
+@dataclass(frozen=True)
+class _Tightening:
+    conclusion: Node
+    node: Node
+    """The comparison or implication in it."""
+    tighter: str
+    gaps: list[Case]
+    """Inputs that meet every conclusion, and would not meet this."""
+    is_constant: bool = False
+
+    @property
+    def clause(self) -> str:
+        changed = self.tighter if self.node.operator != "==>" else f"({self.tighter})"
+        return (
+            self.tighter
+            if self.node is self.conclusion
+            else text(self.conclusion, {self.node: changed})
+        )
+
+
+def probe(subject: Subject) -> Inquiry[list[Finding]]:
+    declaration = subject.declaration
+    if declaration.kind != "Lemma" or declaration.node.all("Outs") or not subject.proved:
+        return []
+    sites = [(each, node) for each in subject.conclusions for node in asserted_parts(each)]
+    options = [list(_tightenings(subject, *site)) for site in sites]
+    found = yield from together(
+        _examine(subject, each) for each in list(filter(None, options))[:MOST_TRIED]
+    )
+    return [each for each in found if each]
+
+
+def _tightenings(subject: Subject, conclusion: Node, node: Node) -> Iterator[_Tightening]:
+    """The strongest first, less those that a sample refutes."""
+    if node.operator == "==>":
+        if not any(a is False and b is True for _, a, b in _sides(subject, *node.children)):
+            tighter = f"({text(node['E0'])}) <==> ({text(node['E1'])})"
+            yield _Tightening(conclusion, node, tighter, [])
+        return
+    symbols = node.operator.split() if node.kind in ("BinaryExpr", "ChainingExpression") else []
+    for at, symbol in enumerate(symbols):
+        sides = node.children[at : at + 2]
+        if symbol in ("<", "<=", ">", ">=") and sides[0].type:
+            yield from _of_comparison(subject, conclusion, node, at)
+
+
+def _of_comparison(
+    subject: Subject, conclusion: Node, node: Node, at: int
+) -> Iterator[_Tightening]:
+    symbol, (left, right) = node.operator.split()[at], node.children[at : at + 2]
+    is_constant = any(not variables(each) and not subject.callee(each) for each in (left, right))
+
+    def tightened(new: str, side: Node | None = None, bound: str = "") -> str:
+        edits = {(left.last + 1, right.first - 1): new}
+        edits |= {(side.first, side.last): bound} if side else {}
+        return node.source.spell(node.first, node.last, edits)
+
+    seen = [(a, b) for _, a, b in _sides(subject, left, right)]
+    if "=" in symbol and all(a == b for a, b in seen):
+        gaps = _gaps(subject, left, right, lambda a, b: a != b)
+        yield _Tightening(conclusion, node, tightened("=="), gaps, is_constant)
+    if left.type is None or left.type.head != "int":
+        if "=" in symbol and all(a != b for a, b in seen):
+            gaps = _gaps(subject, left, right, lambda a, b: a == b)
+            yield _Tightening(conclusion, node, tightened(symbol[0]), gaps, is_constant)
+        return
+    strict, sign = int("=" not in symbol), 1 if symbol[0] == "<" else -1
+    least = min((sign * (b - a) - strict for a, b in seen), default=1)
+    literal = next((each for each in (right, left) if _number(each) is not None), None)
+    for slack in dict.fromkeys((least, 1) if literal else (1,)) if least > 0 else ():
+        if literal:
+            moved = (_number(literal) or 0) + slack * (-sign if literal is right else sign)
+            tighter = tightened(symbol, literal, str(moved))
+        else:
+            moved_side = f"{text(right)} {'-' if sign > 0 else '+'} 1"
+            tighter = tightened(symbol, right, moved_side) if strict else tightened(symbol[0])
+        gaps = _gaps(subject, left, right, lambda a, b, n=slack: sign * (b - a) - strict < n)
+        yield _Tightening(conclusion, node, tighter, gaps, is_constant)
+
+
+def _number(node: Node) -> int | None:
+    written = "".join(node.tokens).replace("_", "")
+    return int(written) if written.removeprefix("-").isdecimal() else None
+
+
+def _sides(
+    subject: Subject, left: Node, right: Node, cases: list[Case] | None = None
+) -> Iterator[tuple[Case, Concrete, Concrete]]:
+    """Their values for the inputs that it covers, or for these."""
+    samples = Samples.of(subject)
+    for case, one in samples.outcomes(left, samples.covered if cases is None else cases):
+        if (other := samples.evaluator.value(right, bindings(case))) is not None:
+            yield case, one, other
+
+
+def _gaps(subject: Subject, left: Node, right: Node, fails: Callable[..., bool]) -> list[Case]:
+    samples = Samples.of(subject)
+    failing = (case for case, a, b in _sides(subject, left, right, samples.inputs) if fails(a, b))
+    met = (each for each in failing if samples.evaluator.hold(subject.conclusions, bindings(each)))
+    return list(islice(met, MOST_WITNESSES))
+
+
+def _examine(subject: Subject, options: list[_Tightening]) -> Inquiry[Finding | None]:
+    attempts = {_draft(subject, each).attempt("Tightened"): each for each in options}
+    proof = yield from first_proved(attempts)
+    if proof is None:
+        return None
+    best = attempts[proof]
+    stated = texts(subject.conclusions)
+    gaps = {witness(subject, "Allows", e, (*stated, f"!({best.clause})")): e for e in best.gaps}
+    # What follows from the conclusion by logic alone is no more than it already says.
+    draft = replace(lemma_like(subject.declaration), ensures=(best.clause,), body=("hide *;",))
+    implied = replace(draft, requires=(*draft.requires, *stated)).attempt("IsImplied")
+    proved = yield [*gaps, implied]
+    gap = next((each for each in gaps if each in proved), None)
+    if gap is None and implied in proved:
+        return None
+    return _finding(subject, best, [proof, *([gap] if gap else [])], gaps[gap] if gap else None)
+
+
+def _draft(subject: Subject, tightening: _Tightening) -> Draft:
+    ensures = (
+        tightening.clause if e is tightening.conclusion else text(e) for e in subject.conclusions
+    )
+    body = (f"{call(subject.declaration)};",)
+    return replace(lemma_like(subject.declaration), ensures=tuple(ensures), body=body)
+
+
+def _finding(
+    subject: Subject, best: _Tightening, proofs: list[Attempt], gap: Case | None
+) -> Finding:
+    message = f"It still holds with `{one_line(best.tighter)}` in place of {quoted(best.node)}"
+    message += f", and as written its conclusion is true even of {described(gap)}." if gap else "."
+    # A round number is often all that the requirement asks of a function's result.
+    level = Level.NOTE if best.is_constant and not gap else Level.WARNING
+    evidence, repair = "\n\n".join(each.evidence for each in proofs), _draft(subject, best).contract
+    weakening = Weakening.WEAKENED_POSTCONDITION
+    return Finding.at(best.node, "tighter-bound", level, weakening, message, evidence, repair)

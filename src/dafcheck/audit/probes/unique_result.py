@@ -1,0 +1,82 @@
+"""U: a method's contract allows one answer for each input. That answer may yet be the wrong one."""
+
+from dataclasses import replace
+
+from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probes.answers import Answers
+from dafcheck.audit.probes.attempt import METHOD_RESOURCES, Attempt, Inquiry, first_proved
+from dafcheck.audit.probes.drafting import call, contract_like, fresh_name
+from dafcheck.audit.probes.samples import is_array
+from dafcheck.audit.probes.subject import Subject
+from dafcheck.dafny.syntax import Node
+
+
+def probe(subject: Subject) -> Inquiry[list[Finding]]:
+    proof = yield from uniqueness(subject)
+    if proof is None:
+        return []
+    place = (subject.declaration.node.source, subject.declaration.name_token)
+    message = "Its contract allows only one answer for each input."
+    return [Finding.at(place, "unique-result", Level.NOTE, Weakening.NONE, message, proof.evidence)]
+
+
+def has_answers(subject: Subject) -> bool:
+    """Whether it is a method that promises something, and returns or changes something."""
+    declaration = subject.declaration
+    acts = declaration.node.all("Outs") or declaration.clauses("modifies")
+    return declaration.kind == "Method" and bool(acts and subject.conclusions)
+
+
+def uniqueness(subject: Subject) -> Inquiry[Attempt | None]:
+    """The proof that two calls agree. Probes that ask for it in one round share the attempt."""
+    if not has_answers(subject) or not subject.proved or subject.may_diverge:
+        return None
+    answers = Answers.of(subject)
+    if answers.changed is None or answers.choices:
+        return None
+    return (yield from first_proved([_attempt(subject, answers.changed)]))
+
+
+def _attempt(subject: Subject, changed: list[Node]) -> Attempt:
+    declaration = subject.declaration
+    results = declaration.node.all("Outs")
+    twin = {each: fresh_name(declaration, f"{each.name}'") for each in (*results, *changed)}
+    saved = {each: fresh_name(declaration, f"{each.name}Before") for each in changed}
+    i = fresh_name(declaration, "i")
+
+    def called(names: list[str]) -> str:
+        return (f"var {', '.join(names)} := " if names else "") + f"{call(declaration)};"
+
+    def cells(array: Node) -> str:
+        return f"forall {i} | 0 <= {i} < {array.name}.Length"
+
+    body = [
+        *(f"var {saved[each]} := {each.name}[..];" for each in changed),
+        called([each.name for each in results]),
+        *(f"var {twin[each]} := {each.name}[..];" for each in changed),
+        *(f"{cells(a)} {{ {a.name}[{i}] := {saved[a]}[{i}]; }}" for a in changed),
+        called([twin[each] for each in results]),
+        *(hint for each in results for hint in _lookups(subject, each, twin[each])),
+        *(f"assert {each.name}[..] == {twin[each]};" for each in changed),
+        *(_agreement(each, twin[each]) for each in results),
+    ]
+    draft = replace(contract_like(declaration), results=(), ensures=(), body=tuple(body))
+    return draft.attempt("HasOneAnswer", METHOD_RESOURCES)
+
+
+def _agreement(result: Node, twin: str) -> str:
+    cells = "[..]" if is_array(result) else ""
+    return f"assert {result.name}{cells} == {twin}{cells};"
+
+
+def _lookups(subject: Subject, result: Node, twin: str) -> list[str]:
+    """An integer may be a position, and to mention the element there sets off the quantifiers."""
+    if not result.type or result.type.head != "int":
+        return []
+    formals = subject.declaration.node.all("Ins")
+    indexed = [each.name for each in formals if each.type and each.type.head in ("array", "seq")]
+    return [
+        f"assert 0 <= {at} < |{name}[..]| ==> {name}[{at}] in {name}[..];"
+        for name in indexed
+        for at in (result.name, twin)
+    ]

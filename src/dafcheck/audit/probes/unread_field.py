@@ -1,0 +1,113 @@
+"""F: the conclusion reads only some fields of the state that a step returns."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probes.attempt import Attempt, Inquiry, first_proved, together
+from dafcheck.audit.probes.concrete import Record
+from dafcheck.audit.probes.drafting import call, lemma_like, text, texts
+from dafcheck.audit.probes.footprint import Footprint, footprint
+from dafcheck.audit.probes.logic import bare, quoted, variables
+from dafcheck.audit.probes.samples import Case, Samples, described
+from dafcheck.audit.probes.subject import Subject
+from dafcheck.audit.probes.witness import witness
+from dafcheck.dafny.syntax import Node
+from dafcheck.text import listed
+
+MOST_WITNESSES = 2
+
+_PROBE = "unread-field"
+
+
+def probe(subject: Subject) -> Inquiry[list[Finding]]:
+    declaration = subject.declaration
+    if declaration.kind != "Lemma" or declaration.node.all("Outs"):
+        return []
+    steps = {step.tokens: (step, state) for step, state in _steps(subject)}
+    found = yield from together(_examine(subject, *each) for each in steps.values())
+    return [each for each in found if each]
+
+
+def _steps(subject: Subject) -> Iterator[tuple[Node, Node]]:
+    """The outermost calls that make a new state of a parameter, each with that parameter."""
+    formals = subject.declaration.node.all("Ins")
+    waiting = list(subject.conclusions)
+    for node in waiting:
+        inputs = variables(node) if subject.callee(node) and _fields(subject, node) else set()
+        states = [each for each in formals if each.target in inputs and each.type == node.type]
+        if len(states) == 1 and inputs <= {each.target for each in formals}:
+            yield node, states[0]
+        else:
+            waiting += node.children
+
+
+def _fields(subject: Subject, node: Node) -> list[str]:
+    """Those of a datatype with one constructor."""
+    name = node.type.expanded.declaration if node.type else None
+    constructors = subject.program[name].node.all("Ctors") if name else ()
+    formals = constructors[0].all("Formals") if len(constructors) == 1 else ()
+    return [each.name for each in formals if ":" in each.tokens]
+
+
+def _examine(subject: Subject, step: Node, state: Node) -> Inquiry[Finding | None]:
+    read = footprint(subject, step)
+    unread = [each for each in _fields(subject, step) if read and each not in read.fields]
+    if not read or not read.fields or not unread:
+        return None
+    changes = list(_changes(subject, step, state, unread))[:MOST_WITNESSES]
+    if not changes:
+        return (
+            (yield from _stays_whole(subject, step, state, unread)) if _is_a_no_op(read) else None
+        )
+    facts = texts(subject.premises)
+    attempts: dict[Attempt, tuple[Case, str]] = {}
+    for case, field in changes:
+        differs = f"{text(step)}.{field} != {state.name}.{field}"
+        attempts[witness(subject, "MissesAChange", case, (*facts, differs))] = (case, field)
+    proof = yield from first_proved(attempts)
+    if proof is None:
+        return None
+    case, field = attempts[proof]
+    message = (
+        f"Its conclusion does not read `{field}` of {quoted(step)}, "
+        f"which differs from `{state.name}.{field}` when {described(case)}."
+    )
+    # Most lemmas are rightly about one field.
+    level = Level.WARNING if _is_a_no_op(read) else Level.NOTE
+    return Finding.at(step, _PROBE, level, Weakening.MISSING_CASE, message, proof.evidence)
+
+
+def _is_a_no_op(read: Footprint) -> bool:
+    """To say only that several fields stay the same is, likely, to mean that nothing changes."""
+    return len(read.fields) > 1 and read.only_compared
+
+
+def _changes(
+    subject: Subject, step: Node, state: Node, unread: list[str]
+) -> Iterator[tuple[Case, str]]:
+    samples = Samples.of(subject)
+    for case, after in samples.outcomes(bare(step), samples.covered):
+        before: Record = case[state].concrete
+        yield from [(case, each) for each in unread if after[each] != before[each]][:1]
+
+
+def _stays_whole(
+    subject: Subject, step: Node, state: Node, unread: list[str]
+) -> Inquiry[Finding | None]:
+    if not subject.proved:
+        return None
+    ensures = (*texts(subject.conclusions), f"{text(step)} == {state.name}")
+    body = (f"{call(subject.declaration)};",)
+    draft = replace(lemma_like(subject.declaration), ensures=ensures, body=body)
+    proof = yield from first_proved([draft.attempt("ChangesNothing")])
+    if proof is None:
+        return None
+    message = (
+        f"Its conclusion does not read {listed((f'`{each}`' for each in unread), 'or')} of "
+        f"{quoted(step)}, though the whole of `{state.name}` is proved to stay the same."
+    )
+    weakening = Weakening.MISSING_CASE
+    return Finding.at(
+        step, _PROBE, Level.WARNING, weakening, message, proof.evidence, draft.contract
+    )
