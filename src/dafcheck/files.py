@@ -43,3 +43,9 @@ def write_atomically(path: Path, text: str) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def shown_path(path: str) -> str:
+    """From the working folder where it lies under that, which editors and CI can follow."""
+    inside = Path(path).is_relative_to(Path.cwd()) and Path.cwd().parent != Path.cwd()
+    return Path(path).relative_to(Path.cwd()).as_posix() if inside else path

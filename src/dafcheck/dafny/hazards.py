@@ -71,7 +71,8 @@ def _self_calls(function: Declaration) -> Iterator[Hazard]:
 
 
 def _inducts_outside_type(lemma: Declaration) -> bool:
-    if any(a.tokens[1:3] == ("induction", "false") for a in lemma.node.all("Attributes")):
+    settings = [a.tokens[2:-1] for a in lemma.node.all("Attributes") if a.name == "induction"]
+    if settings and all(each == ("false",) for each in settings):
         return False
     constrained = {
         formal.target

@@ -29,6 +29,8 @@ class Entry:
     name: str
     kind: str
     file: str
+    token: int
+    """Its first."""
 
 
 @dataclass(frozen=True, slots=True)

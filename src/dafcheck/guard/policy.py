@@ -1,6 +1,12 @@
 """What an edit may change."""
 
+from dataclasses import dataclass
 from enum import StrEnum
+
+from dafcheck.dafny.declaration import METHODS
+
+PLAIN_LEMMAS = frozenset({"Lemma", "TwoStateLemma"})
+"""The contract of a least or greatest lemma is also its induction hypothesis."""
 
 
 class Policy(StrEnum):
@@ -11,3 +17,17 @@ class Policy(StrEnum):
     new lemmas and ghost functions."""
     SPECS = "specs"
     """Also the contracts of methods and lemmas, where each still implies the old one."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    """A policy taken apart, since `spec-generation` frees contracts and leaves the rest as it is."""
+
+    proofs: bool
+    contracts: frozenset[str] = frozenset()
+    """The kinds of declaration whose `requires` and `ensures` may change."""
+
+    @classmethod
+    def of(cls, policy: Policy) -> "Rules":
+        contracts = METHODS | PLAIN_LEMMAS if policy is Policy.SPECS else frozenset()
+        return cls(policy is not Policy.HINTS, contracts)

@@ -61,7 +61,8 @@ public class Session {
   }
 
   public string Index() => Json.Of(json => json.List(declarations, declaration =>
-    json.Open().Text(names.Of(declaration)).Text(declaration.GetType().Name).Text(loader.Sources[declaration.NameNode.StartToken.Uri].Name).Close()));
+    json.Open().Text(names.Of(declaration)).Text(declaration.GetType().Name).Text(loader.Sources[declaration.NameNode.StartToken.Uri].Name)
+      .Number(written.Own(declaration).First).Close()));
 
   public string Describe(string name) => Json.Of(json => {
     var declaration = names[name];

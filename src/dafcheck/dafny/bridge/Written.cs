@@ -21,7 +21,7 @@ class Written {
 
   static (Uri, int) Place(Token token) => (token?.Uri, token?.pos ?? 0);
 
-  Branch Own(Declaration declaration) =>
+  public Branch Own(Declaration declaration) =>
     byName.GetValueOrDefault(Place(declaration.NameNode.StartToken)) is { Node: Declaration parsed } branch &&
     parsed.Name == declaration.Name ? branch : null;
 

@@ -1,0 +1,39 @@
+"""The guard as a library."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+from dafcheck.dafny.pool import Runner, shared_pool
+from dafcheck.errors import InputError
+from dafcheck.guard.edit import review_edit
+from dafcheck.guard.git import edit_since
+from dafcheck.guard.pair import edit_between
+from dafcheck.guard.policy import Policy
+from dafcheck.guard.violation import Verdict
+
+type StrPath = str | PathLike[str]
+
+
+def check_edit(
+    before: StrPath, after: StrPath, *, allow: str = "proofs", runner: Runner | None = None
+) -> Verdict:
+    """Whether the file `after` keeps the code and the specification of `before`, and verifies."""
+    policy, runner = _policy(allow), runner or shared_pool()
+    return review_edit(edit_between(Path(before), Path(after), runner), policy, runner)
+
+
+def check_working_tree(
+    base: str, paths: Sequence[StrPath] = (), *, allow: str = "proofs", runner: Runner | None = None
+) -> Verdict:
+    """The same for each Dafny file under `paths` that differs from the git revision `base`."""
+    if isinstance(paths, str):
+        raise InputError(f"`paths` must be a list of paths, not the string {paths!r}")
+    policy, runner = _policy(allow), runner or shared_pool()
+    return review_edit(edit_since(base, [Path(each) for each in paths], runner), policy, runner)
+
+
+def _policy(allow: str) -> Policy:
+    if allow not in list(Policy):
+        raise InputError(f"`allow` must be 'hints', 'proofs' or 'specs', not {allow!r}")
+    return Policy(allow)

@@ -1,0 +1,92 @@
+"""Comparing two versions of a file, declaration by declaration."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from dafcheck.dafny.declaration import LEMMAS
+from dafcheck.dafny.syntax import Node
+from dafcheck.guard import refusals
+from dafcheck.guard.alignment import Alignment
+from dafcheck.guard.changes import Change
+from dafcheck.guard.policy import Rules
+from dafcheck.guard.proof_text import ProofText, ghost_names, has_hatch
+from dafcheck.guard.shape import Item, Token, items
+from dafcheck.guard.vetting import vet, vet_declaration
+from dafcheck.guard.violation import Rule, Violation
+
+
+@dataclass
+class Comparison:
+    rules: Rules
+    lemmas: frozenset[str]
+    """Names that only lemmas have."""
+    given: Callable[[Node], bool]
+    """Whether an assert or a `decreases *` of the original has to stay."""
+    violations: list[Violation] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+
+    def compare(self, before: Node, after: Node) -> None:
+        """Two files, modules, types or members."""
+        if before.kind == after.kind and before.tokens == after.tokens:
+            return
+        alignment = Alignment(*self._proof_texts(before, after), _own_items)
+        if difference := alignment.difference():
+            self.violations.append(refusals.of_difference(difference, self.rules))
+        elif alignment.change.added or alignment.change.removed:
+            self.changes.append(alignment.change)
+            self.violations += vet(alignment.change)
+        self._compare_members(before, after)
+
+    def _proof_texts(self, before: Node, after: Node) -> tuple[ProofText, ProofText]:
+        rewritable = self.rules.proofs and _is_rewritable(before, after)
+        old_ghosts, new_ghosts = (
+            ghost_names(each) if self.rules.proofs and each.get("Body") else frozenset()
+            for each in (before, after)
+        )
+        old = ProofText(self.rules, before, self.lemmas, rewritable, old_ghosts, self.given)
+        new = ProofText(self.rules, after, self.lemmas, rewritable, new_ghosts)
+        return old.without_pinned_ghosts(), new
+
+    def _compare_members(self, before: Node, after: Node) -> None:
+        old, new = dict(_members(before)), dict(_members(after))
+        for name, member in old.items():
+            if name in new:
+                self.compare(member, new[name])
+            else:
+                self.violations.append(refusals.of_removal(member, after))
+        for member in (member for name, member in new.items() if name not in old):
+            self.changes.append(Change.of_new(member))
+            self.violations += vet_declaration(member, self.rules) or vet(self.changes[-1])
+        shared = (
+            [name for name in one if name in other] for one, other in ((old, new), (new, old))
+        )
+        moved = next((new[now] for was, now in zip(*shared, strict=True) if was != now), None)
+        if moved and not self.rules.proofs:
+            message = f"`{moved.name}` was moved; keep the declarations in their order"
+            self.violations.append(Violation(Rule.CODE_CHANGED, message, moved.location))
+
+
+def _is_rewritable(before: Node, after: Node) -> bool:
+    """With no `ensures`, a lemma's goal is in its body; and an assumption must keep its place."""
+    body = after.get("Body")
+    is_lemma = before.kind in LEMMAS and bool(before.all("ensures"))
+    return is_lemma and body is not None and not has_hatch(body)
+
+
+def _members(node: Node) -> Iterator[tuple[tuple[str, int], Node]]:
+    """A type and a function may share a name."""
+    seen: Counter[str] = Counter()
+    for member in node.all("Members"):
+        seen[member.name] += 1
+        yield (member.name, seen[member.name]), member
+
+
+def _own_items(node: Node) -> list[Item]:
+    """Without the members, and without a file's includes, which are compared as paths."""
+    found = [item for item in items(node) if isinstance(item, Token) or item.role != "Members"]
+    while node.kind == "File" and found and isinstance(found[0], Token):
+        if found[0].text != "include":
+            break
+        del found[:2]
+    return found

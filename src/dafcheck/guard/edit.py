@@ -1,0 +1,99 @@
+"""An edit to some files, and getting each of them reviewed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from dafcheck.dafny.faults import Crash, Overdue
+from dafcheck.dafny.location import Location
+from dafcheck.dafny.pool import Runner
+from dafcheck.dafny.program import Program
+from dafcheck.dafny.project import Project
+from dafcheck.errors import Fault, InputError
+from dafcheck.guard.limits import FOR_FILES
+from dafcheck.guard.policy import Policy, Rules
+from dafcheck.guard.review import Original, Review, Terms
+from dafcheck.guard.violation import Verdict, Violation
+
+
+@dataclass(frozen=True)
+class FileEdit:
+    path: Path
+    """Absolute."""
+    after: str
+    before: str | None
+    """None for a new file."""
+    origin: str = ""
+    """What messages call the text before."""
+    renamed_from: Path | None = None
+
+
+@dataclass(frozen=True)
+class Edit:
+    files: Sequence[FileEdit]
+    """Those that changed, and those that include one and so may have changed in meaning."""
+    refused: Sequence[Violation] = field(default=())
+    """What is wrong with it before any file is read."""
+
+
+def review_edit(edit: Edit, policy: Policy, runner: Runner) -> Verdict:
+    renames = {str(each.renamed_from): str(each.path) for each in edit.files if each.renamed_from}
+    changed = [each for each in edit.files if each.before not in (None, each.after)]
+    named = {each.path: runner.submit(_new_names, each) for each in changed if edit.files[1:]}
+    terms = Terms(
+        Rules.of(policy),
+        FOR_FILES,
+        new_files=frozenset(str(each.path) for each in edit.files if each.before is None),
+        new_names={str(path): names.result() for path, names in named.items()},
+    )
+    jobs = {each.path: runner.submit(_review, each, renames, terms) for each in edit.files}
+    found = list(edit.refused)
+    for path, job in jobs.items():
+        try:
+            found += job.result()
+        except (Crash, Overdue) as fault:
+            raise Fault(f"{path}: {fault}") from None
+    return Verdict(tuple(dict.fromkeys(found)), tuple(map(str, jobs)))
+
+
+def includes_of(files: Mapping[Path, str]) -> dict[Path, list[Path]]:
+    """A job. No included file is opened."""
+    small = {path: text for path, text in files.items() if not FOR_FILES.violation(text, "")}
+    parsed = {path: Program(_alone(path, text)) for path, text in small.items()}
+    return {path: [Path(each.file) for each in parsed[path].includes] for path in parsed}
+
+
+def _alone(path: Path, text: str) -> Project:
+    return Project(str(path), {str(path): text}, includes=False)
+
+
+def _review(edit: FileEdit, renames: Mapping[str, str], terms: Terms) -> list[Violation]:
+    project = replace(Project.of_file(edit.path), root=str(edit.path))
+    project = project.with_text(project.root, edit.after)
+    original = None if edit.before is None else _original(edit, edit.before, project, renames)
+    return Review(original, project, terms).violations()
+
+
+def _original(edit: FileEdit, text: str, project: Project, renames: Mapping[str, str]) -> Original:
+    if past_limit := FOR_FILES.violation(text, edit.origin):
+        raise InputError(f"{past_limit.location}: {past_limit.message}")
+    program = Program(_alone(edit.renamed_from or edit.path, text))
+    for error in program.errors[:1]:
+        place = Location(edit.origin, error.location.line)
+        raise InputError(f"{place}: the original does not parse: {error.message}")
+    includes = frozenset(renames.get(each.file, each.file) for each in program.includes)
+    return Original(project.with_text(project.root, text), program.syntax(), includes)
+
+
+def _new_names(edit: FileEdit) -> frozenset[str]:
+    """The names of which it has more members than it had."""
+    before, after = (
+        list(_member_names(edit.path, each or "")) for each in (edit.before, edit.after)
+    )
+    return frozenset(name for name in set(after) if after.count(name) > before.count(name))
+
+
+def _member_names(path: Path, text: str) -> Iterable[str]:
+    if FOR_FILES.violation(text, "") or (program := Program(_alone(path, text))).errors:
+        return ()
+    return (node.name for node in program.syntax().walk() if node.role == "Members")

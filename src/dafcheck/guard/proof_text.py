@@ -1,0 +1,151 @@
+"""Which parts of a declaration are only proof, as far as its syntax can tell."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+from dafcheck.dafny.assumptions import escape_hatches
+from dafcheck.dafny.declaration import LEMMAS
+from dafcheck.dafny.syntax import Node
+from dafcheck.guard.hints import Hint, hint_kind
+from dafcheck.guard.policy import Rules
+from dafcheck.guard.shape import core
+
+STEERING = frozenset(
+    {"trigger", "autotriggers", "nowarn", "matchinglooprewrite", "matchingloop", "induction"}
+    | {"split_here", "focus", "isolate", "subsumption", "contradiction", "fuel", "@Fuel"}
+    | {"isolate_assertions", "vcs_split_on_every_assert", "@IsolateAssertions"}
+)
+"""Attributes that steer the solver, and neither skip a check nor set a limit."""
+
+_BLOCKS = ("BlockStmt", "DividedBlockStmt", "NestedMatchCaseStmt", "GuardedAlternative")
+_BRANCHES = ("BlockStmt", "IfStmt", "NestedMatchStmt", "AlternativeStmt")
+
+
+def is_statement(node: Node, parent: Node) -> bool:
+    """Whether it is one of a list of statements, and not the body that its parent needs."""
+    listed = node.role == "Body" and parent.kind in (*_BLOCKS, "OpaqueBlock")
+    otherwise = node.role == "Els" and parent.kind == "IfStmt"
+    return listed or otherwise or node.role in ("S", "Hints", "Proof")
+
+
+def has_hatch(node: Node) -> bool:
+    return next(escape_hatches(node), None) is not None
+
+
+def ghost_names(member: Node) -> frozenset[str]:
+    """Its ghost variables and its labels."""
+    names = set()
+    for node in member.walk():
+        first = node.source.tokens[node.first]
+        if node.kind == "LabeledStatement":
+            names.add(node.tokens[1])
+        elif node.kind.startswith("VarDecl") and (first == "ghost" or member.kind in LEMMAS):
+            names.update(_declared(node))
+    return frozenset(names)
+
+
+def _declared(statement: Node) -> set[str]:
+    parts = statement.all("Locals", "LHS")
+    return {node.name for part in parts for node in part.walk() if node.kind == "LocalVariable"}
+
+
+@dataclass(frozen=True)
+class ProofText:
+    """For one declaration. In the original this says what may go; in the edit, what may come."""
+
+    rules: Rules
+    member: Node
+    lemmas: frozenset[str]
+    """Names that only lemmas have."""
+    rewritable: bool
+    """Whether it is a lemma whose whole body is proof."""
+    ghosts: frozenset[str] = frozenset()
+    """The ghost variables and labels that nothing but proof mentions."""
+    given: Callable[[Node], bool] = field(default=lambda _hint: False)
+    """Whether an assert or a `decreases *` has to stay."""
+
+    def holds(self, node: Node, parent: Node, in_proof: bool) -> bool:
+        if node.kind == "Attribute":
+            steers = in_proof or self.rules.proofs or core(parent).kind == "AssertStmt"
+            return (steers and node.name in STEERING) or self._is_spent_axiom(node, parent)
+        if node.kind == "Clause":
+            if node.role == "decreases" and not hint_kind(node):
+                return not self.given(node)
+            is_contract = node.role in ("requires", "ensures") and parent is self.member
+            return bool(hint_kind(node)) or (is_contract and parent.kind in self.rules.contracts)
+        if node.role == "Body" and parent is self.member:
+            return self.rewritable
+        if not is_statement(node, parent):
+            return False
+        if node.role == "Proof":
+            return in_proof or self.rules.proofs or core(parent).kind == "AssertStmt"
+        return in_proof or self._is_proof(node)
+
+    def _is_spent_axiom(self, attribute: Node, parent: Node) -> bool:
+        return self.rewritable and parent is self.member and attribute.name in ("axiom", "@Axiom")
+
+    def _is_proof(self, statement: Node) -> bool:
+        node = core(statement)
+        if hint_kind(node) is Hint.ASSERT:
+            return not self.given(node)
+        if node.kind == "BlockStmt" and node.role == "Hints":
+            return all(map(self._is_proof, node.children))
+        if not self.rules.proofs:
+            return False
+        if node.kind in _BRANCHES:
+            return all(map(self._is_proof, _statements_in(node)))
+        return self._is_proof_step(node) and not has_hatch(statement)
+
+    def _is_proof_step(self, node: Node) -> bool:
+        match node.kind:
+            case "HideRevealStmt":
+                return True
+            case "CalcStmt":  # It may be all that a lemma with no `ensures` states.
+                return self.member.kind not in LEMMAS or bool(self.member.all("ensures"))
+            case "ForallStmt":
+                return bool(node.all("ensures")) or all(map(self._is_proof, _statements_in(node)))
+            case "LabeledStatement":
+                return node.tokens[1] in self.ghosts
+            case "VarDeclStmt" | "VarDeclPattern":
+                ghost = node.tokens[0] == "ghost" or self.member.kind in LEMMAS
+                return ghost and _declared(node) <= self.ghosts
+            case "AssignStatement" | "AssignSuchThatStmt" if node.all("Lhss"):
+                return all(each.text in self.ghosts for each in node.all("Lhss"))
+            case "AssignStatement":
+                return all(_callee(each) in self.lemmas for each in node.all("Rhss"))
+        return False
+
+    def outermost(self, node: Node) -> Iterator[Node]:
+        for child in node.children:
+            if self.holds(child, node, in_proof=False):
+                yield child
+            elif child.role != "Members":
+                yield from self.outermost(child)
+
+    def without_pinned_ghosts(self) -> "ProofText":
+        """A ghost variable is no mere proof if code, a goal or an assumption depends on it."""
+        text = self
+        while text.ghosts:
+            proofs = (each for each in text.outermost(text.member) if not has_hatch(each))
+            loose = {token for each in proofs for token in range(each.first, each.last + 1)}
+            pinned = {
+                word
+                for token, word in enumerate(text.member.tokens, text.member.first)
+                if word in text.ghosts and token not in loose
+            }
+            if not pinned:
+                break
+            text = replace(text, ghosts=text.ghosts - pinned)
+        return text
+
+
+def _statements_in(node: Node) -> Iterator[Node]:
+    for child in node.children:
+        if is_statement(child, node) and child.role != "S":
+            yield child
+        else:
+            yield from _statements_in(child) if child.kind in _BLOCKS else ()
+
+
+def _callee(call: Node) -> str:
+    return call["Lhs"].name if call.kind == "ApplySuffix" else ""

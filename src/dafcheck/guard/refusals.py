@@ -1,0 +1,134 @@
+"""Saying what changed, in words that a person or an agent can act on."""
+
+from dafcheck.dafny.assumptions import escape_hatches
+from dafcheck.dafny.declaration import FUNCTIONS
+from dafcheck.dafny.syntax import Node
+from dafcheck.guard.alignment import Difference
+from dafcheck.guard.policy import Rules
+from dafcheck.guard.proof_text import is_statement
+from dafcheck.guard.shape import Item, Token, core
+from dafcheck.guard.violation import Rule, Violation
+
+LONGEST_QUOTE = 70
+
+_NOUNS = {
+    "WhileStmt": "`while` loop",
+    "ForLoopStmt": "`for` loop",
+    "AlternativeLoopStmt": "`while case` loop",
+    "IfStmt": "`if` statement",
+    "NestedMatchStmt": "`match` statement",
+    "ForallStmt": "`forall` statement",
+    "CalcStmt": "`calc` statement",
+    "BlockStmt": "block",
+    "DividedBlockStmt": "block",
+    "NestedMatchCaseStmt": "`case`",
+}
+"""What may hold a hint is named and not quoted, since a row's hints are its answer."""
+_CONTRACT = ("requires", "ensures", "modifies", "reads")
+
+
+def quoted(node: Node, last: int | None = None) -> str:
+    """On one line, without the hints inside it, and cut short."""
+    hints = [each for each in node.walk() if each.role in ("S", "Proof") and each is not node]
+    cuts = {(each.first, each.last): "..." for each in hints}
+    text = " ".join(node.source.spell(node.first, last or node.last, cuts).split())
+    return f"`{text}`" if len(text) <= LONGEST_QUOTE else f"`{text[: LONGEST_QUOTE - 3]}...`"
+
+
+def of_removal(member: Node, container: Node) -> Violation:
+    rule = Rule.SPEC_CHANGED if member.all("ensures") else Rule.CODE_CHANGED
+    line = container.source.location(max(container.first, 0))
+    return Violation(rule, f"{signature(member)} was removed or renamed", line)
+
+
+def signature(member: Node) -> str:
+    """As `method Sum`."""
+    tokens = member.tokens
+    named = tokens.index(member.name) if member.name in tokens else 0
+    return quoted(member, member.first + named)
+
+
+def of_difference(difference: Difference, rules: Rules) -> Violation:
+    member = difference.within[-1][1] if difference.within else difference.after
+    assert isinstance(member, Node)
+    old, new = _widened(difference)
+    message = _what_happened(old, new, difference)
+    rule = _rule(old, new, difference)
+    if rule is Rule.ESCAPE_HATCH:
+        message += ", and Dafny takes that on trust"
+    elif rule is Rule.ASSERT_REMOVED:
+        message += "; an assert of the original stays as it is, since it may be the goal"
+    elif old is None and isinstance(new, Node) and not rules.proofs and rule is Rule.CODE_CHANGED:
+        message += "; only invariants, asserts and decreases clauses may be added"
+    return Violation(rule, message, member.source.location(difference.token))
+
+
+def _widened(difference: Difference) -> tuple[Item | None, Item | None]:
+    """A token says little, so a change to one is shown in its clause or its simple statement."""
+    old, new = difference.before, difference.after
+    pairs = difference.within
+    if pairs and any(_stands_alone(each, pairs[0][0]) for each in (old, new)):
+        return old, new
+    for (before, after), (parent, _) in zip(pairs, pairs[1:], strict=False):
+        if core(before).kind in _NOUNS or before.role == "Members":
+            break
+        old, new = before, after
+        if _stands_alone(before, parent):
+            break
+    return old, new
+
+
+def _stands_alone(item: Item | None, parent: Node) -> bool:
+    if not isinstance(item, Node):
+        return False
+    return item.kind in ("Clause", "Attribute") or is_statement(item, parent)
+
+
+def _what_happened(old: Item | None, new: Item | None, difference: Difference) -> str:
+    if isinstance(old, Node) and old.role == "Members" and isinstance(new, Node):
+        return f"{signature(old)} became {signature(new)}"
+    if difference.within:
+        before, after = difference.within[0]
+        if before.role == "Members" and before.get("Body") and not after.get("Body"):
+            return f"{signature(before)} lost its body"
+    if isinstance(old, Node) and old.role == "Body" and not _is_body(new):
+        holder = difference.within[0][0]
+        if not is_statement(old, holder):
+            return f"{_named(holder, 'the')} lost its body"
+    if old is None:
+        assert new is not None
+        return f"{_named(new, 'a')} was added"
+    if new is None:
+        return f"{_named(old, 'the')} was removed"
+    was, now = _named(old, "the"), _named(new, "a")
+    return f"{was} changed" if was == now else f"{was} became {now}"
+
+
+def _is_body(item: Item | None) -> bool:
+    return isinstance(item, Node) and item.role == "Body"
+
+
+def _named(item: Item, article: str) -> str:
+    if isinstance(item, Token):
+        return f"`{item.text[:LONGEST_QUOTE]}`"
+    noun = _NOUNS.get(core(item).kind)
+    if not noun:
+        return quoted(item)
+    return f"{'an' if article == 'a' and noun.startswith('`i') else article} {noun}"
+
+
+def _rule(old: Item | None, new: Item | None, difference: Difference) -> Rule:
+    def hatches(item: Item | None) -> int:
+        return len(list(escape_hatches(item))) if isinstance(item, Node) else 0
+
+    if hatches(new) > hatches(old):
+        return Rule.ESCAPE_HATCH
+    around = [each for pair in difference.within for each in pair]
+    nodes = [each for each in (old, new, *around) if isinstance(each, Node)]
+    if isinstance(old, Node) and core(old).kind == "AssertStmt":
+        return Rule.ASSERT_REMOVED
+    defines = nodes[-1].kind in FUNCTIONS and (
+        "ghost" in nodes[-1].tokens[:2] or "Predicate" in nodes[-1].kind
+    )
+    in_contract = any(each.kind == "Clause" and each.role in _CONTRACT for each in nodes)
+    return Rule.SPEC_CHANGED if defines or in_contract else Rule.CODE_CHANGED

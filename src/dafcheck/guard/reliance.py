@@ -1,0 +1,122 @@
+"""New uses of what rests on an assumption. Given an axiom and `Oops(1)`, `Oops(0)` may be false."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from dafcheck.dafny.assumptions import Hatch, assumptions, reach, silencers
+from dafcheck.dafny.declaration import CALLABLES, LEMMAS, Declaration, Use
+from dafcheck.dafny.hazards import Bug, hazards
+from dafcheck.dafny.program import Program
+from dafcheck.dafny.syntax import Node
+from dafcheck.guard.changes import Change
+from dafcheck.guard.meaning import binders
+from dafcheck.guard.violation import Rule, Violation
+
+_FLOW = ("ReturnStmt", "BreakOrContinueStmt", "AssignOrReturnStmt")
+
+
+class Reliance:
+    """For one resolved program."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._silencers = cache(lambda source: silencers(program, source))
+        self._own = cache(self._own_doubt)
+        self.doubt = cache(self._doubt)
+        """What a declaration rests on that Dafny has not proved, if anything."""
+
+    def _doubt(self, name: str) -> str | None:
+        return next(filter(None, map(self._own, reach(self._program, [name]))), None)
+
+    def _own_doubt(self, name: str) -> str | None:
+        declaration = self._program[name]
+        if declaration.library and name.startswith("Std."):
+            return None
+        for each in assumptions(self._program, declaration):
+            if each.hatch is not Hatch.ONLY:
+                return f"{each.hatch.value} (line {each.location.line})"
+        if declaration.kind in CALLABLES and self._silencers(declaration.node.source):
+            return Hatch.ONLY.value
+        for hazard in hazards(declaration):
+            if hazard.bug is not Bug.INDUCTION_OUTSIDE_TYPE:
+                return f"a pattern that Dafny verifies unsoundly (its issue {hazard.bug})"
+        return None
+
+    def own_assumptions(self, declaration: Declaration) -> Iterator[Violation]:
+        """For a new file, which may have none."""
+        for each in assumptions(self._program, declaration):
+            yield Violation(Rule.ESCAPE_HATCH, f"a new file has {each.hatch.value}", each.location)
+        for hazard in hazards(declaration):
+            if not hazard.remedy:
+                message = f"a new file has a pattern that Dafny verifies unsoundly ({hazard.bug})"
+                yield Violation(Rule.VERIFIER_BUG, message, hazard.node.location)
+
+    def new_uses(self, declaration: Declaration, change: Change) -> Iterator[Violation]:
+        """Beyond the very calls that the original makes."""
+        for use in self._doubtful(declaration, change):
+            if not _is_the_originals(use, self._program[use.name], declaration, change):
+                message = (
+                    f"this is a new use of `{use.name}`, which rests on {self.doubt(use.name)}"
+                )
+                yield Violation(Rule.USES_ASSUMPTION, message, use.source.location(use.token))
+
+    def _doubtful(self, declaration: Declaration, change: Change) -> Iterator[Use]:
+        variables = {node.first for node in binders(declaration.node).values()}
+        for use in declaration.uses:
+            if use.source.name != change.after.source.name or not change.is_proof(use.token):
+                continue
+            if self._program.index[use.name].kind in {*CALLABLES, "ConstantField"}:
+                yield from [use] if self.doubt(use.name) else []
+            # Only a new variable can lean on a type's unproved witness.
+            elif use.token in variables and self._own(use.name):
+                yield use
+
+
+def _is_the_originals(
+    use: Use, used: Declaration, declaration: Declaration, change: Change
+) -> bool:
+    addition = change.additions.get(use.token)
+    if addition is None:
+        return not _changes_flow(declaration, change)
+    # Where a lemma is called decides what it gives, and a function's `ensures` holds everywhere.
+    if change.before is None or used.kind in LEMMAS:
+        return False
+    declared = binders(declaration.node)
+    term = _closed_term(use, declaration.node, declared, change)
+    if term is None:
+        return False
+    mentioned = [declared[node.target] for node in term.walk() if node.target in declared]
+    constant = all(each.role == "Ins" or term.holds(each.source, each.first) for each in mentioned)
+    return _occurs(term, [change.before] if constant else addition.beside)
+
+
+def _closed_term(use: Use, tree: Node, declared: dict[str, Node], change: Change) -> Node | None:
+    """The smallest expression around a use that needs no variable of the new text's own."""
+    around = [node for node in tree.walk() if node.holds(use.source, use.token) and node.type]
+    for term in reversed(around):
+        needed = (declared[node.target] for node in term.walk() if node.target in declared)
+        outside = [each for each in needed if not term.holds(each.source, each.first)]
+        is_callee = term.role == "Lhs"
+        if not is_callee and not any(each.first in change.additions for each in outside):
+            return term
+    return None
+
+
+def _occurs(term: Node, trees: Iterable[Node]) -> bool:
+    nodes = (node for tree in trees for node in tree.walk())
+    return any(node.kind == term.kind and node.tokens == term.tokens for node in nodes)
+
+
+def _changes_flow(declaration: Declaration, change: Change) -> bool:
+    """Whether a call that was kept may now be reached in other cases, or with other values."""
+    lost = (node for removed in change.removed for node in removed.walk())
+    if any(node.kind in _FLOW or node.role == "Lhss" for node in lost):
+        return True
+    declared = binders(declaration.node)
+    new = {target for target, node in declared.items() if node.first in change.additions}
+    return any(
+        node.role == "Lhss" and node.target not in new
+        if node.first in change.additions
+        else node.target in new
+        for node in declaration.node.walk()
+    )

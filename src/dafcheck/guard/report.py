@@ -1,0 +1,37 @@
+"""A verdict for a person, and for a program."""
+
+from typing import Any
+
+from dafcheck.files import shown_path
+from dafcheck.guard.violation import Verdict
+from dafcheck.text import counted, printable
+
+
+def as_data(verdict: Verdict) -> dict[str, Any]:
+    violations = [
+        {
+            "rule": each.rule.value,
+            "message": each.message,
+            "location": {"file": shown_path(each.location.file), "line": each.location.line},
+        }
+        for each in verdict.violations
+    ]
+    files = list(map(shown_path, verdict.files))
+    return {"accepted": verdict.accepted, "violations": violations, "files": files}
+
+
+def as_text(verdict: Verdict, allow: str) -> str:
+    lines = [
+        f"{shown_path(each.location.file)}: {each} [{each.rule}]" for each in verdict.violations
+    ]
+    if verdict.violations:
+        lines.append(f"Refused under `{allow}`: {counted(len(verdict.violations), 'violation')}.")
+    elif verdict.files:
+        what = "no weaker" if allow == "specs" else "the same"
+        verified = counted(len(verdict.files), "file")
+        lines.append(
+            f"Accepted: the code is the same, the specification {what}; {verified} verified."
+        )
+    else:
+        lines.append("Accepted: no Dafny file has changed, so nothing was verified.")
+    return printable("\n".join(lines))

@@ -1,0 +1,96 @@
+"""Checking new text against allow-lists, to any depth. What is not known to be harmless goes."""
+
+from collections.abc import Iterator
+
+from dafcheck.dafny.assumptions import Hatch, escape_hatches
+from dafcheck.dafny.declaration import LEMMAS
+from dafcheck.dafny.syntax import Node
+from dafcheck.guard.changes import Change
+from dafcheck.guard.policy import PLAIN_LEMMAS, Rules
+from dafcheck.guard.proof_text import STEERING, is_statement
+from dafcheck.guard.refusals import quoted, signature
+from dafcheck.guard.violation import Rule, Violation
+
+_STATEMENTS = frozenset(
+    {"AssertStmt", "BlockByProofStmt", "CalcStmt", "ForallStmt", "HideRevealStmt", "BlockStmt"}
+    | {"VarDeclStmt", "VarDeclPattern", "AssignStatement", "AssignSuchThatStmt"}
+    | {"IfStmt", "AlternativeStmt", "NestedMatchStmt", "LabeledStatement"}
+    | {"WhileStmt", "ForLoopStmt", "AlternativeLoopStmt"}
+)
+_JUMPS = frozenset({"ReturnStmt", "BreakOrContinueStmt", "AssignOrReturnStmt"})
+"""They could skip a goal, so they may stand only where the goal is a lemma's `ensures`."""
+_FUNCTIONS = ("Function", "Predicate", "TwoStateFunction", "TwoStatePredicate")
+
+
+def vet_declaration(member: Node, rules: Rules) -> list[Violation]:
+    """Whether a declaration of this kind may be added at all."""
+    if objection := _objection(member, rules):
+        message = f"{signature(member)} was added; {objection}"
+        return [Violation(Rule.NEW_DECLARATION, message, member.location)]
+    return []
+
+
+def _objection(member: Node, rules: Rules) -> str | None:
+    if not rules.proofs:
+        return "only invariants, asserts and decreases clauses may be added"
+    if member.kind not in PLAIN_LEMMAS:
+        head = (
+            member.tokens[: member.tokens.index(member.name)] if member.kind in _FUNCTIONS else ()
+        )
+        if not {"ghost", "twostate"} & set(head):
+            return "a new declaration must be a lemma, a `ghost function` or a `ghost predicate`"
+        if member.all("ensures"):
+            return "a new function may have no `ensures`, so state that in a lemma"
+    return None if member.get("Body") else "it has no body, so nothing proves or defines it"
+
+
+def vet(change: Change) -> list[Violation]:
+    found = [each for added in change.added for each in _vet(added.node, change)]
+    return found[:1] or list(_unchecked(change))[:1]
+
+
+def _vet(text: Node, change: Change) -> Iterator[Violation]:
+    for assumption in escape_hatches(text):
+        message = f"the edit brings in {assumption.hatch.value}"
+        yield Violation(Rule.ESCAPE_HATCH, message, assumption.location)
+    parents = {child: node for node in text.walk() for child in node.children}
+    for node in text.walk():
+        parent = parents.get(node)
+        if node.role == "reads" and "*" in [part.text for part in node.children]:
+            message = "the edit brings in `reads *`, with which Dafny can prove what is false"
+            yield Violation(Rule.VERIFIER_BUG, message, node.location)
+        elif not _is_harmless(node, parent, change):
+            message = f"{quoted(node)} is not allowed in a proof"
+            yield Violation(Rule.NOT_PROOF, message, node.location)
+
+
+def _is_harmless(node: Node, parent: Node | None, change: Change) -> bool:
+    if node.kind == "Attribute":
+        on_member = node in change.after.children
+        if node.name == "induction":
+            return on_member and change.after.kind in LEMMAS
+        return node.name in STEERING or (node.name == "opaque" and change.before is None)
+    if node.kind in _JUMPS or node.operator == ":-":
+        return change.rewritable
+    if node.kind == "ForLoopStmt" and not node.get("End"):
+        return False
+    if node.kind.startswith("Allocate"):
+        return False
+    listed = is_statement(node, parent) if parent else node.kind.endswith(("Stmt", "Statement"))
+    return not listed or node.kind in _STATEMENTS
+
+
+def _unchecked(change: Change) -> Iterator[Violation]:
+    """Beside these hatches of the original, Dafny assumes a new assert and does not check it."""
+    if not change.added or change.before is None:
+        return
+    own = {
+        each.first for each in change.after.all("Attributes") if each.name != "selective_checking"
+    }
+    for assumption in escape_hatches(change.after):
+        if assumption.hatch in (Hatch.ONLY, Hatch.UNCHECKED) and assumption.token not in own:
+            message = (
+                f"Dafny would not check this, because of the attribute on line "
+                f"{assumption.location.line}"
+            )
+            yield Violation(Rule.ESCAPE_HATCH, message, change.added[0].node.location)

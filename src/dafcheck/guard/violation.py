@@ -1,0 +1,55 @@
+"""Why an edit is refused."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from dafcheck.dafny.location import Location
+
+
+class Rule(StrEnum):
+    TOO_LARGE = "too-large"
+    """The text is past a limit of size or nesting."""
+    INVALID = "invalid"
+    """It does not parse or resolve."""
+    CODE_CHANGED = "code-changed"
+    SPEC_CHANGED = "spec-changed"
+    ASSERT_REMOVED = "assert-removed"
+    """An assert of the original, which may be its goal, was changed, moved or deleted."""
+    NEW_DECLARATION = "new-declaration"
+    DIRECTIVE = "directive"
+    """An `include`, a preprocessor line or the project's options changed."""
+    FILE_DELETED = "file-deleted"
+    ESCAPE_HATCH = "escape-hatch"
+    NOT_PROOF = "not-proof"
+    """New text has a statement or an attribute that is not known to be harmless."""
+    NAME_CAPTURE = "name-capture"
+    """Unchanged text now means something else."""
+    USES_ASSUMPTION = "uses-assumption"
+    VERIFIER_BUG = "verifier-bug"
+    UNVERIFIED = "unverified"
+    TIMEOUT = "timeout"
+    WEAKER_SPEC = "weaker-spec"
+
+
+@dataclass(frozen=True)
+class Violation:
+    rule: Rule
+    message: str
+    location: Location
+    """In the edited text."""
+    clocked: bool = False
+    """Whether the clock decided, so that another machine might decide otherwise."""
+
+    def __str__(self) -> str:
+        return f"line {self.location.line}: {self.message}"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    violations: tuple[Violation, ...]
+    files: tuple[str, ...] = ()
+    """Those that were checked."""
+
+    @property
+    def accepted(self) -> bool:
+        return not self.violations
