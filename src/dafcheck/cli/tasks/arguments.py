@@ -1,0 +1,42 @@
+"""What several of the `tasks` commands take."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from dafcheck.errors import InputError
+from dafcheck.tasks.verdict import Task
+
+rows = click.argument(
+    "row_paths", metavar="ROWS...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
+allow = click.option(
+    "--allow",
+    type=click.Choice(["hints", "proofs"]),
+    default="hints",
+    show_default=True,
+    help="What an answer may add: invariants, asserts and decreases; or any checked proof.",
+)
+folder = click.option(
+    "--output",
+    "-o",
+    "folder",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to write to.",
+)
+tasks = click.option(
+    "--task",
+    "tasks",
+    type=click.Choice([task.value for task in Task]),
+    multiple=True,
+    metavar="TASK",
+    callback=lambda _context, _option, names: [t for t in Task if t in names or not names],
+    help=f"Only this task. May be repeated. They are {', '.join(Task)}.",
+)
+
+
+def refuse_to_overwrite(output: Path | None, inputs: Iterable[Path]) -> None:
+    if output and output.is_file() and any(p.exists() and p.samefile(output) for p in inputs):
+        raise InputError(f"{output}: this is an input, and would be overwritten")

@@ -1,0 +1,55 @@
+"""`dafcheck tasks report`."""
+
+from pathlib import Path
+
+import click
+
+from dafcheck.cli import options
+from dafcheck.cli.exit_codes import Exit
+from dafcheck.cli.tasks import arguments
+
+_FORMATS = {".json": "json", ".html": "html", ".htm": "html"}
+
+
+@click.command("report")
+@click.argument(
+    "paths", metavar="RESULTS...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "html"]),
+    help="[default: by the name given to --output, or else text]",
+)
+@click.option(
+    "-k",
+    "ks",
+    type=click.IntRange(min=1),
+    multiple=True,
+    metavar="K",
+    help="Give pass@K. May be repeated.  [default: 1, 5, 10, 100 and the number of samples]",
+)
+@options.output
+def command(
+    paths: tuple[Path, ...], form: str | None, ks: tuple[int, ...], output: Path | None
+) -> Exit:
+    """Give pass@k, outcomes and tokens for each model and task.
+
+    RESULTS are files from `tasks score`, or folders from `tasks run`. The HTML page also has a
+    chart, and each failure's reason and diff.
+    """
+    from dafcheck.tasks.report import document, page, terminal
+    from dafcheck.tasks.report.summary import read_results, results_files, summarize
+
+    files = results_files(paths)
+    arguments.refuse_to_overwrite(output, files)
+    results = read_results(files)
+    match form or (output and _FORMATS.get(output.suffix.lower())):
+        case "html":
+            kept = list(results)
+            options.emit(page.render(summarize(kept, ks), kept), output)
+        case "json":
+            options.emit(document.render(summarize(results, ks)), output)
+        case _:
+            options.emit(terminal.render(summarize(results, ks)), output)
+    return Exit.OK

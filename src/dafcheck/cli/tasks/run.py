@@ -1,0 +1,127 @@
+"""`dafcheck tasks run`."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from dafcheck.cli import model_options, options
+from dafcheck.cli.exit_codes import Exit
+from dafcheck.cli.progress import progress_bar
+from dafcheck.cli.tasks import arguments
+from dafcheck.dafny.runners import open_runner
+from dafcheck.errors import Fault
+from dafcheck.models.choice import Access, open_backend
+from dafcheck.models.ids import model_id
+from dafcheck.tasks.verdict import Task
+from dafcheck.text import counted, printable
+
+if TYPE_CHECKING:
+    from dafcheck.tasks.run.trials import Account
+
+DEFAULT_MODEL = "sonnet"
+
+
+def _count[F: Callable[..., object]](name: str, default: int | None, help: str) -> Callable[[F], F]:
+    kind = click.IntRange(min=1)
+    return click.option(name, type=kind, default=default, show_default=True, metavar="N", help=help)
+
+
+@click.command("run")
+@arguments.rows
+@arguments.folder
+@model_options.access
+@click.option("--model", metavar="MODEL", help="haiku, sonnet, opus or an id.  [default: sonnet]")
+@_count("--samples", 1, "Independent answers to each row, for pass@k.")
+@_count("--attempts", 1, "Tries for each sample. A further try is told why the last failed.")
+@_count("--concurrency", 8, "Requests to the model at one time.")
+@_count("--max-tokens", None, "For one reply, thinking included.")
+@arguments.tasks
+@_count("--limit", None, "Only the first N rows of each task.")
+@arguments.allow
+@options.jobs
+@options.scheduler
+@click.option("--no-cache", is_flag=True, help="Ignore cached verdicts. Replies are still reused.")
+def command(
+    row_paths: tuple[Path, ...],
+    folder: Path,
+    access: Access,
+    model: str | None,
+    samples: int,
+    attempts: int,
+    concurrency: int,
+    max_tokens: int | None,
+    tasks: list[Task],
+    limit: int | None,
+    allow: str,
+    jobs: int | None,
+    scheduler: str | None,
+    no_cache: bool,
+) -> Exit:
+    """Ask a model to answer ROWS, and score its replies.
+
+    Writes replies/ and results.jsonl. Repeat the command to resume it: no reply in the folder is
+    asked for again. `--backend none` answers with the input unchanged, which is the floor.
+    """
+    from dafcheck.tasks.checker import Checker
+    from dafcheck.tasks.results import RESULTS_FILE
+    from dafcheck.tasks.rows import read_rows
+    from dafcheck.tasks.run.archive import open_archive
+    from dafcheck.tasks.run.plan import Plan, chosen_ids
+    from dafcheck.tasks.run.sampler import Sampler
+    from dafcheck.tasks.run.trials import Trials
+    from dafcheck.tasks.scoresheet import open_scoresheet
+
+    backend, rows = open_backend(access), read_rows(row_paths)
+    ids = chosen_ids(rows, tasks, limit)
+    plan = Plan(model or DEFAULT_MODEL, _label(access, model), samples, attempts, allow, max_tokens)
+    total = len(ids) * samples
+    archive = open_archive(folder, access)
+    _announce(access, plan.label, total)
+    with (
+        open_runner(jobs, scheduler) as runner,
+        open_scoresheet(folder / RESULTS_FILE) as sheet,
+        Sampler(access.name, backend, archive, concurrency)
+        if backend
+        else nullcontext() as sampler,
+        progress_bar() as report,
+    ):
+        trials = Trials(plan, sampler, Checker(runner, cache=not no_cache), sheet)
+        account = trials.run(rows, ids, lambda done: report("Answering", done, total))
+    return _conclude(account, folder / RESULTS_FILE, access)
+
+
+def _label(access: Access, model: str | None) -> str:
+    """Nobody knows who wrote a reply file, unless `--model` says."""
+    if access.name == "none":
+        return "none"
+    if access.name == "files":
+        return model or "files"
+    return model_id(access.name, model or DEFAULT_MODEL)
+
+
+def _announce(access: Access, label: str, total: int) -> None:
+    if access.name == "none":
+        why = "" if access.backend else ", since ANTHROPIC_API_KEY is not set"
+        line = f"Backend: none{why}. Each answer is the row's input, unchanged."
+    else:
+        line = f"Backend: {access.name}. Model: {label}. Samples in all: {total:,}."
+    click.echo(printable(line), err=True)
+
+
+def _conclude(account: "Account", results: Path, access: Access) -> Exit:
+    if account.tally.outcomes:
+        click.echo(printable(f"Scored {account.tally}. They are in {results}."), err=True)
+    if account.first_malformed:
+        raise account.first_malformed
+    if account.awaited:
+        raise Fault(
+            f"replies are awaited for {counted(account.awaited, 'sample')}. Answer each "
+            f"HASH.request.json in {access.replies} with a HASH.reply.json, and repeat the command"
+        )
+    if account.tally.first_fault:
+        first = account.tally.first_fault
+        raise Fault(f"repeat the command to retry the faults. The first: {first}")
+    return Exit.OK

@@ -1,0 +1,131 @@
+"""Scoring answers from any thread, each distinct answer once."""
+
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from dafcheck.cache import Cache, digest
+from dafcheck.dafny.pool import Runner
+from dafcheck.dafny.runners import shared_runner
+from dafcheck.dafny.toolchain import fingerprint
+from dafcheck.errors import InputError
+from dafcheck.guard.policy import Policy
+from dafcheck.tasks.extraction import extract
+from dafcheck.tasks.rows import Row
+from dafcheck.tasks.scorer import start_scoring
+from dafcheck.tasks.verdict import Outcome, Score
+
+POLICIES = (Policy.HINTS, Policy.PROOFS)
+"""What a caller may choose. Only a row's task can free the specification."""
+REMEMBERED = 10_000
+"""Verdicts kept in memory: several training steps' worth, in a few megabytes."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    row: Row
+    code: str | None
+    allow: Policy
+
+    @classmethod
+    def of(cls, row: Row | Mapping[str, Any], answer: str, allow: str) -> "Submission":
+        if not isinstance(answer, str):
+            raise InputError(f"an answer must be a string, not {answer!r:.60}")
+        return cls(Row.of(row), extract(answer), policy_named(allow))
+
+    @cached_property
+    def key(self) -> str:
+        """A hash of all that its verdict depends on."""
+        row = self.row
+        question = (row.task, row.modified_input, row.output)
+        return digest(fingerprint(), question, self.code, self.allow.value)
+
+
+def policy_named(allow: str) -> Policy:
+    if allow not in POLICIES:
+        raise InputError(f"`allow` must be 'hints' or 'proofs', not {allow!r}")
+    return Policy(allow)
+
+
+class Checker:
+    """Safe under threads."""
+
+    def __init__(self, runner: Runner, *, cache: bool = True) -> None:
+        self.runner = runner
+        self._cache = Cache.named("scores", enabled=cache)
+        self._lock = threading.Lock()
+        self._recent: OrderedDict[str, Future[Score]] = OrderedDict()
+
+    def start(self, submission: Submission) -> Future[Score]:
+        """The future is shared by all who submit the same, so it cannot be cancelled."""
+        key = submission.key
+        with self._lock:
+            if key in self._recent:
+                self._recent.move_to_end(key)
+                return self._recent[key]
+            verdict = self._recent[key] = Future()
+            verdict.set_running_or_notify_cancel()
+            if len(self._recent) > REMEMBERED:
+                self._recent.popitem(last=False)
+        try:
+            self._find(submission, verdict)
+        except BaseException as error:  # Ctrl-C too, or the next to ask would wait for ever.
+            self._settle(key, verdict, Score(Outcome.FAULT, f"scoring did not start: {error!r}"))
+            raise
+        return verdict
+
+    def start_all(self, submissions: Sequence[Submission]) -> list[Future[Score]]:
+        """Identical submissions get one verdict, even where that is a fault or a time-out."""
+        distinct = {submission.key: submission for submission in submissions}
+        started = {key: self.start(submission) for key, submission in distinct.items()}
+        return [started[submission.key] for submission in submissions]
+
+    def _find(self, submission: Submission, verdict: Future[Score]) -> None:
+        key, row = submission.key, submission.row
+        if stored := self._cache.get(key):
+            verdict.set_result(Score(Outcome(stored[0]), stored[1]))
+            return
+        job = start_scoring(
+            self.runner, row.task, row.modified_input, row.output, submission.code, submission.allow
+        )
+        job.add_done_callback(lambda _: self._settle(key, verdict, job.result()))
+
+    def _settle(self, key: str, verdict: Future[Score], found: Score) -> None:
+        if found.repeatable:
+            self._cache.put(key, [found.outcome, found.reason])
+        else:
+            with self._lock:
+                self._recent.pop(key, None)
+        verdict.set_result(found)
+
+
+_shared: dict[tuple[Runner, bool], Checker] = {}
+# The threads that would have settled the parent's futures do not survive a fork.
+os.register_at_fork(after_in_child=_shared.clear)
+
+
+def shared_checker(scheduler: str | None, cache: bool) -> Checker:
+    runner = shared_runner(scheduler)
+    known = _shared.get((runner, cache))
+    return known or _shared.setdefault((runner, cache), Checker(runner, cache=cache))
+
+
+def score(
+    row: Row | Mapping[str, Any],
+    answer: str,
+    *,
+    allow: str = "hints",
+    scheduler: str | None = None,
+    cache: bool = True,
+) -> Score:
+    """Score a program, or a model's whole reply. Call it from many threads to use many cores.
+
+    `row` needs `task`, `modified_input` and `output`. `scheduler` is a Dask cluster's address.
+    """
+    submission = Submission.of(row, answer, allow)
+    return shared_checker(scheduler, cache).start(submission).result()

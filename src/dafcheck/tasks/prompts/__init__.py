@@ -1,0 +1,66 @@
+"""What a model is told. The words are in the text files beside this one."""
+
+import functools
+from collections.abc import Mapping
+from importlib.resources import files
+from string import Template
+from types import MappingProxyType
+from typing import Any
+
+from dafcheck.errors import InputError
+from dafcheck.tasks.verdict import Score, Task
+
+
+@functools.cache
+def _text(name: str) -> str:
+    return files(__name__).joinpath(f"{name}.txt").read_text(encoding="utf-8").strip()
+
+
+def system_prompt(task: str, allow: str = "hints") -> str:
+    """The task, and the rules that the scorer enforces under that policy."""
+    return Template(_text(task)).substitute(
+        allowed=_text(f"allow-{allow}"), rules=_text("rules"), reply=_text("reply")
+    )
+
+
+PROMPTS: Mapping[str, str] = MappingProxyType({task.value: system_prompt(task) for task in Task})
+"""Each task's system prompt."""
+
+
+def user_message(row: Mapping[str, Any]) -> str:
+    """The row's program, and Dafny's errors if it has any. It never shows `output` or `meta`."""
+    if not isinstance(row.get("modified_input"), str):
+        raise InputError("row: the field `modified_input` is missing")
+    program = _fenced(row["modified_input"], "dafny")
+    error = row.get("error")
+    if not isinstance(error, str) or not error.strip():  # A data frame has NaN for none.
+        return program
+    return Template(_text("errors")).substitute(program=program, errors=_fenced(error))
+
+
+def messages(row: Mapping[str, Any], allow: str = "hints") -> list[dict[str, str]]:
+    """The row as a chat, which is how trainers take a prompt."""
+    if row.get("task") not in PROMPTS:
+        raise InputError(f"row: `task` must be one of {', '.join(Task)}, not {row.get('task')!r}")
+    return [
+        {"role": "system", "content": system_prompt(row["task"], allow)},
+        {"role": "user", "content": user_message(row)},
+    ]
+
+
+def retry_message(row: Mapping[str, Any], code: str | None, score: Score) -> str:
+    """The row again, with the last answer to it and why that failed."""
+    return Template(_text("retry")).substitute(
+        question=user_message(row),
+        answer=_fenced(code or "", "dafny"),
+        outcome=score.outcome,
+        reason=_fenced(score.reason),
+    )
+
+
+def _fenced(text: str, language: str = "") -> str:
+    """With a fence that nothing in the text can close."""
+    fence = "```"
+    while fence in text:
+        fence += fence
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"

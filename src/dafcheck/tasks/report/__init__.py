@@ -1,0 +1,1 @@
+"""From results to a table, JSON or a page."""

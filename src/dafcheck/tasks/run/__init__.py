@@ -1,0 +1,1 @@
+"""Sampling a model on rows, and scoring its replies as they arrive."""
