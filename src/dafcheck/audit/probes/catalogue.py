@@ -21,7 +21,7 @@ from dafcheck.audit.probes import (
 )
 from dafcheck.audit.probes.attempt import Inquiry, Probe, together
 from dafcheck.audit.probes.subject import Subject
-from dafcheck.dafny.faults import Fault
+from dafcheck.errors import Fault
 
 DECISIVE: tuple[Probe, ...] = (impossible_premise.probe, tautology.probe, hollow_definition.probe)
 """These can find a defect."""
@@ -62,5 +62,5 @@ def _contained(probe: Probe, subject: Subject) -> Inquiry[list[Finding]]:
     except Fault:
         raise
     except Exception:
-        logger.debug("%s broke on %s", probe.__module__, subject.declaration.name, exc_info=True)
+        logger.debug("%s broke", probe.__module__, exc_info=True)
         return []

@@ -30,7 +30,7 @@ def _examine(subject: Subject, formal: Node) -> Inquiry[Finding | None]:
     if wider is None or formal.type is None:
         return None
     outside = list(_outside(subject, formal, wider))
-    cases = [(case, truth) for case, truth in outside if not truth]
+    cases = [each for each in outside if not each[1]]
     # Everyone writes `nat` for a count. It matters only where the conclusion depends on it.
     if not cases and _has_own_constraint(formal.type, wider):
         cases = outside
@@ -40,9 +40,7 @@ def _examine(subject: Subject, formal: Node) -> Inquiry[Finding | None]:
         return None
     case, truth = attempts[proof]
     others = {each: value for each, value in case.items() if each is not formal}
-    message = (
-        f"`{parameter(formal)}` leaves out `{case[formal].text}`, which `{takers[wider]}` accepts"
-    )
+    message = f"`{parameter(formal)}` leaves out {described({formal: case[formal]})}, which `{takers[wider]}` accepts"
     if not truth:
         message += " and for which the conclusion is false"
         message += f" when {described(others)}" if others else ""

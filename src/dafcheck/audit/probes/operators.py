@@ -75,7 +75,9 @@ def literal(text: str) -> Concrete:
 
 def converted(value: Concrete, head: str) -> Concrete:
     number = ord(value) if isinstance(value, str) else value
-    return {"char": chr, "real": Fraction}.get(head, int)(number)
+    if head == "char":
+        return chr(number)
+    return Fraction(number) if head == "real" else int(number)
 
 
 def element(collection: Concrete, index: Concrete) -> Concrete:

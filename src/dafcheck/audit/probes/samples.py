@@ -55,7 +55,7 @@ class Samples:
         return self._sorted.get(premise, [])
 
     def outcomes(self, node: Node, cases: Sequence[Case]) -> Iterator[tuple[Case, Concrete]]:
-        """An expression's value in each case, where it has one, until the search has cost enough."""
+        """An expression's value in each case where it has one, until that has cost enough."""
         limit = self.evaluator.steps + STEPS // 2
         for case in cases:
             if self.evaluator.steps > limit:

@@ -1,6 +1,5 @@
 """M2: a method's contract allows two different answers for one input."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
@@ -23,7 +22,7 @@ _CHANGES = {
     "seq": {
         "if |{0}| == 0 then {0} else {0}[..|{0}| - 1]": "without its last element",
         "if |{0}| == 0 then {0} else {0} + [{0}[0]]": "with its first element repeated at the end",
-        "if |{0}| == 0 then {0} else {0}[1..] + [{0}[0]]": "with its first element moved to the end",
+        "if |{0}| == 0 then {0} else {0}[1..] + [{0}[0]]": "with its first element moved last",
     },
 }
 
@@ -104,23 +103,32 @@ def _for_every_input(subject: Subject) -> Inquiry[list[Finding]]:
     """Where no input can be written down, as for an object: call it, and spoil a result."""
     if not subject.proved or subject.may_diverge:
         return []
-    attempts = dict(_spoilt(subject))
+    results = subject.declaration.node.all("Outs")
+    changes = [
+        (result, *change)
+        for result in results
+        for change in _CHANGES.get(result.type.head if result.type else "", {}).items()
+    ]
+    attempts = {
+        _after_a_call(subject, f"{r.name} := {c.format(r.name)};"): (r, c, said)
+        for r, c, said in changes
+    }
     proof, unique = yield from together([first_proved(attempts), uniqueness(subject)])
     if proof is None or unique:
         return []
+    result, change, said = attempts[proof]
+    idle = _after_a_call(subject, f"assert {result.name} == {change.format(result.name)};")
+    if (yield from first_proved([idle])):
+        return []
+    message = f"Whatever it returns as `{result.name}`, its contract also allows that {said}."
     weakening, first = Weakening.WEAKENED_POSTCONDITION, subject.conclusions[0]
-    return [Finding.at(first, _PROBE, Level.WARNING, weakening, attempts[proof], proof.evidence)]
+    return [Finding.at(first, _PROBE, Level.WARNING, weakening, message, proof.evidence)]
 
 
-def _spoilt(subject: Subject) -> Iterator[tuple[Attempt, str]]:
+def _after_a_call(subject: Subject, statement: str) -> Attempt:
     declaration = subject.declaration
-    results = declaration.node.all("Outs")
-    called = f"{', '.join(each.name for each in results)} := {call(declaration)};"
-    for result in results:
-        for change, said in _CHANGES.get(result.type.head if result.type else "", {}).items():
-            body = (called, f"{result.name} := {change.format(result.name)};")
-            draft = replace(contract_like(declaration), body=body)
-            message = (
-                f"Whatever it returns as `{result.name}`, its contract also allows that {said}."
-            )
-            yield draft.attempt(_LABEL, METHOD_RESOURCES), message
+    results = ", ".join(each.name for each in declaration.node.all("Outs"))
+    draft = replace(
+        contract_like(declaration), body=(f"{results} := {call(declaration)};", statement)
+    )
+    return draft.attempt(_LABEL, METHOD_RESOURCES)

@@ -53,7 +53,7 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
 def _tightenings(subject: Subject, conclusion: Node, node: Node) -> Iterator[_Tightening]:
     """The strongest first, less those that a sample refutes."""
     if node.operator == "==>":
-        if not any(a is False and b is True for _, a, b in _sides(subject, *node.children)):
+        if not any(a is False and b is True for _, a, b in _sides(subject, node["E0"], node["E1"])):
             tighter = f"({text(node['E0'])}) <==> ({text(node['E1'])})"
             yield _Tightening(conclusion, node, tighter, [])
         return

@@ -114,4 +114,5 @@ def _unsound(hazard: Hazard, level: Level, route: list[str]) -> Finding:
 
 
 def _through(route: list[str]) -> str:
-    return f", through {' -> '.join(f'`{name}`' for name in route)}" if len(route) > 1 else ""
+    """Without the claim's own name, which a judge is not shown."""
+    return f", through {' -> '.join(f'`{name}`' for name in route[1:])}" if route[1:] else ""

@@ -1,9 +1,10 @@
 """Candidate values of a type, simplest first. Only Dafny's proof makes one a witness."""
 
+import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice, zip_longest
 
 from dafcheck.audit.probes.concrete import Concrete, Map, Multiset, Record
@@ -76,7 +77,7 @@ class Values:
             chosen = _selections(self._of(type.arguments[0], depth), lengths)
             return (collection(type, each) for each in chosen)
         if type.head == "arrow":
-            return _functions(type, self._of(type.arguments[-1], depth))
+            return _functions(type, *(self._of(type.arguments[at], depth) for at in (0, -1)))
         if type.head == "tuple":
             return map(_tuple, rows([self._of(each, depth) for each in type.arguments]))
         return self._scalars(type)
@@ -169,15 +170,19 @@ def collection(type: Type, elements: Sequence[Value]) -> Value:
     text = _BRACKETS[head].format(", ".join(each.text for each in elements))
     if head == "seq" and type.expanded.arguments[0].head == "char":
         text = '"' + "".join(held).replace('"', '\\"') + '"'
-    concrete = {"seq": tuple, "multiset": Multiset.of}.get(head, frozenset)(held)
+    concrete = (
+        held if head == "seq" else Multiset.of(held) if head == "multiset" else frozenset(held)
+    )
     return Value(text, concrete, needs_of(elements), tuple(elements))
 
 
-def _functions(type: Type, results: list[Value]) -> Iterator[Value]:
-    """The identity and the constant functions, where they have the type."""
+def _functions(type: Type, firsts: list[Value], results: list[Value]) -> Iterator[Value]:
+    """The identity, a test for one value, and the constant functions, where they have the type."""
     *arguments, result = type.arguments
     if arguments == [result]:
         yield Value("x => x", lambda x: x)
+    for each in firsts[1:2] if len(arguments) == 1 and result.head == "bool" else ():
+        yield Value(f"x => x == {each.text}", partial(operator.eq, each.concrete), each.needs)
     for each in results[:2]:
         text = f"({', '.join('_' for _ in arguments)}) => {each.text}"
         yield Value(text, lambda *_, fixed=each.concrete: fixed, each.needs)

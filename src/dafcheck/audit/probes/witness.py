@@ -52,7 +52,8 @@ def assigned(case: Case, in_place: Iterable[Node]) -> Iterator[str]:
             cells = enumerate(value.elements)
             yield " ".join(f"{formal.name}[{at}] := {cell.text};" for at, cell in cells)
         else:
-            yield f"{formal.name} := {_allocation(formal, value) if is_array(formal) else value.text};"
+            written = _allocation(formal, value) if is_array(formal) else value.text
+            yield f"{formal.name} := {written};"
         yield from mentioned(formal, value)
 
 
