@@ -67,7 +67,7 @@ def _cases(
     elif node.operator == "==>" or node.kind == "ForallExpr":
         yield from _guarded(subject, node, context, within)
     elif not within and (predicate := subject.callee(node)) and predicate.body:
-        names = ", ".join(each.name for each in predicate.node.all("Ins"))
+        names = _typed(subject, predicate.node.all("Ins"))
         simple = predicate.static and ":=" not in node.tokens and not predicate.node.all("TypeArgs")
         if simple and variables(node) and len(node.all("Args")) == len(predicate.node.all("Ins")):
             opening = f"var {names} := {', '.join(map(text, node.all('Args')))};"
@@ -83,11 +83,10 @@ def _guarded(
     else:
         conditions, consequence = guards(node), bare(node["Term"])
         consequence = consequence["E1"] if consequence.operator == "==>" else consequence
-        scope, bound = Samples.of(subject).values.scope, node.all("BoundVars")
-        types = [each.type and scope.type(each.type) for each in bound]
-        if not all(types) or any(each.all("Domain") for each in bound):
+        bound = node.all("BoundVars")
+        binder = _typed(subject, bound)
+        if not binder or any(each.all("Domain") for each in bound):
             return
-        binder = ", ".join(f"{v.name}: {type}" for v, type in zip(bound, types, strict=True))
         context = (*context, f"forall {binder} ::")
     if not _is_portable(subject, tuple(conditions), within):
         return
@@ -96,6 +95,14 @@ def _guarded(
         whole = node["E0"] if not binder else conditions[0] if len(conditions) == 1 else node
         yield _Case(whole, bare(consequence), context, within)
     yield from _cases(subject, consequence, context, within)
+
+
+def _typed(subject: Subject, bound: tuple[Node, ...]) -> str:
+    """With their types, which the text that is left out may have supplied. Empty if unknown."""
+    scope = Samples.of(subject).values.scope
+    types = [each.type and scope.type(each.type) for each in bound]
+    typed = (f"{each.name}: {type}" for each, type in zip(bound, types, strict=True))
+    return ", ".join(typed) if all(types) else ""
 
 
 def _is_portable(subject: Subject, nodes: tuple[Node, ...], within: Declaration | None) -> bool:

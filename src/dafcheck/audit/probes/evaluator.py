@@ -24,6 +24,8 @@ from dafcheck.dafny.syntax import Node, Type
 
 STEPS = 20_000
 """For one expression. Steps are counted, not seconds, so that findings can be repeated."""
+ALL_STEPS = 1_000_000
+"""For one declaration: a few seconds. After that, everything is undefined."""
 DEEPEST_CALL = 40
 
 type Bindings = Mapping[str | None, Concrete]
@@ -59,7 +61,7 @@ class Evaluator:
         return self._guarded(lambda: self._admits(type, value)) is True
 
     def _guarded(self, compute: Callable[[], Concrete]) -> Concrete | None:
-        self._limit, self._depth = self.steps + STEPS, 0
+        self._limit, self._depth = min(self.steps + STEPS, ALL_STEPS), 0
         try:
             return compute()
         except (*_PARTIAL, SyntaxError, RecursionError):
@@ -324,5 +326,5 @@ _RULES: dict[str, _Rule] = {
     "MultiSetDisplayExpr": _strict(Multiset.of),
     "MultiSetFormingExpr": _strict(lambda parts: Multiset.of(members(parts[0]))),
     "MapDisplayExpr": _strict(lambda parts: Map.of(zip(parts[::2], parts[1::2], strict=True))),
-    "SeqConstructionExpr": _strict(lambda parts: tuple(map(parts[1], range(parts[0])))),
+    "SeqConstructionExpr": _strict(lambda parts: operators.tabulated(*parts)),
 }

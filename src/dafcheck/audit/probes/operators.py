@@ -96,6 +96,11 @@ def updated(collection: Concrete, index: Concrete, value: Concrete) -> Concrete:
     return (*collection[:index], value, *collection[index + 1 :])
 
 
+def tabulated(length: int, element_at: Callable[[int], Concrete]) -> Concrete:
+    require(0 <= length < LONGEST)
+    return tuple(map(element_at, range(length)))
+
+
 def attribute(value: Concrete, name: str) -> Concrete:
     """A field, a test of the constructor, or a member of a built-in type."""
     if isinstance(value, Record):

@@ -1,30 +1,19 @@
 """M2: a method's contract allows two different answers for one input."""
 
-from dataclasses import replace
-
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probes.answers import Answers, Choice
-from dafcheck.audit.probes.attempt import METHOD_RESOURCES, Attempt, Inquiry, first_proved, together
+from dafcheck.audit.probes.attempt import Attempt, Inquiry, first_proved
 from dafcheck.audit.probes.domains import guards
-from dafcheck.audit.probes.drafting import call, contract_like, fresh_name, text, texts
+from dafcheck.audit.probes.drafting import fresh_name, text, texts
 from dafcheck.audit.probes.logic import is_two_state, variables
 from dafcheck.audit.probes.samples import Case, described
+from dafcheck.audit.probes.spoilt_answer import spoilt_answer
 from dafcheck.audit.probes.subject import Subject
-from dafcheck.audit.probes.unique_result import has_answers, uniqueness
+from dafcheck.audit.probes.unique_result import has_answers
 from dafcheck.audit.probes.witness import asserted, assigned, declared, demonstration
 from dafcheck.dafny.syntax import Node
 
 _PROBE, _LABEL = "second-answer", "HasASecondAnswer"
-_CHANGES = {
-    "int": {"{0} + 1": "with 1 added", "{0} - 1": "with 1 taken off"},
-    "real": {"{0} + 1.0": "with 1.0 added", "{0} - 1.0": "with 1.0 taken off"},
-    "bool": {"!{0}": "negated"},
-    "seq": {
-        "if |{0}| == 0 then {0} else {0}[..|{0}| - 1]": "without its last element",
-        "if |{0}| == 0 then {0} else {0} + [{0}[0]]": "with its first element repeated at the end",
-        "if |{0}| == 0 then {0} else {0}[1..] + [{0}[0]]": "with its first element moved last",
-    },
-}
 
 
 def probe(subject: Subject) -> Inquiry[list[Finding]]:
@@ -39,7 +28,7 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
         return [_finding(subject, attempts[proof], proof)]
     if answers.are_known and not attempts:
         return []
-    return (yield from _for_every_input(subject))
+    return (yield from spoilt_answer(subject))
 
 
 def _shown(subject: Subject, choice: Choice, changed: list[Node]) -> Attempt:
@@ -97,38 +86,3 @@ def _breaks_ties(subject: Subject, positions: set[str | None]) -> bool:
     """Whether it speaks of what lies before or after the position, as "the first" would."""
     quantifiers = (n for each in subject.conclusions for n in each.walk() if n.kind == "ForallExpr")
     return any(variables(guard) & positions for each in quantifiers for guard in guards(each))
-
-
-def _for_every_input(subject: Subject) -> Inquiry[list[Finding]]:
-    """Where no input can be written down, as for an object: call it, and spoil a result."""
-    if not subject.proved or subject.may_diverge:
-        return []
-    results = subject.declaration.node.all("Outs")
-    changes = [
-        (result, *change)
-        for result in results
-        for change in _CHANGES.get(result.type.head if result.type else "", {}).items()
-    ]
-    attempts = {
-        _after_a_call(subject, f"{r.name} := {c.format(r.name)};"): (r, c, said)
-        for r, c, said in changes
-    }
-    proof, unique = yield from together([first_proved(attempts), uniqueness(subject)])
-    if proof is None or unique:
-        return []
-    result, change, said = attempts[proof]
-    idle = _after_a_call(subject, f"assert {result.name} == {change.format(result.name)};")
-    if (yield from first_proved([idle])):
-        return []
-    message = f"Whatever it returns as `{result.name}`, its contract also allows that {said}."
-    weakening, first = Weakening.WEAKENED_POSTCONDITION, subject.conclusions[0]
-    return [Finding.at(first, _PROBE, Level.WARNING, weakening, message, proof.evidence)]
-
-
-def _after_a_call(subject: Subject, statement: str) -> Attempt:
-    declaration = subject.declaration
-    results = ", ".join(each.name for each in declaration.node.all("Outs"))
-    draft = replace(
-        contract_like(declaration), body=(f"{results} := {call(declaration)};", statement)
-    )
-    return draft.attempt(_LABEL, METHOD_RESOURCES)

@@ -26,8 +26,10 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
         return []
     level, why = yield from _gravity(subject)
     first = subject.conclusions[0]
-    what = quoted(first) if len(subject.conclusions) == 1 else "Its whole conclusion"
-    message = f"{what} {why}."
+    what = quoted(first) if len(subject.conclusions) == 1 else "its whole conclusion"
+    given = "Under its premises, " if subject.premises else ""
+    sentence = f"{given}{what} {why}."
+    message = sentence[0].upper() + sentence[1:]
     return [Finding.at(first, "tautology", level, Weakening.TAUTOLOGY, message, proof.evidence)]
 
 

@@ -42,6 +42,7 @@ class Meter {
   var history: seq<int>
 
   // warning lazy-body: does nothing
+  // warning second-answer: Whatever it leaves in `reading`, its contract also allows that with 1 added
   method Advance() modifies this ensures reading >= old(reading) { reading := reading + 1; }
 
   // warning second-answer: also allows that with 1 added
@@ -50,6 +51,7 @@ class Meter {
   // note unique-result: only one answer
   method History() returns (r: seq<int>) ensures r == history { r := history; }
 
+  // note second-answer: Whatever it leaves in `history`
   method Reset() returns (r: seq<int>) modifies this ensures reading == 0 && r == [old(reading)]
   { r, reading := [reading], 0; }
 }

@@ -1,0 +1,88 @@
+"""M2 where no input can be written down, as for an object: call it, and spoil what it leaves."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probes.attempt import METHOD_RESOURCES, Attempt, Inquiry, first_proved, together
+from dafcheck.audit.probes.drafting import call, contract_like
+from dafcheck.audit.probes.samples import Samples
+from dafcheck.audit.probes.subject import Subject
+from dafcheck.audit.probes.unique_result import uniqueness
+from dafcheck.dafny.syntax import Node
+
+MOST_TRIED = 8
+
+_CHANGES = {
+    "int": {"{0} + 1": "with 1 added", "{0} - 1": "with 1 taken off"},
+    "real": {"{0} + 1.0": "with 1.0 added", "{0} - 1.0": "with 1.0 taken off"},
+    "bool": {"!{0}": "negated"},
+    "seq": {
+        "if |{0}| == 0 then {0} else {0}[..|{0}| - 1]": "without its last element",
+        "if |{0}| == 0 then {0} else {0} + [{0}[0]]": "with its first element repeated at the end",
+        "if |{0}| == 0 then {0} else {0}[1..] + [{0}[0]]": "with its first element moved last",
+    },
+}
+
+
+@dataclass(frozen=True)
+class _Change:
+    place: str
+    """A result, or a field of the receiver."""
+    spoilt: str
+    message: str
+    level: Level
+
+
+def spoilt_answer(subject: Subject) -> Inquiry[list[Finding]]:
+    if not subject.proved or subject.may_diverge:
+        return []
+    changes = islice(_changes(subject), MOST_TRIED)
+    attempts = {_after_a_call(subject, f"{e.place} := {e.spoilt};"): e for e in changes}
+    proof, unique = yield from together([first_proved(attempts), uniqueness(subject)])
+    if proof is None or unique:
+        return []
+    change = attempts[proof]
+    # To rotate a sequence that never has two elements changes nothing.
+    idle = _after_a_call(subject, f"assert {change.place} == {change.spoilt};")
+    if (yield from first_proved([idle])):
+        return []
+    weakening, first = Weakening.WEAKENED_POSTCONDITION, subject.conclusions[0]
+    return [
+        Finding.at(first, "second-answer", change.level, weakening, change.message, proof.evidence)
+    ]
+
+
+def _changes(subject: Subject) -> Iterator[_Change]:
+    """A field that the conclusion does not name may be no concern of the requirement."""
+    named = {node.target for each in subject.conclusions for node in each.walk()}
+    for result in subject.declaration.node.all("Outs"):
+        yield from _of(result, result.name, f"returns as `{result.name}`", Level.WARNING)
+    for field in sorted(_fields(subject), key=lambda each: each.target not in named):
+        level = Level.WARNING if field.target in named else Level.NOTE
+        changes = _of(field, f"this.{field.name}", f"leaves in `{field.name}`", level)
+        yield from changes if field.target in named else islice(changes, 1)
+
+
+def _of(variable: Node, place: str, deed: str, level: Level) -> Iterator[_Change]:
+    for change, said in _CHANGES.get(variable.type.head if variable.type else "", {}).items():
+        message = f"Whatever it {deed}, its contract also allows that {said}."
+        yield _Change(place, change.format(place), message, level)
+
+
+def _fields(subject: Subject) -> list[Node]:
+    declaration = subject.declaration
+    if not declaration.owner or declaration.static or not declaration.clauses("modifies"):
+        return []
+    members = Samples.of(subject).values.scope.members(declaration.owner)
+    return [each.node for each in members if each.kind == "Field"]
+
+
+def _after_a_call(subject: Subject, statement: str) -> Attempt:
+    declaration = subject.declaration
+    results = ", ".join(each.name for each in declaration.node.all("Outs"))
+    called = (f"{results} := " if results else "") + f"{call(declaration)};"
+    draft = replace(contract_like(declaration), body=(called, statement))
+    needs = (each.target for each in _fields(subject) if each.target)
+    return draft.attempt("HasASecondAnswer", METHOD_RESOURCES, needs)
