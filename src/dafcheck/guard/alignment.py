@@ -127,10 +127,16 @@ class Alignment:
         if new is None or not (_is_listed(old, place.before) or _is_listed(new, place.after)):
             return found
         later = after[after.index(new) + 1 :]
-        if any(self._pair(old, each, place) is None for each in later):
+        inserted = any(self._pair(old, each, place) is None for each in later)
+        if inserted or not _is_listed(old, place.before):
             return Difference(None, new, (), _first(new))
-        if any(self._pair(each, new, place) is None for each in rest[1:]):
+        deleted = any(self._pair(each, new, place) is None for each in rest[1:])
+        if deleted or not _is_listed(new, place.after):
             return Difference(old, None, (), _first(new))
+        # The variable that a `while` needs comes before it, and is not the news.
+        loop = next((each for each in later if _kind(each) in _LOOPS), None)
+        if loop and _kind(old) in _LOOPS and _kind(new) not in _LOOPS and _kind(loop) != _kind(old):
+            return Difference(old, loop, (), _first(loop))
         return found
 
     def _may_come(self, new: Item, place: _Place, gap: list[Node]) -> bool:
@@ -179,6 +185,10 @@ def _is_listed(item: Item, parent: Node) -> bool:
     if isinstance(item, Token):
         return False
     return item.kind in ("Clause", "Attribute") or is_statement(item, parent)
+
+
+def _kind(item: Item) -> str:
+    return "" if isinstance(item, Token) else item.kind
 
 
 def _first(item: Item) -> int:

@@ -21,7 +21,10 @@ _NOUNS = {
     "CalcStmt": "`calc` statement",
     "BlockStmt": "block",
     "DividedBlockStmt": "block",
+    "AlternativeStmt": "`if case` statement",
     "NestedMatchCaseStmt": "`case`",
+    "GuardedAlternative": "`case`",
+    "OpaqueBlock": "`opaque` block",
 }
 """What may hold a hint is named and not quoted, since a row's hints are its answer."""
 _CONTRACT = ("requires", "ensures", "modifies", "reads")
@@ -70,7 +73,8 @@ def _widened(difference: Difference) -> tuple[Item | None, Item | None]:
     if pairs and any(_stands_alone(each, pairs[0][0]) for each in (old, new)):
         return old, new
     for (before, after), (parent, _) in zip(pairs, pairs[1:], strict=False):
-        if core(before).kind in _NOUNS or before.role == "Members":
+        too_long = any(quoted(each).endswith("...`") for each in (before, after))
+        if too_long or core(before).kind in _NOUNS or before.role == "Members":
             break
         old, new = before, after
         if _stands_alone(before, parent):
@@ -89,12 +93,10 @@ def _what_happened(old: Item | None, new: Item | None, difference: Difference) -
         return f"{signature(old)} became {signature(new)}"
     if difference.within:
         before, after = difference.within[0]
-        if before.role == "Members" and before.get("Body") and not after.get("Body"):
-            return f"{signature(before)} lost its body"
-    if isinstance(old, Node) and old.role == "Body" and not _is_body(new):
-        holder = difference.within[0][0]
-        if not is_statement(old, holder):
-            return f"{_named(holder, 'the')} lost its body"
+        needs_body = before.role == "Members" or before.kind.endswith(("LoopStmt", "WhileStmt"))
+        if needs_body and bool(before.get("Body")) != bool(after.get("Body")):
+            owner = signature(before) if before.role == "Members" else _named(before, "the")
+            return f"{owner} {'lost its' if before.get('Body') else 'gained a'} body"
     if old is None:
         assert new is not None
         return f"{_named(new, 'a')} was added"
@@ -102,10 +104,6 @@ def _what_happened(old: Item | None, new: Item | None, difference: Difference) -
         return f"{_named(old, 'the')} was removed"
     was, now = _named(old, "the"), _named(new, "a")
     return f"{was} changed" if was == now else f"{was} became {now}"
-
-
-def _is_body(item: Item | None) -> bool:
-    return isinstance(item, Node) and item.role == "Body"
 
 
 def _named(item: Item, article: str) -> str:

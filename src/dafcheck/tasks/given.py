@@ -32,8 +32,8 @@ def _may_be_goal(node: Node) -> bool:
 
 
 def _head(node: Node) -> _Words:
-    """Up to the end of its expression."""
-    return node.source.tokens[node.first : node.children[-1].last + 1]
+    """Without its `;`."""
+    return node.tokens[:-1] if node.tokens[-1] == ";" else node.tokens
 
 
 def _starts(tokens: _Words) -> Iterator[int]:
