@@ -20,3 +20,11 @@ def listed(items: Iterable[str], conjunction: str = "and") -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def fenced(text: str, language: str = "") -> str:
+    """As a Markdown block, with a fence that nothing in the text can close."""
+    fence = "```"
+    while fence in text:
+        fence += fence
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"

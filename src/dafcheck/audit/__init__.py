@@ -1,1 +1,19 @@
 """Does this lemma or method say what this English requirement says?"""
+
+from typing import TYPE_CHECKING
+
+from dafcheck.exports import lazily
+
+if TYPE_CHECKING:
+    from dafcheck.audit.api import audit, explain
+    from dafcheck.audit.finding import Finding
+    from dafcheck.audit.result import ClaimResult, Report, Status
+
+__all__ = ["ClaimResult", "Finding", "Report", "Status", "audit", "explain"]
+
+__getattr__ = lazily(
+    __name__,
+    api=("audit", "explain"),
+    finding=("Finding",),
+    result=("ClaimResult", "Report", "Status"),
+)

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, METHODS, Declaration
+from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
 
@@ -120,6 +120,8 @@ def _inherited_signature(node: Node) -> str:
     returned = f" returns ({listed('Outs')})" if node.all("Outs") else ""
     result = f": {node.type.text}" if node.type and node.kind in FUNCTIONS else ""
     generics = f"<{listed('TypeArgs')}>" if node.all("TypeArgs") else ""
+    if node.kind not in CALLABLES:
+        return generics
     return f"{generics}({listed('Ins')}){returned}{result}"
 
 

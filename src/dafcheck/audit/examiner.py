@@ -60,7 +60,7 @@ def survey(
 
 
 def unresolved_contract(code: str, name: str) -> Contract:
-    """For inline code that does not resolve alone. Where it does not even parse, only comments go."""
+    """For inline code that does not resolve alone. If it does not even parse, only comments go."""
     name = name.rpartition(".")[2]
     program = Program(Project.of_text(code))
     if not program.errors:

@@ -47,6 +47,7 @@ def command(
     """
     if base is None and len(paths) != 2:
         raise click.UsageError("give two files, BEFORE and AFTER, or a revision with --base")
+    options.refuse_to_overwrite(output, paths)
     with Pool(jobs) as pool:
         if base is None:
             verdict = check_edit(*paths, allow=allow, runner=pool)

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
@@ -15,6 +16,9 @@ jobs = click.option(
 )
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Run Dafny on this Dask cluster, and not here."
+)
+dfy = click.option(
+    "--dfy", type=click.Path(path_type=Path), help="The Dafny file for claims that name none."
 )
 no_cache = click.option("--no-cache", is_flag=True, help="Ignore stored verdicts and replies.")
 exit_zero = click.option("--exit-zero", is_flag=True, help="Exit 0 even if there are findings.")
@@ -36,6 +40,11 @@ output = click.option(
     callback=_check_output,
     help="Write the result here, and not to standard output.",
 )
+
+
+def refuse_to_overwrite(output: Path | None, inputs: Iterable[Path]) -> None:
+    if output and output.is_file() and any(p.exists() and p.samefile(output) for p in inputs):
+        raise InputError(f"{output}: this is an input, and would be overwritten")
 
 
 def emit(result: str, path: Path | None) -> None:

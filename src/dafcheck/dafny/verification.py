@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from dafcheck.dafny.location import Location
+from dafcheck.files import shown_path
 
 RESOURCE_LIMIT = 50_000_000
 """Z3's units for one assertion batch. Unlike seconds they are repeatable. Of the 730 DafnyBench
@@ -29,7 +30,8 @@ class Diagnostic:
     def _place(self, file: str | None) -> str:
         if not self.location.file:
             return ""
-        return f"{file or self.location.file}({self.location.line},{self.column}): "
+        file = file or shown_path(self.location.file)
+        return f"{file}({self.location.line},{self.column}): "
 
 
 class Outcome(StrEnum):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from dafcheck.dafny.syntax import Node
 from dafcheck.guard.changes import Addition, Change, Kept
@@ -53,7 +54,12 @@ class Alignment:
             self.change.kept.append(Kept(before.first, after.first, after.last - after.first + 1))
             return None
         change = self.change
-        records = (change.added, change.removed, change.kept, change.open_loops)
+        records: tuple[list[Any], ...] = (
+            change.added,
+            change.removed,
+            change.kept,
+            change.open_loops,
+        )
         sizes = [len(each) for each in records]
         found = self._match_parts(before, after, in_proof)
         if found:

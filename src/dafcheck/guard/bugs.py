@@ -97,7 +97,7 @@ def _exits(member: Node) -> Iterator[tuple[int, Node]]:
 def _new_proofs(change: Change) -> Iterator[Node]:
     """A contradiction inside `by {}` proves its goal, and leaves the exits as they were."""
     for node in change.after.walk():
-        if node.kind == "BlockByProofStmt" and [e.text for e in core(node).all("Expr")] != ["false"]:
+        if node.kind == "BlockByProofStmt" and core(node).tokens != ("assert", "false"):
             proof = node["Proof"]
             if any(token in change.additions for token in range(proof.first, proof.last + 1)):
                 yield proof

@@ -21,7 +21,7 @@ class Policy(StrEnum):
 
 @dataclass(frozen=True)
 class Rules:
-    """A policy taken apart, since `spec-generation` frees contracts and leaves the rest as it is."""
+    """A policy taken apart, since `spec-generation` frees contracts and nothing else."""
 
     proofs: bool
     contracts: frozenset[str] = frozenset()

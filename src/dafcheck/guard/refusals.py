@@ -1,5 +1,7 @@
 """Saying what changed, in words that a person or an agent can act on."""
 
+from itertools import pairwise
+
 from dafcheck.dafny.assumptions import escape_hatches
 from dafcheck.dafny.declaration import FUNCTIONS
 from dafcheck.dafny.syntax import Node
@@ -72,7 +74,7 @@ def _widened(difference: Difference) -> tuple[Item | None, Item | None]:
     pairs = difference.within
     if pairs and any(_stands_alone(each, pairs[0][0]) for each in (old, new)):
         return old, new
-    for (before, after), (parent, _) in zip(pairs, pairs[1:], strict=False):
+    for (before, after), (parent, _) in pairwise(pairs):
         too_long = any(quoted(each).endswith("...`") for each in (before, after))
         if too_long or core(before).kind in _NOUNS or before.role == "Members":
             break

@@ -1,4 +1,4 @@
-"""The job that reviews an edit to one file. Cheap checks come first, and the first to object ends it."""
+"""Reviewing an edit to one file, inside a job. Cheap stages come first, and any can end it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

@@ -1,6 +1,7 @@
 """Rows that should not be made: nobody could answer them, or anybody could."""
 
 from collections import Counter
+from itertools import pairwise
 
 from dafcheck.dafny.assumptions import Hatch, escape_hatches
 from dafcheck.dafny.hazards import Bug, hazards
@@ -33,7 +34,7 @@ def unfair(task: Task, modified_input: str, output: str) -> str | None:
 
 
 def _divergences(tokens: tuple[str, ...]) -> int:
-    return sum(pair == ("decreases", "*") for pair in zip(tokens, tokens[1:], strict=False))
+    return sum(pair == ("decreases", "*") for pair in pairwise(tokens))
 
 
 def _loses_code(tree: Node, given: tuple[str, ...]) -> bool:

@@ -1,11 +1,9 @@
 """What several of the `tasks` commands take."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
-from dafcheck.errors import InputError
 from dafcheck.tasks.verdict import Task
 
 rows = click.argument(
@@ -35,8 +33,3 @@ tasks = click.option(
     callback=lambda _context, _option, names: [t for t in Task if t in names or not names],
     help=f"Only this task. May be repeated. They are {', '.join(Task)}.",
 )
-
-
-def refuse_to_overwrite(output: Path | None, inputs: Iterable[Path]) -> None:
-    if output and output.is_file() and any(p.exists() and p.samefile(output) for p in inputs):
-        raise InputError(f"{output}: this is an input, and would be overwritten")

@@ -6,7 +6,6 @@ import click
 
 from dafcheck.cli import options
 from dafcheck.cli.exit_codes import Exit
-from dafcheck.cli.tasks import arguments
 
 _FORMATS = {".json": "json", ".html": "html", ".htm": "html"}
 
@@ -42,7 +41,7 @@ def command(
     from dafcheck.tasks.report.summary import read_results, results_files, summarize
 
     files = results_files(paths)
-    arguments.refuse_to_overwrite(output, files)
+    options.refuse_to_overwrite(output, files)
     results = read_results(files)
     match form or (output and _FORMATS.get(output.suffix.lower())):
         case "html":

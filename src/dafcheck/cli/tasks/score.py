@@ -47,7 +47,7 @@ def command(
 
     Writes one line for each answer, in the same order. Repeat an interrupted command to resume it.
     """
-    arguments.refuse_to_overwrite(output, [answers_path, *row_paths])
+    options.refuse_to_overwrite(output, [answers_path, *row_paths])
     with ExitStack() as stack:
         pool = None if scheduler else _warm(stack.enter_context(Pool(jobs)))
         # Dafny loads meanwhile.

@@ -9,6 +9,7 @@ from typing import Any
 
 from dafcheck.errors import InputError
 from dafcheck.tasks.verdict import Score, Task
+from dafcheck.text import fenced
 
 
 @functools.cache
@@ -31,11 +32,11 @@ def user_message(row: Mapping[str, Any]) -> str:
     """The row's program, and Dafny's errors if it has any. It never shows `output` or `meta`."""
     if not isinstance(row.get("modified_input"), str):
         raise InputError("row: the field `modified_input` is missing")
-    program = _fenced(row["modified_input"], "dafny")
+    program = fenced(row["modified_input"], "dafny")
     error = row.get("error")
     if not isinstance(error, str) or not error.strip():  # A data frame has NaN for none.
         return program
-    return Template(_text("errors")).substitute(program=program, errors=_fenced(error))
+    return Template(_text("errors")).substitute(program=program, errors=fenced(error))
 
 
 def messages(row: Mapping[str, Any], allow: str = "hints") -> list[dict[str, str]]:
@@ -52,15 +53,7 @@ def retry_message(row: Mapping[str, Any], code: str | None, score: Score) -> str
     """The row again, with the last answer to it and why that failed."""
     return Template(_text("retry")).substitute(
         question=user_message(row),
-        answer=_fenced(code or "", "dafny"),
+        answer=fenced(code or "", "dafny"),
         outcome=score.outcome,
-        reason=_fenced(score.reason),
+        reason=fenced(score.reason),
     )
-
-
-def _fenced(text: str, language: str = "") -> str:
-    """With a fence that nothing in the text can close."""
-    fence = "```"
-    while fence in text:
-        fence += fence
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"

@@ -1,0 +1,1 @@
+"""Asking a model whether a contract says what a requirement says."""

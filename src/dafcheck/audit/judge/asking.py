@@ -1,0 +1,174 @@
+"""Getting a validated answer for each item, in as few calls as will do."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+
+from pydantic import ValidationError
+
+from dafcheck.audit.judge import transport
+from dafcheck.audit.judge.answers import Answer
+from dafcheck.audit.judge.store import Store
+from dafcheck.audit.judge.transport import Invalid, Item
+from dafcheck.cache import digest
+from dafcheck.errors import Fault
+from dafcheck.models.backend import Awaited, Backend, Reply, Request, Stop, Usage
+
+MOST_ITEMS = 100
+MOST_CHARACTERS = 400_000
+"""In one request: about half of a context of 200,000 tokens."""
+CONCURRENCY = 8
+
+_ASKED_AGAIN = {"askedAgain": True}
+"""Stored in an answer's place, so that a run which resumes waits for the second reply."""
+
+
+@dataclass(frozen=True)
+class Unanswered:
+    reason: str
+    awaited: bool = False
+
+
+@dataclass(frozen=True)
+class Stage[A: Answer]:
+    name: str
+    model: str
+    system: str
+    answer: type[A]
+    most_items: int = MOST_ITEMS
+
+
+@dataclass(frozen=True)
+class _Batch:
+    items: Mapping[str, Item]
+    """By their keys in the store."""
+    second_try: bool = False
+
+    def only(self, keys: Sequence[str], *, second_try: bool) -> "_Batch":
+        return _Batch({key: self.items[key] for key in keys}, second_try)
+
+
+@dataclass
+class Asker:
+    backend: Backend | None
+    """With none, only what is stored is answered."""
+    store: Store
+    domain: str | None
+    max_tokens: int | None = None
+    progress: Callable[[str, int, int], None] = lambda _stage, _done, _total: None
+    usage: Usage = field(default_factory=Usage)
+
+    def ask[A: Answer](self, stage: Stage[A], items: Sequence[Item]) -> list[A | Unanswered | None]:
+        """None where there is no backend to ask. Equal items are asked about once."""
+        setting = digest(stage.name, stage.model, stage.system, self.domain)
+        keys = [digest(setting, item.fields, item.definitions) for item in items]
+        distinct = dict(zip(keys, items, strict=True))
+        stored = {key: self.store.get(key) for key in distinct}
+        found: dict[str, A | Unanswered] = {
+            key: answer for key in stored if (answer := _recalled(stage.answer, stored[key]))
+        }
+        batches = [
+            _Batch(chosen, again)
+            for again in (False, True)
+            for chosen in _batched(
+                {
+                    key: item
+                    for key, item in distinct.items()
+                    if key not in found and (stored[key] == _ASKED_AGAIN) is again
+                },
+                stage.most_items,
+            )
+        ]
+        if self.backend and batches:
+            self._send_all(self.backend, stage, batches, found, len(distinct))
+        return [found.get(key) for key in keys]
+
+    def _send_all[A: Answer](
+        self,
+        backend: Backend,
+        stage: Stage[A],
+        batches: list[_Batch],
+        found: dict[str, A | Unanswered],
+        total: int,
+    ) -> None:
+        threads = ThreadPoolExecutor(CONCURRENCY)
+        running: dict[Future[Reply], _Batch] = {}
+        try:
+            while batches or running:
+                while batches and len(running) < CONCURRENCY:
+                    batch = batches.pop(0)
+                    running[threads.submit(backend.complete, self._request(stage, batch))] = batch
+                self.progress(f"Asking the model to {stage.name}", len(found), total)
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    batches += self._receive(stage, running.pop(future), future, found)
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def _request[A: Answer](self, stage: Stage[A], batch: _Batch) -> Request:
+        items = transport.identified(list(batch.items.values()))
+        schema = transport.schema_of(stage.answer, list(items))
+        system = f"{stage.system}\n{json.dumps(schema)}"
+        user = transport.message(self.domain, items)
+        sample = int(batch.second_try)
+        return Request(stage.name, stage.model, system, user, schema, sample, self.max_tokens)
+
+    def _receive[A: Answer](
+        self, stage: Stage[A], batch: _Batch, sent: Future[Reply], found: dict[str, A | Unanswered]
+    ) -> list[_Batch]:
+        """Note what was answered, and give what has to be asked again."""
+        keys = list(batch.items)
+        try:
+            reply = sent.result()
+        except Fault as fault:
+            awaited = isinstance(fault, Awaited)
+            for key in keys if awaited and batch.second_try else ():
+                self.store.record(key, _ASKED_AGAIN)
+            found |= dict.fromkeys(keys, Unanswered(str(fault), awaited))
+            return []
+        self.usage += reply.usage
+        if reply.stop is not Stop.END:
+            halves = (keys[: len(keys) // 2], keys[len(keys) // 2 :])
+            if keys[1:]:
+                return [batch.only(half, second_try=batch.second_try) for half in halves]
+            cut_off = "the model's reply was cut off; raise --max-tokens"
+            found[keys[0]] = Unanswered(
+                cut_off if reply.stop is Stop.CUT_OFF else "the model refused"
+            )
+            return []
+        ids = list(transport.identified(list(batch.items.values())))
+        answers = transport.answers_in(reply.text, stage.answer, ids)
+        again = []
+        for key, answer in zip(keys, answers.values(), strict=True):
+            if not isinstance(answer, Invalid):
+                found[key] = answer
+                self.store.put(key, answer.model_dump())
+            elif batch.second_try:
+                found[key] = Unanswered(f"the model twice gave no valid answer: {answer.reason}")
+            else:
+                again.append(key)
+        return [batch.only(again, second_try=True)] if again else []
+
+
+def _recalled[A: Answer](answer: type[A], stored: object) -> A | None:
+    try:
+        return answer.model_validate(stored)
+    except ValidationError:
+        return None
+
+
+def _batched(items: Mapping[str, Item], most: int) -> Iterator[dict[str, Item]]:
+    batch: dict[str, Item] = {}
+    stated: set[str] = set()
+    size = 0
+    for key, item in items.items():
+        more = item.size + sum(len(text) for text in item.definitions if text not in stated)
+        if batch and (len(batch) == most or size + more > MOST_CHARACTERS):
+            yield batch
+            batch, stated, size = {}, set(), 0
+            more = item.size + sum(map(len, item.definitions))
+        batch[key] = item
+        stated.update(item.definitions)
+        size += more
+    if batch:
+        yield batch

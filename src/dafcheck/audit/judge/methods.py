@@ -1,0 +1,135 @@
+"""The three ways to judge: two passes, one structured prompt, or one plain question."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from importlib.resources import files
+from string import Template
+
+from dafcheck.audit.finding import Weakening
+from dafcheck.audit.judge.answers import Assessment, Comparison, Informalization, Opinion
+from dafcheck.audit.judge.asking import Asker, Stage, Unanswered
+from dafcheck.audit.judge.question import Question, Statement
+from dafcheck.audit.judge.transport import Item
+
+
+class Mode(StrEnum):
+    TWO_PASS = "two-pass"
+    SINGLE_PROMPT = "single-prompt"
+    NAIVE = "naive"
+
+
+@dataclass(frozen=True)
+class Judgement:
+    informalization: Informalization
+    comparison: Comparison
+    assessment: Assessment | None = None
+    """What `single-prompt` replied, from which the other two are made."""
+
+
+type Ruling = Judgement | Unanswered | None
+"""None where there was no model to ask."""
+
+
+@dataclass(frozen=True)
+class Judge:
+    asker: Asker
+    mode: Mode
+    informalize_model: str
+    compare_model: str
+    language: str
+
+    def rule(self, questions: Sequence[Question]) -> list[Ruling]:
+        if self.mode is Mode.TWO_PASS:
+            return self._two_passes(questions)
+        items = [_item(each.statement, **_asked(each)) for each in questions]
+        name, model, system = self.mode.value, self.compare_model, self._prompt(self.mode.value)
+        if self.mode is Mode.NAIVE:
+            opinions = self.asker.ask(Stage(name, model, system, Opinion, 1), items)
+            return [_of_opinion(each) if isinstance(each, Opinion) else each for each in opinions]
+        assessed = self.asker.ask(Stage(name, model, system, Assessment, 1), items)
+        return [_of_assessment(each) if isinstance(each, Assessment) else each for each in assessed]
+
+    def _informalize(
+        self, statements: Sequence[Statement]
+    ) -> list[Informalization | Unanswered | None]:
+        """The blind pass."""
+        prompt = self._prompt("informalize")
+        stage = Stage("informalize", self.informalize_model, prompt, Informalization)
+        return self.asker.ask(stage, [_item(each) for each in statements])
+
+    def _two_passes(self, questions: Sequence[Question]) -> list[Ruling]:
+        readings = self._informalize([each.statement for each in questions])
+        # Or the second pass's batches would change under whoever is answering them.
+        if awaited := next((r for r in readings if isinstance(r, Unanswered) and r.awaited), None):
+            return [each if isinstance(each, Unanswered) else awaited for each in readings]
+        read = {n: each for n, each in enumerate(readings) if isinstance(each, Informalization)}
+        items = [
+            _item(questions[n].statement, **_asked(questions[n]), blindReading=each.model_dump())
+            for n, each in read.items()
+        ]
+        stage = Stage("compare", self.compare_model, self._prompt("compare"), Comparison)
+        rulings: list[Ruling] = [None if isinstance(r, Informalization) else r for r in readings]
+        for n, found in zip(read, self.asker.ask(stage, items), strict=True):
+            rulings[n] = Judgement(read[n], found) if isinstance(found, Comparison) else found
+        return rulings
+
+    def _prompt(self, name: str) -> str:
+        def text(name: str) -> str:
+            return files(__package__).joinpath(f"prompts/{name}.txt").read_text("utf-8").strip()
+
+        parts = {part: text(part) for part in ("input", "standard", "reply")}
+        return Template(Template(text(name)).safe_substitute(parts)).substitute(
+            language=self.language
+        )
+
+
+def _item(statement: Statement, **told: object) -> Item:
+    return Item({"code": statement.code.split("\n"), **told}, statement.definitions)
+
+
+def _asked(question: Question) -> dict[str, object]:
+    return {"requirement": question.requirement, "findings": list(question.findings)}
+
+
+def _in_short(said: str) -> Informalization:
+    """For the modes that make no back-translation, since claimcheck's results always have one."""
+    return Informalization(
+        naturalLanguage=said,
+        preconditions="",
+        postcondition="",
+        scope="",
+        strength="moderate",
+        confidence=1.0,
+    )
+
+
+def _of_opinion(opinion: Opinion) -> Judgement:
+    comparison = Comparison.model_construct(
+        explanation=opinion.explanation,
+        discrepancy="" if opinion.match else opinion.explanation,
+        weakeningType="none" if opinion.match else "wrong-property",
+        match=opinion.match,
+    )
+    return Judgement(_in_short("The naive mode makes no back-translation."), comparison)
+
+
+def _of_assessment(assessment: Assessment) -> Judgement:
+    match = assessment.verdict == "JUSTIFIED"
+    if match:
+        weakening, why = Weakening.NONE, ""
+    elif assessment.vacuous:
+        weakening, why = Weakening.TAUTOLOGY, assessment.vacuousExplanation
+    elif assessment.ensuresMatchesNL == "No":
+        weakening, why = Weakening.WRONG_PROPERTY, ""
+    elif assessment.surprisingRestrictions:
+        weakening, why = Weakening.NARROWED_SCOPE, assessment.surprisingRestrictions
+    else:
+        weakening, why = Weakening.WEAKENED_POSTCONDITION, ""
+    comparison = Comparison.model_construct(
+        explanation=assessment.ensuresExplanation,
+        discrepancy="" if match else why or assessment.ensuresExplanation,
+        weakeningType=weakening.value,
+        match=match,
+    )
+    return Judgement(_in_short(assessment.informalization), comparison, assessment)

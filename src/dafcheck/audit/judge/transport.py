@@ -1,0 +1,115 @@
+"""A batch of items as one request, and its reply taken apart again."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+
+from dafcheck.audit.judge.answers import Answer
+from dafcheck.cache import digest
+
+ID_LENGTH = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    """All that a model is told about one claim."""
+
+    fields: Mapping[str, Any]
+    definitions: tuple[str, ...]
+
+    @property
+    def size(self) -> int:
+        return len(json.dumps(self.fields))
+
+
+@dataclass(frozen=True)
+class Invalid:
+    reason: str
+
+
+def identified(items: Sequence[Item]) -> dict[str, Item]:
+    """Ids have no order, so that a reply which is off by one confirms no neighbour."""
+    named: dict[str, Item] = {}
+    for item in items:
+        name = "c" + digest(item.fields, item.definitions)[:ID_LENGTH]
+        while name in named:
+            name = "c" + digest(name)[:ID_LENGTH]
+        named[name] = item
+    return named
+
+
+def schema_of(answer: type[Answer], ids: Sequence[str]) -> dict[str, Any]:
+    properties: dict[str, Any] = {"id": {"type": "string", "enum": list(ids)}}
+    for name, field in answer.model_json_schema()["properties"].items():
+        properties[name] = {key: value for key, value in field.items() if key != "title"}
+    return _closed({"items": {"type": "array", "items": _closed(properties)}})
+
+
+def _closed(properties: Mapping[str, Any]) -> dict[str, Any]:
+    closed = {"required": list(properties), "additionalProperties": False}
+    return {"type": "object", "properties": properties, **closed}
+
+
+def message(domain: str | None, items: Mapping[str, Item]) -> str:
+    """JSON, in which no user's text can pass for a part of the prompt."""
+    texts = dict.fromkeys(text for item in items.values() for text in item.definitions)
+    numbers = {text: f"d{number}" for number, text in enumerate(texts, 1)}
+    document = {
+        "domain": domain,
+        "definitions": {number: text.split("\n") for text, number in numbers.items()},
+        "items": [
+            {
+                "id": name,
+                **item.fields,
+                "uses": " ".join(map(numbers.__getitem__, item.definitions)),
+            }
+            for name, item in items.items()
+        ],
+    }
+    return json.dumps(document, indent=1, ensure_ascii=False).encode(errors="replace").decode()
+
+
+def answers_in[A: Answer](text: str, answer: type[A], ids: Sequence[str]) -> dict[str, A | Invalid]:
+    """For each id. One bad item spoils no other."""
+    entries = _entries(text)
+    if entries is None:
+        return dict.fromkeys(ids, Invalid('the reply is not a JSON object with a list of "items"'))
+    named = [each for each in entries if isinstance(each, dict) and isinstance(each.get("id"), str)]
+    counts = Counter(each["id"] for each in named)
+    by_id = {each["id"]: each for each in named}
+    return {
+        name: _validated(answer, by_id[name])
+        if counts[name] == 1
+        else Invalid("the reply repeats it" if counts[name] else "the reply leaves it out")
+        for name in ids
+    }
+
+
+def _entries(text: str) -> list[Any] | None:
+    """A backend with no structured output may put a fence or a sentence around the JSON."""
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    try:
+        document = decoder.decode(text[text.find("{") : text.rfind("}") + 1])
+    except (ValueError, RecursionError):
+        return None
+    entries = document.get("items")
+    return entries if isinstance(entries, list) else None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A key that comes twice has no value that can be believed."""
+    counts = Counter(key for key, _ in pairs)
+    return {key: value for key, value in pairs if counts[key] == 1}
+
+
+def _validated[A: Answer](answer: type[A], entry: Mapping[str, Any]) -> A | Invalid:
+    try:
+        return answer.model_validate(entry)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = f"`{first['loc'][0]}`: " if first["loc"] else ""
+        return Invalid(field + first["msg"].removeprefix("Value error, "))

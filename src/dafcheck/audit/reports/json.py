@@ -1,0 +1,88 @@
+"""claimcheck's JSON, with more fields. Programs read this, so a field is never renamed."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from dafcheck.audit.finding import Finding
+from dafcheck.audit.judge.methods import Judgement
+from dafcheck.audit.probes.tally import Tally
+from dafcheck.audit.result import ClaimResult, Report, Status
+from dafcheck.dafny.location import Location
+from dafcheck.files import shown_path
+
+
+def render(report: Report) -> str:
+    return json.dumps(as_data(report), indent=2)
+
+
+def as_data(report: Report) -> dict[str, Any]:
+    return {
+        "domain": report.domain,
+        "timestamp": report.timestamp,
+        "results": [_result(each) for each in report.results],
+        "tokenUsage": asdict(report.usage),
+        "summary": {status.value: report.counts[status] for status in Status},
+        "unclaimed": [
+            {"lemmaName": each.short_name, "location": _location(each.location)}
+            for each in report.unclaimed
+        ],
+        "probes": _tally(sum((each.tally for each in report.results), Tally())),
+        "backend": report.backend,
+        "models": list(report.models) if report.compared else [],
+        "versions": report.versions,
+    }
+
+
+def _result(result: ClaimResult) -> dict[str, Any]:
+    claim = result.claim
+    inline = claim.code is not None
+    data: dict[str, Any] = {
+        "index": result.index,
+        "requirement": claim.requirement,
+        "lemmaName": list(claim.names) if isinstance(claim.lemma_name, tuple) else claim.lemma_name,
+        "expected": claim.expected or "confirmed",
+        "status": result.status.value,
+        "dafnyCode": result.code,
+        "location": result.location and _location(result.location),
+        "reading": result.reading,
+        "findings": [_finding(each, inline) for each in result.findings],
+        "probes": _tally(result.tally),
+        "notes": list(result.notes),
+    }
+    if result.judgement:
+        data |= _judgement(result, result.judgement)
+    if result.status in (Status.DISPUTED, Status.WAIVED):
+        data |= {"discrepancy": result.discrepancy, "weakeningType": result.weakening.value}
+    optional = {"error": result.error, "cause": result.cause, "waiver": result.waiver}
+    return data | {name: str(value) for name, value in optional.items() if value}
+
+
+def _judgement(result: ClaimResult, judgement: Judgement) -> dict[str, Any]:
+    named = {"lemmaName": result.name}
+    comparison = {"requirementIndex": result.index, **named, **judgement.comparison.model_dump()}
+    if judgement.assessment:
+        comparison["claimcheck"] = named | judgement.assessment.model_dump()
+    informalization = named | judgement.informalization.model_dump()
+    return {"informalization": informalization, "comparison": comparison}
+
+
+def _finding(finding: Finding, inline: bool) -> dict[str, Any]:
+    location = _location(finding.location)
+    return {
+        "probe": finding.probe,
+        "level": finding.level.value,
+        "weakeningType": finding.weakening.value,
+        "message": finding.message,
+        "evidence": finding.evidence,
+        "repair": finding.repair,
+        "location": location | {"file": None} if inline else location,
+    }
+
+
+def _location(location: Location) -> dict[str, Any]:
+    return {"file": shown_path(location.file), "line": location.line}
+
+
+def _tally(tally: Tally) -> dict[str, int]:
+    return {"attempted": tally.attempted, **asdict(tally)}

@@ -1,0 +1,101 @@
+"""claimcheck's Markdown, with a section more for each status that it does not have."""
+
+import re
+from collections.abc import Iterator
+
+from dafcheck.audit.finding import Level
+from dafcheck.audit.reports import summary
+from dafcheck.audit.result import ClaimResult, Report, Status
+from dafcheck.files import shown_path
+from dafcheck.text import fenced, printable
+
+_SECTIONS = {
+    Status.CONFIRMED: ("Confirmed", "Confirmed Mappings"),
+    Status.DISPUTED: ("Disputed", "Disputed Mappings"),
+    Status.VERIFY_FAILED: ("Verification failed", "Verification Failures"),
+    Status.ERROR: ("Errors", "Errors"),
+    Status.UNCOVERED: ("Uncovered", "Uncovered Requirements"),
+    Status.WAIVED: ("Waived", "Waived Mappings"),
+    Status.UNJUDGED: ("Unjudged", "Unjudged Mappings"),
+}
+_ACTIVE = re.compile(r"[\\`*_\[\]<>&~|$@#]")
+_SPAN = re.compile(r"(`[^`]+`)")
+
+
+def render(report: Report) -> str:
+    return printable("\n".join(_lines(report))).rstrip() + "\n"
+
+
+def _lines(report: Report) -> Iterator[str]:
+    counts = report.counts
+    yield from (f"# Audit Report: {_text(report.domain)}", "", "## Summary", "")
+    yield f"- **Mappings audited:** {len(report.results)}"
+    for status, (label, _) in _SECTIONS.items():
+        if counts[status] or status is Status.CONFIRMED:
+            yield f"- **{label}:** {counts[status]}"
+    if caveat := summary.caveat(report):
+        yield from ("", caveat)
+    for status, (_, title) in _SECTIONS.items():
+        if counts[status]:
+            yield from ("", f"## {title}")
+            for result in (each for each in report.results if each.status is status):
+                yield from ("", *_entry(result))
+    if report.unclaimed:
+        yield from ("", "## Contracts With No Requirement", "")
+        yield from (f"- {_code(each.short_name)}" for each in report.unclaimed)
+    if report.usage.input:
+        usage = f"{report.usage.input} input tokens, {report.usage.output} output tokens"
+        yield from ("", "---", f"*API usage: {usage}*")
+
+
+def _entry(result: ClaimResult) -> Iterator[str]:
+    yield f"**{_text(result.requirement or result.name)}**"
+    if result.claim.names:
+        yield f"- Lemma: {', '.join(map(_code, result.claim.names))}"
+    if result.location:
+        yield f"- Location: {_code(f'{shown_path(result.location.file)}:{result.location.line}')}"
+    if result.discrepancy:
+        yield f"- Discrepancy: {_prose(result.discrepancy)}"
+        yield f"- Weakening: {result.weakening}"
+    if result.waiver:
+        yield f"- Waived: {_text(result.waiver)}"
+    if result.judgement:
+        yield f"- Back-translation: {_prose(result.judgement.informalization.naturalLanguage)}"
+    yield from (f"- Note: {_prose(note)}" for note in result.notes)
+    if result.error and not result.failures and "\n" not in result.error:
+        yield f"- Error: {_prose(result.error)}"
+    elif result.error:
+        yield fenced(result.error)
+    if result.code:
+        yield fenced(result.code, "dafny")
+    if result.reading and not result.judgement:
+        yield fenced(result.reading, "text")
+    yield from _findings(result)
+
+
+def _findings(result: ClaimResult) -> Iterator[str]:
+    for finding in (each for each in result.findings if each.level is not Level.NOTE):
+        place = "" if result.claim.code else f"{shown_path(finding.location.file)}:"
+        at = _code(f"{place}{finding.location.line}")
+        yield from ("", f"{finding.level.capitalize()} at {at}: {_prose(finding.message)}")
+        if finding.evidence:
+            yield fenced(finding.evidence, "dafny")
+        if finding.repair:
+            yield from ("A stronger contract that Dafny proved:", fenced(finding.repair, "dafny"))
+
+
+def _text(text: str) -> str:
+    """On one line, with nothing in it that Markdown or HTML would act on."""
+    return _ACTIVE.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def _prose(text: str) -> str:
+    """The same, but that code in backquotes stays code."""
+    parts = _SPAN.split(" ".join(text.split()))
+    if "``" in text:
+        return _text(text)
+    return "".join(part if n % 2 else _ACTIVE.sub(r"\\\g<0>", part) for n, part in enumerate(parts))
+
+
+def _code(text: str) -> str:
+    return _text(text) if "`" in text else f"`{' '.join(text.split())}`"

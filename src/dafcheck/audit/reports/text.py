@@ -1,0 +1,166 @@
+"""For a terminal, in the manner of a compiler."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+import click
+
+from dafcheck.audit.finding import Finding, Level
+from dafcheck.audit.reports import summary
+from dafcheck.audit.result import Cause, ClaimResult, Report, Status
+from dafcheck.dafny.location import Location
+from dafcheck.files import shown_path
+from dafcheck.text import counted, listed, printable
+
+WIDTH = 100
+MOST_UNCLAIMED = 10
+MOST_FAILURES = 3
+
+_COLOURS = {
+    **dict.fromkeys((Status.DISPUTED, Status.VERIFY_FAILED, Status.ERROR, Level.DEFECT), "red"),
+    **dict.fromkeys((Status.UNCOVERED, Level.WARNING), "yellow"),
+    **dict.fromkeys((Status.UNJUDGED, Status.WAIVED, Level.NOTE), "cyan"),
+    Status.CONFIRMED: "green",
+}
+
+
+def render(report: Report, *, colour: bool = False) -> str:
+    """Quiet claims come first and the gravest last, next to the summary."""
+    order = list(reversed(summary.GRAVEST_FIRST))
+    results = list(report.results)
+    if not report.explains:
+        results.sort(key=lambda each: (order.index(each.status), bool(_shown(each, report))))
+    seen: dict[str, str] = {}
+    blocks = [list(_block(each, report, seen)) for each in results]
+    lines: list[str] = []
+    for block, previous in zip(blocks, [[], *blocks], strict=False):
+        lines += [""] * bool(previous and (block[1:] or previous[1:])) + block
+    lines += [""] * bool(lines) + list(_footer(report))
+    text = "\n".join(lines)
+    return text if colour else click.unstyle(text)
+
+
+def _shown(result: ClaimResult, report: Report) -> list[Finding]:
+    """Once a model has weighed a warning and confirmed the claim, the warning is noise."""
+    if report.explains:
+        return result.findings
+    if result.status is Status.WAIVED or result.cause is Cause.AWAITED:
+        return result.defects if result.status is Status.DISPUTED else []
+    found = [each for each in result.findings if each.level is not Level.NOTE]
+    settled = result.status is Status.CONFIRMED
+    return [each for each in found if each.probe == "trust" or not settled]
+
+
+def _block(result: ClaimResult, report: Report, seen: dict[str, str]) -> Iterator[str]:
+    findings = _shown(result, report)
+    awaited = result.cause is Cause.AWAITED and result.status is Status.ERROR
+    quiet = result.status in (Status.CONFIRMED, Status.UNJUDGED) and not findings
+    title = _title(result, report, "awaited" if awaited else result.status.value)
+    if (quiet or awaited) and not report.explains and not _notes(result):
+        yield f"{title}  {printable(_shortened(result.requirement))}"
+        return
+    yield title
+    if report.explains:
+        yield from _indented(result.reading, "  ")
+    else:
+        yield from _labelled("requirement", result.requirement)
+    yield from _verdict(result, seen)
+    for finding in findings:
+        yield from _finding(finding, result)
+    for note in _notes(result):
+        yield from _labelled("note", note)
+
+
+def _title(result: ClaimResult, report: Report, status: str) -> str:
+    place = f"  {_place(result.location, result)}" if result.location else ""
+    name = click.style(printable(result.name or "(no declaration)"), bold=True)
+    if report.explains:
+        return f"{name}{place}"
+    return f"{click.style(status, fg=_COLOURS[result.status], bold=True)}: {name}{place}"
+
+
+def _notes(result: ClaimResult) -> Sequence[str]:
+    """The pre-checks fire on every projection of an invariant, and a confirmation settles them."""
+    confirmed = result.status is Status.CONFIRMED
+    return [note for note in result.notes if not (confirmed and "blind reader" in note)]
+
+
+def _verdict(result: ClaimResult, seen: dict[str, str]) -> Iterator[str]:
+    judgement = result.judgement
+    if result.status is Status.WAIVED:
+        yield from _labelled("disputed", result.discrepancy)
+        yield from _labelled("waived", result.waiver)
+    elif result.status is Status.DISPUTED and judgement and not judgement.comparison.match:
+        yield from _labelled("it says", judgement.informalization.naturalLanguage)
+        comparison = judgement.comparison
+        yield from _labelled("the gap", f"{comparison.discrepancy} [{comparison.weakeningType}]")
+        if not result.defects:
+            yield from _indented(result.code, "    ")
+    for failure in result.failures[:MOST_FAILURES]:
+        route = f" (through {' -> '.join(failure.route)})" if failure.route[1:] else ""
+        yield from _labelled("not verified", failure.error.message + route, "red")
+        yield from _quote(failure.error.location, failure.quote, result)
+        for related in failure.error.related:
+            yield from _indented(f"{_place(related.location, result)}: {related.message}", "    ")
+    if result.error and not result.failures and result.cause is not Cause.AWAITED:
+        first = seen.setdefault(result.error, result.name)
+        yield from _indented(result.error if first == result.name else f"as for {first}", "  ")
+
+
+def _finding(finding: Finding, result: ClaimResult) -> Iterator[str]:
+    said = f"{finding.message} [{finding.probe}]"
+    yield from _labelled(finding.level.value, said, _COLOURS[finding.level])
+    if finding.level is Level.NOTE:
+        return
+    yield from _quote(finding.location, finding.quote, result)
+    for label, code in (("Dafny proved", finding.evidence), ("stronger contract", finding.repair)):
+        if code:
+            yield f"    {label}:"
+            yield from (click.style(line, dim=True) for line in _indented(code, "      "))
+
+
+def _quote(location: Location, line: str, result: ClaimResult) -> Iterator[str]:
+    yield f"    --> {_place(location, result)}"
+    if line.strip():
+        yield f"    {location.line} | {printable(line.strip()[: 2 * WIDTH])}"
+
+
+def _place(location: Location, result: ClaimResult) -> str:
+    if result.claim.code is not None:
+        return f"line {location.line} of its code"
+    return printable(f"{shown_path(location.file)}:{location.line}")
+
+
+def _labelled(label: str, text: str, colour: str | None = None) -> Iterator[str]:
+    lead = f"  {label}: "
+    lines = textwrap.wrap(
+        printable(" ".join(text.split())),
+        WIDTH,
+        initial_indent=lead,
+        subsequent_indent="    ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    ) or [lead]
+    yield f"  {click.style(label, fg=colour, bold=bool(colour))}: {lines[0][len(lead) :]}"
+    yield from lines[1:]
+
+
+def _indented(text: str, margin: str) -> list[str]:
+    return [(margin + line).rstrip() for line in printable(text).split("\n")] if text else []
+
+
+def _shortened(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= WIDTH // 2 else line[: WIDTH // 2 - 3] + "..."
+
+
+def _footer(report: Report) -> Iterator[str]:
+    if report.unclaimed:
+        names = [each.short_name for each in report.unclaimed[:MOST_UNCLAIMED]]
+        more = len(report.unclaimed) - len(names)
+        named = listed([*names, *([f"{more} more"] if more else [])])
+        said = f"No requirement names {counted(len(report.unclaimed), 'contract')}: {named}."
+        yield from textwrap.wrap(printable(said), WIDTH)
+    yield click.style(summary.totals(report), bold=True)
+    if caveat := summary.caveat(report):
+        yield caveat

@@ -1,0 +1,91 @@
+"""`dafcheck audit`."""
+
+from pathlib import Path
+
+import click
+
+from dafcheck.cli import model_options, options, reporting
+from dafcheck.cli.exit_codes import Exit
+from dafcheck.cli.progress import progress_bar
+from dafcheck.dafny.pool import Pool
+from dafcheck.models.choice import Access
+
+
+@click.command("audit")
+@click.argument("path", metavar="CLAIMS", type=click.Path(allow_dash=True, path_type=Path))
+@options.dfy
+@click.option("--domain", "-d", help="A label for the subject matter, which the model sees.")
+@click.option("--only", multiple=True, metavar="NAME", help="Only this declaration's claims.")
+@click.option("--no-probes", is_flag=True, help="Verify, but look for no defects or warnings.")
+@click.option(
+    "--mode",
+    type=click.Choice(["two-pass", "single-prompt", "naive"]),
+    default="two-pass",
+    show_default=True,
+)
+@model_options.access
+@click.option("--model", metavar="M", help="The same as --compare-model.")
+@click.option("--informalize-model", metavar="M", help="For the blind pass.  [default: haiku]")
+@click.option("--compare-model", metavar="M", help="For the verdict.  [default: sonnet]")
+@click.option("--max-tokens", type=click.IntRange(min=1), metavar="N", help="For one reply.")
+@reporting.form
+@options.output
+@options.jobs
+@options.no_cache
+@options.exit_zero
+def command(
+    *,
+    path: Path,
+    dfy: Path | None,
+    domain: str | None,
+    only: tuple[str, ...],
+    no_probes: bool,
+    mode: str,
+    access: Access,
+    model: str | None,
+    informalize_model: str | None,
+    compare_model: str | None,
+    max_tokens: int | None,
+    form: str,
+    output: Path | None,
+    jobs: int | None,
+    no_cache: bool,
+    exit_zero: bool,
+) -> Exit:
+    """Check that each lemma or method says what its English requirement says.
+
+    CLAIMS is a JSON array of {"requirement", "lemmaName", "file"}, or - for standard input.
+    """
+    from dafcheck.audit.auditor import Auditor
+    from dafcheck.audit.claims import read_claims
+    from dafcheck.audit.examination import Depth
+    from dafcheck.audit.judge.methods import Mode
+
+    options.refuse_to_overwrite(output, [path, *([dfy] if dfy else [])])
+    claims = read_claims(path, dfy=dfy)
+    if not access.backend:
+        why = "its key is set" if access.name != "none" else "ANTHROPIC_API_KEY is not set"
+        click.echo(f"Using --backend {access.name}, since {why}.", err=True)
+    # A server of one's own seldom has two models, and never one named after a tier.
+    blind_default = model if access.name == "openai" and model else "haiku"
+    with Pool(jobs) as pool, progress_bar() as progress:
+        auditor = Auditor(
+            pool,
+            access,
+            Mode(mode),
+            Depth.VERIFY if no_probes else Depth.PROBE,
+            informalize_model or blind_default,
+            compare_model or model or "sonnet",
+            max_tokens,
+            use_cache=not no_cache,
+            progress=progress,
+        )
+        report = auditor.audit(claims, domain=domain, only=only)
+    reporting.show(report, form, output)
+    code = reporting.exit_code(report, exit_zero=exit_zero)
+    all_compared = all(each.judgement for each in report.results)
+    if code is Exit.OK and not report.has_findings and not all_compared and not access.backend:
+        advice = "set a key, or pass --backend none if that is what you want"
+        click.echo(f"dafcheck: no model compared the English; {advice}", err=True)
+        return Exit.UNFINISHED
+    return code

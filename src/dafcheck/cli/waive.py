@@ -1,0 +1,53 @@
+"""`dafcheck waive`."""
+
+from pathlib import Path
+
+import click
+
+from dafcheck.cli import options
+from dafcheck.dafny.pool import Pool
+from dafcheck.errors import Fault, InputError
+from dafcheck.text import listed, printable
+
+
+@click.command("waive")
+@click.argument("path", metavar="CLAIMS", type=click.Path(path_type=Path))
+@click.argument("name")
+@click.option("--reason", required=True, help="Why the dispute or the assumption is acceptable.")
+@click.option(
+    "--claim",
+    "number",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Which claim, counted from 1, if several have this NAME.",
+)
+@options.dfy
+@options.jobs
+def command(
+    path: Path, name: str, reason: str, number: int | None, dfy: Path | None, jobs: int | None
+) -> None:
+    """Accept the dispute over one claim, in waivers.json beside CLAIMS.
+
+    The waiver lapses when the requirement, the contract or a definition that it reaches changes.
+    """
+    from dafcheck.audit.auditor import Auditor
+    from dafcheck.audit.claims import read_claims
+    from dafcheck.audit.result import Cause, Status
+    from dafcheck.audit.waivers import Waivers
+    from dafcheck.models.choice import Access
+
+    if not reason.strip() or str(path) == "-":
+        raise click.UsageError("a waiver needs a reason, and a claims file to stand beside")
+    with Pool(jobs) as pool:
+        report = Auditor(pool, Access("none")).audit(read_claims(path, dfy=dfy), only=[name])
+    chosen = [each for each in report.results if number in (None, each.index + 1)]
+    if len(chosen) != 1:
+        numbers = listed((str(each.index + 1) for each in report.results), "or")
+        raise InputError(f"{path}: say which claim of `{name}` you mean, with --claim {numbers}")
+    if chosen[0].status is Status.VERIFY_FAILED:
+        raise InputError(f"`{name}` does not verify, which cannot be waived:\n{chosen[0].error}")
+    if chosen[0].cause:
+        raise (InputError if chosen[0].cause is Cause.INPUT else Fault)(chosen[0].error)
+    waivers = Waivers(path)
+    covered = "".join(f"\n  {label}" for label in waivers.add(chosen[0], reason).covers)
+    click.echo(printable(f"Waived for `{name}`, in {waivers.path}:{covered}"))
