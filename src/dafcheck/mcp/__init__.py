@@ -1,0 +1,1 @@
+"""dafcheck for coding agents, over the Model Context Protocol."""

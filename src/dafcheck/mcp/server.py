@@ -1,0 +1,65 @@
+"""The tools on standard input and output, over workers that stay warm."""
+
+import contextlib
+import functools
+import inspect
+import threading
+from collections.abc import Awaitable, Callable
+
+import anyio.to_thread
+from mcp.server.fastmcp import FastMCP
+from mcp.types import ToolAnnotations
+
+from dafcheck.audit.auditor import Auditor
+from dafcheck.audit.examination import Depth
+from dafcheck.audit.examiner import survey
+from dafcheck.cache import Cache
+from dafcheck.dafny.pool import Runner
+from dafcheck.dafny.project import Project
+from dafcheck.errors import Fault
+from dafcheck.mcp.tools import Tools
+from dafcheck.version import __version__
+
+_INSTRUCTIONS = (
+    "Checks for Dafny. Use `verify` while you write a proof, `explain` or `audit` to see whether "
+    "a specification says what is meant, and `guard` to show that an edit weakened nothing."
+)
+_WARM_UP = "lemma Grows(n: nat) requires n > 0 ensures 2 * n > n {}\n"
+
+
+def serve(auditor: Auditor) -> None:
+    """Until the client closes standard input."""
+    server = FastMCP("dafcheck", _INSTRUCTIONS, log_level="WARNING")
+    server._mcp_server.version = __version__  # FastMCP would give the SDK's version as ours.
+    tools = Tools(auditor)
+    for tool in (tools.audit, tools.explain, tools.guard, tools.verify):
+        writes_replies = tool == tools.audit and auditor.access.replies is not None
+        server.add_tool(
+            _in_a_thread(tool),
+            description=inspect.getdoc(tool),
+            annotations=ToolAnnotations(readOnlyHint=not writes_replies),
+            structured_output=False,
+        )
+    # A first run installs Dafny, which takes longer than a client waits for the handshake.
+    threading.Thread(target=_warm, args=(auditor.runner,), daemon=True).start()
+    server.run("stdio")
+
+
+def _warm(runner: Runner) -> None:
+    """Whatever fails here fails again in the first call, where the agent can read of it."""
+    with contextlib.suppress(Fault, OSError):
+        for _ in range(runner.size):
+            runner.submit(
+                survey, Project.of_text(_WARM_UP), ["Grows"], Depth.PROBE, Cache(None), ""
+            )
+
+
+def _in_a_thread[**P](tool: Callable[P, str]) -> Callable[P, Awaitable[str]]:
+    """So that a long proof holds up neither pings nor other calls."""
+
+    @functools.wraps(tool)
+    async def call(*arguments: P.args, **options: P.kwargs) -> str:
+        work = functools.partial(tool, *arguments, **options)
+        return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
+
+    return call
