@@ -72,7 +72,10 @@ def contract_like(declaration: Declaration) -> Draft:
     return replace(
         draft,
         results=tuple(map(_as_declared, declaration.node.all("Outs"))),
-        modifies=texts(declaration.clauses("modifies")),
+        # The node of a frame such as `` `count `` lacks the backquote, so the clause is copied.
+        modifies=tuple(
+            text(e).removeprefix("modifies").strip(" \n;") for e in declaration.node.all("modifies")
+        ),
         ensures=texts(declaration.clauses("ensures")),
     )
 

@@ -40,7 +40,8 @@ def _examine(subject: Subject, formal: Node) -> Inquiry[Finding | None]:
         return None
     case, truth = attempts[proof]
     others = {each: value for each, value in case.items() if each is not formal}
-    message = f"`{parameter(formal)}` leaves out {described({formal: case[formal]})}, which `{takers[wider]}` accepts"
+    left_out = described({formal: case[formal]})
+    message = f"`{parameter(formal)}` leaves out {left_out}, which `{takers[wider]}` accepts"
     if not truth:
         message += " and for which the conclusion is false"
         message += f" when {described(others)}" if others else ""

@@ -40,18 +40,24 @@ def spoilt_answer(subject: Subject) -> Inquiry[list[Finding]]:
         return []
     changes = islice(_changes(subject), MOST_TRIED)
     attempts = {_after_a_call(subject, f"{e.place} := {e.spoilt};"): e for e in changes}
-    proof, unique = yield from together([first_proved(attempts), uniqueness(subject)])
+    real = (_if_real(subject, *each) for each in attempts.items())
+    unique, *proofs = yield from together([uniqueness(subject), *real])
+    proof = next(filter(None, proofs), None)
     if proof is None or unique:
         return []
     change = attempts[proof]
-    # To rotate a sequence that never has two elements changes nothing.
-    idle = _after_a_call(subject, f"assert {change.place} == {change.spoilt};")
-    if (yield from first_proved([idle])):
-        return []
     weakening, first = Weakening.WEAKENED_POSTCONDITION, subject.conclusions[0]
     return [
         Finding.at(first, "second-answer", change.level, weakening, change.message, proof.evidence)
     ]
+
+
+def _if_real(subject: Subject, attempt: Attempt, change: _Change) -> Inquiry[Attempt | None]:
+    """To rotate a sequence that never has two elements is allowed, and changes nothing."""
+    if not (yield from first_proved([attempt])):
+        return None
+    idle = _after_a_call(subject, f"assert {change.place} == {change.spoilt};")
+    return None if (yield from first_proved([idle])) else attempt
 
 
 def _changes(subject: Subject) -> Iterator[_Change]:

@@ -37,7 +37,7 @@ def _no_conclusion(subject: Subject) -> list[Finding]:
     """A method may be meant only to be safe, and a lemma may have its goal in an `assert`."""
     declaration = subject.declaration
     node, body = declaration.node, declaration.body
-    empty = declaration.kind in LEMMAS and not node.all("Outs") and not (body and body.children)
+    empty = declaration.kind in LEMMAS and not node.all("Outs") and body and not body.children
     level = Level.DEFECT if empty else Level.WARNING
     message = "It has no `ensures`, so it promises nothing to whoever uses it."
     place = (node.source, declaration.name_token)

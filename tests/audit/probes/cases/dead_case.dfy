@@ -13,7 +13,7 @@ module Claims {
   lemma Unfolded(shelf: seq<int>) requires |shelf| == 0 ensures S.AllFit(shelf) {}
 
   // warning dead-case: `n < 0` never holds
-  lemma ByType(n: nat) ensures n < 0 ==> S.Clip(n) == 0 {}
+  lemma RuledOut(n: int) requires n > 0 ensures S.Clip(n) > 0 && (n < 0 ==> S.Clip(n) == 9) {}
 
   // warning dead-case: `j = -1` makes the left side of its `==>` false
   lemma Free(s: seq<int>)

@@ -43,7 +43,7 @@ class Meter {
 
   // warning lazy-body: does nothing
   // warning second-answer: Whatever it leaves in `reading`, its contract also allows that with 1 added
-  method Advance() modifies this ensures reading >= old(reading) { reading := reading + 1; }
+  method Advance() modifies `reading ensures reading >= old(reading) { reading := reading + 1; }
 
   // warning second-answer: also allows that with 1 added
   method Estimate() returns (r: int) ensures r > reading { r := reading + 1; }
