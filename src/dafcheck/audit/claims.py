@@ -1,7 +1,8 @@
 """The claims file: which declaration is said to meet which requirement."""
 
+import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -46,6 +47,8 @@ class Claim:
     """Code that is given inline, in the place of a file."""
     expected: str | None = None
     """For benchmarks. It is copied to the result, and never looked at."""
+    line: int = 1
+    """In the claims file."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -67,7 +70,20 @@ def read_claims(path: Path, *, dfy: Path | None = None) -> Claims:
         return parse_claims(parse_json(decode(sys.stdin.buffer.read(), name), name), name, dfy=dfy)
     text = read_text(path)
     document = parse_json(text, str(path)) if text.strip() else []
-    return parse_claims(document, str(path), path=path, dfy=dfy)
+    return _with_lines(parse_claims(document, str(path), path=path, dfy=dfy), text)
+
+
+def _with_lines(read: Claims, text: str) -> Claims:
+    """`json` gives no positions. A quote inside a string is escaped, so this finds only keys."""
+    lines = [
+        number
+        for number, line in enumerate(text.split("\n"), start=1)
+        for _ in re.finditer(r'(?<!\\)"requirement"\s*:', line)
+    ]
+    if len(lines) != len(read.claims):
+        return read
+    placed = (replace(claim, line=line) for claim, line in zip(read.claims, lines, strict=True))
+    return replace(read, claims=tuple(placed))
 
 
 def parse_claims(
@@ -93,7 +109,9 @@ def _claim(written: object, place: str, folder: Path, dfy: Path | None) -> Claim
     try:
         entry = _Entry.model_validate(written)
     except ValidationError as error:
-        raise InputError(f"{place}: {_complaint(error)}") from None
+        name = written.get("lemmaName") if isinstance(written, dict) else None
+        named = f" (`{name[:100]}`)" if isinstance(name, str) and name.strip() else ""
+        raise InputError(f"{place}: {_complaint(error)}{named}") from None
     names = tuple(entry.lemmaName) if isinstance(entry.lemmaName, list) else entry.lemmaName
     if entry.dafnyCode is not None:
         return Claim(entry.requirement, names, None, entry.dafnyCode, entry.expected)
@@ -109,5 +127,7 @@ def _complaint(error: ValidationError) -> str:
     if not first["loc"]:
         return 'expected an object with "requirement" and "lemmaName"'
     field = str(first["loc"][0])
+    if field == "requirement" and isinstance(first["input"], str) and not first["input"].strip():
+        return '"requirement" is empty; write in English what is required, or delete the claim'
     fault = "is missing: it should be" if first["type"] == "missing" else "should be"
     return f'"{field}" {fault} {_WANTED[field]}'

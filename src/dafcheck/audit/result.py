@@ -7,7 +7,7 @@ from typing import Any
 
 from dafcheck.audit.claims import Claim
 from dafcheck.audit.contract import PLACEHOLDER, Contract
-from dafcheck.audit.examination import Examination, Failure, Heading
+from dafcheck.audit.examination import Depth, Examination, Failure, Heading
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.judge.methods import Judgement
 from dafcheck.audit.probes.tally import Tally
@@ -112,6 +112,10 @@ class ClaimResult:
     @property
     def failures(self) -> list[Failure]:
         return list(dict.fromkeys(f for each in self.examinations for f in each.failures))
+
+    @property
+    def probed(self) -> bool:
+        return any(each.depth is Depth.PROBE for each in self.examinations)
 
     @property
     def tally(self) -> Tally:

@@ -62,7 +62,8 @@ def _judgement(result: ClaimResult, judgement: Judgement) -> dict[str, Any]:
     named = {"lemmaName": result.name}
     comparison = {"requirementIndex": result.index, **named, **judgement.comparison.model_dump()}
     if judgement.assessment:
-        comparison["claimcheck"] = named | judgement.assessment.model_dump()
+        asked = named | {"requirement": result.requirement}
+        comparison["claimcheck"] = asked | judgement.assessment.model_dump()
     informalization = named | judgement.informalization.model_dump()
     return {"informalization": informalization, "comparison": comparison}
 

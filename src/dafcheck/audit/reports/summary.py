@@ -1,7 +1,7 @@
 """The sentences that every report for people has."""
 
-from dafcheck.audit.finding import Level
-from dafcheck.audit.result import Cause, Report, Status
+from dafcheck.audit.finding import Finding, Level
+from dafcheck.audit.result import Cause, ClaimResult, Report, Status
 from dafcheck.text import counted
 
 GRAVEST_FIRST = (
@@ -13,6 +13,15 @@ GRAVEST_FIRST = (
     Status.UNJUDGED,
     Status.CONFIRMED,
 )
+
+
+def open_findings(result: ClaimResult) -> list[Finding]:
+    """Those to act on. Once a model has weighed a warning and confirmed the claim, it is noise."""
+    if result.status is Status.WAIVED or result.cause is Cause.AWAITED:
+        return result.defects if result.status is Status.DISPUTED else []
+    found = [each for each in result.findings if each.level is not Level.NOTE]
+    settled = result.status is Status.CONFIRMED
+    return [each for each in found if each.probe == "trust" or not settled]
 
 
 def totals(report: Report) -> str:
@@ -40,6 +49,12 @@ def totals(report: Report) -> str:
 
 def caveat(report: Report) -> str:
     """What was not checked, if anything."""
+    unprobed = any(each.examinations and not each.probed for each in report.results)
+    skipped = "No probes were run, so assumptions and empty contracts were not looked for."
+    return " ".join(filter(None, (_not_compared(report), skipped if unprobed else "")))
+
+
+def _not_compared(report: Report) -> str:
     if report.explains:
         return ""
     if awaited := sum(each.cause is Cause.AWAITED for each in report.results):

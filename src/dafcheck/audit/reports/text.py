@@ -41,14 +41,7 @@ def render(report: Report, *, colour: bool = False) -> str:
 
 
 def _shown(result: ClaimResult, report: Report) -> list[Finding]:
-    """Once a model has weighed a warning and confirmed the claim, the warning is noise."""
-    if report.explains:
-        return result.findings
-    if result.status is Status.WAIVED or result.cause is Cause.AWAITED:
-        return result.defects if result.status is Status.DISPUTED else []
-    found = [each for each in result.findings if each.level is not Level.NOTE]
-    settled = result.status is Status.CONFIRMED
-    return [each for each in found if each.probe == "trust" or not settled]
+    return result.findings if report.explains else summary.open_findings(result)
 
 
 def _block(result: ClaimResult, report: Report, seen: dict[str, str]) -> Iterator[str]:
@@ -62,6 +55,7 @@ def _block(result: ClaimResult, report: Report, seen: dict[str, str]) -> Iterato
     yield title
     if report.explains:
         yield from _indented(result.reading, "  ")
+        yield from [""] * bool(findings or result.failures)
     else:
         yield from _labelled("requirement", result.requirement)
     yield from _verdict(result, seen)
@@ -102,6 +96,8 @@ def _verdict(result: ClaimResult, seen: dict[str, str]) -> Iterator[str]:
         yield from _quote(failure.error.location, failure.quote, result)
         for related in failure.error.related:
             yield from _indented(f"{_place(related.location, result)}: {related.message}", "    ")
+    if more := len(result.failures[MOST_FAILURES:]):
+        yield f"  ... and {counted(more, 'more error')}"
     if result.error and not result.failures and result.cause is not Cause.AWAITED:
         first = seen.setdefault(result.error, result.name)
         yield from _indented(result.error if first == result.name else f"as for {first}", "  ")
@@ -159,8 +155,8 @@ def _footer(report: Report) -> Iterator[str]:
         names = [each.short_name for each in report.unclaimed[:MOST_UNCLAIMED]]
         more = len(report.unclaimed) - len(names)
         named = listed([*names, *([f"{more} more"] if more else [])])
-        said = f"No requirement names {counted(len(report.unclaimed), 'contract')}: {named}."
+        said = f"{counted(len(report.unclaimed), 'contract')} that no requirement names: {named}."
         yield from textwrap.wrap(printable(said), WIDTH)
     yield click.style(summary.totals(report), bold=True)
     if caveat := summary.caveat(report):
-        yield caveat
+        yield from textwrap.wrap(caveat, WIDTH)

@@ -1,0 +1,83 @@
+"""JUnit XML: one test case for each claim."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from dafcheck.audit.reports.alerts import alerts_of
+from dafcheck.audit.result import FINDINGS, ClaimResult, Report, Status
+from dafcheck.files import shown_path
+from dafcheck.text import printable
+
+_NOT_XML = re.compile("[\ufffe\uffff]")
+"""The two that XML forbids and `printable` lets through."""
+
+
+def render(report: Report) -> str:
+    seen: Counter[str] = Counter()
+    cases = [_case(each, report, seen) for each in report.results]
+    ended = Counter(child.tag for case in cases for child in case)
+    counts = {
+        "tests": str(len(cases)),
+        "failures": str(ended["failure"]),
+        "errors": str(ended["error"]),
+    }
+    suites = Element("testsuites", counts, name="dafcheck")
+    suite = SubElement(
+        suites, "testsuite", counts, name=_legal(report.domain), skipped=str(ended["skipped"])
+    )
+    suite.extend(cases)
+    ElementTree.indent(suites)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(suites, "unicode")}'
+
+
+def _case(result: ClaimResult, report: Report, seen: Counter[str]) -> Element:
+    name = ": ".join(filter(None, (result.name, " ".join(result.requirement.split()))))
+    seen[name] += 1
+    # Viewers merge cases of one name, and a pass could then hide a failure.
+    name += f" ({seen[name]})" if seen[name] > 1 else ""
+    case = Element("testcase", classname=_legal(report.domain), name=_legal(name))
+    if result.location:
+        case.set("file", _legal(shown_path(result.location.file)))
+        case.set("line", str(result.location.line))
+    details = _legal("\n".join(_details(result)))
+    tag, message = _ending(result, report)
+    if tag in ("failure", "error"):
+        SubElement(case, tag, message=_legal(message), type=result.status.value).text = details
+        return case
+    if tag:
+        SubElement(case, tag, message=_legal(message))
+    if details:
+        SubElement(case, "system-out").text = details
+    return case
+
+
+def _ending(result: ClaimResult, report: Report) -> tuple[str | None, str]:
+    """A claim whose English nobody compared is skipped: it has not passed."""
+    if result.status is Status.ERROR:
+        return "error", result.error.partition("\n")[0]
+    if result.status in FINDINGS:
+        return "failure", result.discrepancy or next(alerts_of(result)).message
+    if result.status is Status.WAIVED:
+        return "skipped", f"Waived: {result.waiver}"
+    if result.status is Status.UNJUDGED and not report.explains:
+        return "skipped", "No defect was proved, and no model compared the English."
+    return None, ""
+
+
+def _details(result: ClaimResult) -> Iterator[str]:
+    for alert in alerts_of(result):
+        at = alert.location if result.claim.code is None else None
+        place = f"{shown_path(at.file)}:{at.line}: " if at else ""
+        yield f"{place}{'error' if alert.fails else 'warning'}: {alert.message} [{alert.rule}]"
+        if alert.quote.strip():
+            yield f"    {alert.quote.strip()}"
+        if alert.evidence:
+            yield f"Dafny proved:\n{alert.evidence}"
+    yield from (f"note: {note}" for note in result.notes)
+
+
+def _legal(text: str) -> str:
+    return _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], printable(text))
