@@ -12,7 +12,7 @@ from dafcheck.audit.gathering import Gatherer, Progress, as_written
 from dafcheck.audit.judge.asking import Asker
 from dafcheck.audit.judge.methods import Judge, Mode
 from dafcheck.audit.judge.store import Store
-from dafcheck.audit.result import Report
+from dafcheck.audit.result import Cause, ClaimResult, Report, Status
 from dafcheck.audit.verdicts import judged
 from dafcheck.audit.waivers import Waivers
 from dafcheck.cache import Cache
@@ -46,10 +46,7 @@ class Auditor:
         chosen = _chosen(claims.claims, only)
         domain = domain or claims.domain or _domain_of(claims)
         waivers, judge, gatherer = Waivers(claims.path), self._judge(domain), self._gatherer()
-        if self.language == DAFNY:
-            results = gatherer.gather(chosen)
-        else:
-            results = [as_written(n, each, Contract(_inline(each), ())) for n, each in chosen]
+        results = self._gathered(gatherer, chosen)
         if judge.asker.backend or self.access.replies:
             results = judged(results, judge)
         two_models = self.mode is Mode.TWO_PASS
@@ -74,6 +71,17 @@ class Auditor:
         return Report(
             file.stem, tuple(results), versions=versions(), timestamp=_now(), explains=True
         )
+
+    def _gathered(
+        self, gatherer: Gatherer, claims: Sequence[tuple[int, Claim]]
+    ) -> list[ClaimResult]:
+        coded = [(n, each) for n, each in claims if each.code != ""]
+        if self.language == DAFNY:
+            results = gatherer.gather(coded)
+        else:
+            results = [as_written(n, each, Contract(_inline(each), ())) for n, each in coded]
+        found = {each.index: each for each in results}
+        return [found.get(n) or _codeless(n, each) for n, each in claims]
 
     def _gatherer(self) -> Gatherer:
         return Gatherer(self.runner, self.depth, use_cache=self.use_cache, progress=self.progress)
@@ -101,6 +109,11 @@ def _domain_of(claims: Claims) -> str:
     """It is in every stored reply's key, so it must not depend on where the project is kept."""
     first = next((each.file for each in claims.claims if each.file), None)
     return first.stem if first else "unknown"
+
+
+def _codeless(index: int, claim: Claim) -> ClaimResult:
+    reason = "its `dafnyCode` is empty or missing"
+    return ClaimResult(index, claim, Status.ERROR, error=reason, cause=Cause.INPUT)
 
 
 def _inline(claim: Claim) -> str:

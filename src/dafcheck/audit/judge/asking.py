@@ -20,14 +20,24 @@ MOST_CHARACTERS = 400_000
 """In one request: about half of a context of 200,000 tokens."""
 CONCURRENCY = 8
 
-_ASKED_AGAIN = {"askedAgain": True}
-"""Stored in an answer's place, so that a run which resumes waits for the second reply."""
+_ASKED_AGAIN = "askedAgain"
+"""Stored in an answer's place with its batch's keys, so that a run which resumes makes the same
+second request, and not a third for what the second reply also got wrong."""
+
+_CUT_OFF = "the model's reply was cut off; raise --max-tokens"
+_REFUSED = "the model refused"
+_INVALID = "the model twice gave no valid answer"
 
 
 @dataclass(frozen=True)
 class Unanswered:
     reason: str
     awaited: bool = False
+
+
+def is_unusable_reply(reason: str) -> bool:
+    """Whether the model was reached, and only its reply was of no use."""
+    return reason.startswith((_CUT_OFF, _REFUSED, _INVALID))
 
 
 @dataclass(frozen=True)
@@ -68,18 +78,10 @@ class Asker:
         found: dict[str, A | Unanswered] = {
             key: answer for key in stored if (answer := _recalled(stage.answer, stored[key]))
         }
-        batches = [
-            _Batch(chosen, again)
-            for again in (False, True)
-            for chosen in _batched(
-                {
-                    key: item
-                    for key, item in distinct.items()
-                    if key not in found and (stored[key] == _ASKED_AGAIN) is again
-                },
-                stage.most_items,
-            )
-        ]
+        batches = list(_resumed(distinct, stored))
+        taken = {key for batch in batches for key in batch.items} | found.keys()
+        fresh = {key: item for key, item in distinct.items() if key not in taken}
+        batches += map(_Batch, _batched(fresh, stage.most_items))
         if self.backend and batches:
             self._send_all(self.backend, stage, batches, found, len(distinct))
         return [found.get(key) for key in keys]
@@ -123,31 +125,51 @@ class Asker:
         except Fault as fault:
             awaited = isinstance(fault, Awaited)
             for key in keys if awaited and batch.second_try else ():
-                self.store.record(key, _ASKED_AGAIN)
-            found |= dict.fromkeys(keys, Unanswered(str(fault), awaited))
+                if key not in found:
+                    self.store.record(key, {_ASKED_AGAIN: keys})
+            _give_up(found, keys, Unanswered(str(fault), awaited))
             return []
         self.usage += reply.usage
         if reply.stop is not Stop.END:
             halves = (keys[: len(keys) // 2], keys[len(keys) // 2 :])
             if keys[1:]:
                 return [batch.only(half, second_try=batch.second_try) for half in halves]
-            cut_off = "the model's reply was cut off; raise --max-tokens"
-            found[keys[0]] = Unanswered(
-                cut_off if reply.stop is Stop.CUT_OFF else "the model refused"
-            )
+            _give_up(found, keys, Unanswered(_CUT_OFF if reply.stop is Stop.CUT_OFF else _REFUSED))
             return []
+        return self._accept(stage, batch, reply.text, found)
+
+    def _accept[A: Answer](
+        self, stage: Stage[A], batch: _Batch, text: str, found: dict[str, A | Unanswered]
+    ) -> list[_Batch]:
         ids = list(transport.identified(list(batch.items.values())))
-        answers = transport.answers_in(reply.text, stage.answer, ids)
+        answers = transport.answers_in(text, stage.answer, ids)
         again = []
-        for key, answer in zip(keys, answers.values(), strict=True):
+        for key, answer in zip(batch.items, answers.values(), strict=True):
             if not isinstance(answer, Invalid):
                 found[key] = answer
                 self.store.put(key, answer.model_dump())
             elif batch.second_try:
-                found[key] = Unanswered(f"the model twice gave no valid answer: {answer.reason}")
+                _give_up(found, [key], Unanswered(f"{_INVALID}: {answer.reason}"))
             else:
                 again.append(key)
         return [batch.only(again, second_try=True)] if again else []
+
+
+def _give_up[A](found: dict[str, A | Unanswered], keys: Sequence[str], why: Unanswered) -> None:
+    """A batch that is resumed may hold items that have their answer already."""
+    for key in keys:
+        found.setdefault(key, why)
+
+
+def _resumed(items: Mapping[str, Item], stored: Mapping[str, object]) -> Iterator[_Batch]:
+    """The second tries that an earlier run asked for, less the items that have gone since."""
+    taken: set[str] = set()
+    for key, value in stored.items():
+        keys = value.get(_ASKED_AGAIN) if isinstance(value, dict) else None
+        if isinstance(keys, list) and key not in taken:
+            left = [each for each in map(str, keys) if each in items and each not in taken]
+            taken.update(left)
+            yield from [_Batch({each: items[each] for each in left}, True)] if left else []
 
 
 def _recalled[A: Answer](answer: type[A], stored: object) -> A | None:
