@@ -36,7 +36,8 @@ def main() -> NoReturn:
 
 def _leave() -> NoReturn:
     """Z3 goes too. pythonnet can hang in an orderly shutdown, so there is none."""
-    os.killpg(0, signal.SIGKILL)
+    if os.getpgrp() == os.getpid():  # Started any other way, the group is someone else's.
+        os.killpg(os.getpid(), signal.SIGKILL)
     os._exit(0)
 
 
@@ -50,7 +51,8 @@ def _serve(messages: queue.SimpleQueue[bytes], connection: Connection) -> NoRetu
             connection.send_bytes(_run(messages.get()))
     except Exception:
         traceback.print_exc()
-    _leave()
+    finally:
+        _leave()
 
 
 def _run(message: bytes) -> bytes:
