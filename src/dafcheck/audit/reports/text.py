@@ -50,8 +50,13 @@ def _block(result: ClaimResult, report: Report, seen: dict[str, str]) -> Iterato
     quiet = result.status in (Status.CONFIRMED, Status.UNJUDGED) and not findings
     title = _title(result, report, "awaited" if awaited else result.status.value)
     if (quiet or awaited) and not report.explains and not _notes(result):
-        yield f"{title}  {printable(_shortened(result.requirement))}"
+        room = max(WIDTH - len(click.unstyle(title)) - 2, WIDTH // 4)
+        yield f"{title}  {_shortened(printable(result.requirement), room)}"
         return
+    if result.location:
+        title += f"  {_place(result.location, result)}"
+    elif written := report.place_of(result):
+        title += f"  {printable(shown_path(written.file))}:{written.line}"
     yield title
     if report.explains:
         yield from _indented(result.reading, "  ")
@@ -66,11 +71,10 @@ def _block(result: ClaimResult, report: Report, seen: dict[str, str]) -> Iterato
 
 
 def _title(result: ClaimResult, report: Report, status: str) -> str:
-    place = f"  {_place(result.location, result)}" if result.location else ""
-    name = click.style(printable(result.name or "(no declaration)"), bold=True)
+    name = click.style(printable(" ".join(result.name.split()) or "(no declaration)"), bold=True)
     if report.explains:
-        return f"{name}{place}"
-    return f"{click.style(status, fg=_COLOURS[result.status], bold=True)}: {name}{place}"
+        return name
+    return f"{click.style(status, fg=_COLOURS[result.status], bold=True)}: {name}"
 
 
 def _notes(result: ClaimResult) -> Sequence[str]:
@@ -87,25 +91,28 @@ def _verdict(result: ClaimResult, seen: dict[str, str]) -> Iterator[str]:
     elif result.status is Status.DISPUTED and judgement and not judgement.comparison.match:
         yield from _labelled("it says", judgement.informalization.naturalLanguage)
         comparison = judgement.comparison
-        yield from _labelled("the gap", f"{comparison.discrepancy} [{comparison.weakeningType}]")
+        yield from _labelled(f"gap[{comparison.weakeningType}]", comparison.discrepancy, "red")
         if not result.defects:
             yield from _indented(result.code, "    ")
     for failure in result.failures[:MOST_FAILURES]:
         route = f" (through {' -> '.join(failure.route)})" if failure.route[1:] else ""
         yield from _labelled("not verified", failure.error.message + route, "red")
         yield from _quote(failure.error.location, failure.quote, result)
-        for related in failure.error.related:
-            yield from _indented(f"{_place(related.location, result)}: {related.message}", "    ")
+        for related, line in failure.related:
+            yield from _quote(related.location, line, result, related.message)
     if more := len(result.failures[MOST_FAILURES:]):
         yield f"  ... and {counted(more, 'more error')}"
     if result.error and not result.failures and result.cause is not Cause.AWAITED:
         first = seen.setdefault(result.error, result.name)
-        yield from _indented(result.error if first == result.name else f"as for {first}", "  ")
+        said = result.error if first == result.name else f"as for {first}"
+        opening, _, rest = said.partition("\n")
+        yield from _labelled("not checked", opening, "red")
+        yield from _indented(rest, "    ")
 
 
 def _finding(finding: Finding, result: ClaimResult) -> Iterator[str]:
-    said = f"{finding.message} [{finding.probe}]"
-    yield from _labelled(finding.level.value, said, _COLOURS[finding.level])
+    label = f"{finding.level}[{finding.probe}]"
+    yield from _labelled(label, finding.message, _COLOURS[finding.level])
     if finding.level is Level.NOTE:
         return
     yield from _quote(finding.location, finding.quote, result)
@@ -115,8 +122,8 @@ def _finding(finding: Finding, result: ClaimResult) -> Iterator[str]:
             yield from (click.style(line, dim=True) for line in _indented(code, "      "))
 
 
-def _quote(location: Location, line: str, result: ClaimResult) -> Iterator[str]:
-    yield f"    --> {_place(location, result)}"
+def _quote(location: Location, line: str, result: ClaimResult, about: str = "") -> Iterator[str]:
+    yield f"    --> {_place(location, result)}" + printable(f": {about}" if about else "")
     if line.strip():
         yield f"    {location.line} | {printable(line.strip()[: 2 * WIDTH])}"
 
@@ -145,9 +152,9 @@ def _indented(text: str, margin: str) -> list[str]:
     return [(margin + line).rstrip() for line in printable(text).split("\n")] if text else []
 
 
-def _shortened(text: str) -> str:
+def _shortened(text: str, room: int) -> str:
     line = " ".join(text.split())
-    return line if len(line) <= WIDTH // 2 else line[: WIDTH // 2 - 3] + "..."
+    return line if len(line) <= room else line[: room - 3].rstrip() + "..."
 
 
 def _footer(report: Report) -> Iterator[str]:
