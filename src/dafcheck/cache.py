@@ -41,7 +41,7 @@ class Cache:
             return None
         try:
             seal, value = json.loads((self.folder / key[:2] / key[2:]).read_bytes())
-        except (OSError, ValueError, TypeError):
+        except (OSError, ValueError, TypeError, RecursionError):
             return None
         # Damage can leave valid JSON behind, and a flipped verdict must not be believed.
         return value if seal == digest(key, value) else None

@@ -1,9 +1,12 @@
 """Reading users' files, and writing ours so that an interruption leaves no half of one."""
 
+import contextlib
+import fcntl
 import json
-import uuid
+import os
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from dafcheck.errors import InputError
 
@@ -36,13 +39,45 @@ def parse_json(text: str, name: str, *, first_line: int = 1) -> Any:
 
 
 def write_atomically(path: Path, text: str) -> None:
-    """Replace `path` in one step, so that a reader sees the old text or the new."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    """Replace `path` in one step, so that a reader sees the old text or the new.
+
+    The draft always has the same name, so the next run uses up one that `kill -9` left.
+    """
+    draft = path.with_name(f".{path.name}.draft")
+    with _locked(draft) as file:
+        try:
+            file.truncate(0)
+            file.write(text.encode("utf-8", "backslashreplace"))
+            file.flush()
+            draft.replace(path)
+        except BaseException:
+            draft.unlink(missing_ok=True)
+            raise
+
+
+@contextlib.contextmanager
+def _locked(path: Path) -> Iterator[BinaryIO]:
+    while True:
+        with path.open("ab") as file:
+            _lock(file, fcntl.LOCK_EX)
+            try:
+                if _is_at(file, path):  # Whoever held the lock has usually renamed it.
+                    yield file
+                    return
+            finally:
+                _lock(file, fcntl.LOCK_UN)  # Closing is not enough after a fork.
+
+
+def _lock(file: BinaryIO, operation: int) -> None:
+    with contextlib.suppress(OSError):  # Some network file systems have no locks.
+        fcntl.flock(file, operation)
+
+
+def _is_at(file: BinaryIO, path: Path) -> bool:
     try:
-        draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        return os.path.samestat(os.fstat(file.fileno()), path.stat())
+    except FileNotFoundError:
+        return False
 
 
 def shown_path(path: str) -> str:

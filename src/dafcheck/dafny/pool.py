@@ -5,6 +5,7 @@ import os
 import pickle
 import queue
 import threading
+import weakref
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
@@ -56,9 +57,9 @@ class Pool:
         self.seconds_spent: defaultdict[str, float] = defaultdict(float)
         """Where the workers' time has gone: `parse`, `resolve`, `translate`, `z3`, `python`."""
         self._reset()
+        _pools.add(self)
 
     def _reset(self) -> None:
-        self._owner = os.getpid()
         self._lock = threading.Lock()
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._threads: list[threading.Thread] = []
@@ -78,8 +79,6 @@ class Pool:
     def submit[T](
         self, function: Callable[..., T], /, *arguments: object, deadline: float = DEADLINE
     ) -> Future[T]:
-        if self._owner != os.getpid():
-            self._reset()  # Threads do not survive a fork, and the workers are the parent's.
         job = _Job(pickle.dumps((function, arguments)), deadline, Future())
         with self._lock:
             if self._closed:
@@ -100,8 +99,6 @@ class Pool:
 
     def close(self) -> None:
         """End every worker now. Jobs that have not finished fail."""
-        if self._owner != os.getpid():
-            return
         with self._lock:
             self._closed = True
             for worker in self._workers.values():
@@ -182,6 +179,15 @@ def _default_size() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, min(cores or 1, int(psutil.virtual_memory().total) >> 30))
 
+
+def _reset_pools() -> None:
+    """Threads do not survive a fork, and the workers are the parent's."""
+    for pool in _pools:
+        pool._reset()
+
+
+_pools: weakref.WeakSet[Pool] = weakref.WeakSet()
+os.register_at_fork(after_in_child=_reset_pools)
 
 _shared = Pool()
 atexit.register(_shared.close)

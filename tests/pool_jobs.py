@@ -1,0 +1,32 @@
+"""Jobs that misbehave. A worker imports a job by its module's name, which a test's lacks."""
+
+import os
+import resource
+import threading
+
+_ballast = []
+
+
+def hang():
+    threading.Event().wait()
+
+
+def hang_once(mark):
+    if not mark.exists():
+        mark.touch()
+        hang()
+    return os.getpid()
+
+
+def crash(log, times):
+    with log.open("a") as file:
+        file.write("x")
+    if len(log.read_text()) <= times:
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        os.abort()
+    return "survived"
+
+
+def grow(size):
+    _ballast.append(b"x" * size)
+    return os.getpid()
