@@ -1,5 +1,6 @@
 """An audit, which flows one way: claims, contracts, findings, the two passes, verdicts."""
 
+import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -100,8 +101,10 @@ def _chosen(claims: Sequence[Claim], only: Sequence[str]) -> list[tuple[int, Cla
         return {*claim.names, *(name.rpartition(".")[2] for name in claim.names)}
 
     known = {name for claim in claims for name in spellings(claim)}
-    if unknown := [f"`{name}`" for name in only if name not in known]:
-        raise InputError(f"no claim names {listed(unknown, 'or')}")
+    if unknown := [name for name in only if name not in known]:
+        close = difflib.get_close_matches(unknown[0][:200], known, n=1)
+        hint = f"; did you mean `{close[0]}`?" if close else ""
+        raise InputError(f"no claim names {listed((f'`{n}`' for n in unknown), 'or')}{hint}")
     return [(n, each) for n, each in enumerate(claims) if not only or spellings(each) & set(only)]
 
 

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -47,8 +48,8 @@ class Claim:
     """Code that is given inline, in the place of a file."""
     expected: str | None = None
     """For benchmarks. It is copied to the result, and never looked at."""
-    line: int = 1
-    """In the claims file."""
+    line: int | None = None
+    """In the claims file, where that is known."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -69,26 +70,33 @@ def read_claims(path: Path, *, dfy: Path | None = None) -> Claims:
         name = "standard input"
         return parse_claims(parse_json(decode(sys.stdin.buffer.read(), name), name), name, dfy=dfy)
     text = read_text(path)
+    if path.suffix == ".dfy":
+        raise InputError(
+            f"{path}: this is Dafny, not a claims file; "
+            "`dafcheck init` drafts claims from it, and `dafcheck explain` needs none"
+        )
     document = parse_json(text, str(path)) if text.strip() else []
-    return _with_lines(parse_claims(document, str(path), path=path, dfy=dfy), text)
+    return parse_claims(document, str(path), path=path, dfy=dfy, lines=_lines(text))
 
 
-def _with_lines(read: Claims, text: str) -> Claims:
+def _lines(text: str) -> list[int]:
     """`json` gives no positions. A quote inside a string is escaped, so this finds only keys."""
-    lines = [
+    return [
         number
         for number, line in enumerate(text.split("\n"), start=1)
         for _ in re.finditer(r'(?<!\\)"requirement"\s*:', line)
     ]
-    if len(lines) != len(read.claims):
-        return read
-    placed = (replace(claim, line=line) for claim, line in zip(read.claims, lines, strict=True))
-    return replace(read, claims=tuple(placed))
 
 
 def parse_claims(
-    document: Any, name: str, *, path: Path | None = None, dfy: Path | None = None
+    document: Any,
+    name: str,
+    *,
+    path: Path | None = None,
+    dfy: Path | None = None,
+    lines: Sequence[int] = (),
 ) -> Claims:
+    """`lines` has each claim's line in the file, and is believed only if it has one for each."""
     whole = document if isinstance(document, dict) else {"claims": document}
     entries, domain = whole.get("claims"), whole.get("domain")
     if not isinstance(entries, list):
@@ -98,10 +106,11 @@ def parse_claims(
     if not isinstance(domain, str | None):
         raise InputError(f'{name}: "domain" should be a string')
     folder = path.parent if path else Path()
-    claims = (
-        _claim(entry, f"{name}: claim {number}", folder, dfy)
-        for number, entry in enumerate(entries, start=1)
-    )
+    claims = []
+    for index, entry in enumerate(entries):
+        line = lines[index] if len(lines) == len(entries) else None
+        place = f"{name}{f':{line}' if line else ''}: claim {index + 1}"
+        claims.append(replace(_claim(entry, place, folder, dfy), line=line))
     return Claims(tuple(claims), domain, path)
 
 
@@ -111,7 +120,7 @@ def _claim(written: object, place: str, folder: Path, dfy: Path | None) -> Claim
     except ValidationError as error:
         name = written.get("lemmaName") if isinstance(written, dict) else None
         named = f" (`{name[:100]}`)" if isinstance(name, str) and name.strip() else ""
-        raise InputError(f"{place}: {_complaint(error)}{named}") from None
+        raise InputError(f"{place}{named}: {_complaint(error)}") from None
     names = tuple(entry.lemmaName) if isinstance(entry.lemmaName, list) else entry.lemmaName
     if entry.dafnyCode is not None:
         return Claim(entry.requirement, names, None, entry.dafnyCode, entry.expected)

@@ -41,6 +41,12 @@ class Failure:
     error: Diagnostic
     quote: str
     """The line that the error is on."""
+    related_quotes: tuple[str, ...] = ()
+    """The same for each of its related places, such as the clause that was not proved."""
+
+    @property
+    def related(self) -> list[tuple[Diagnostic, str]]:
+        return list(zip(self.error.related, self.related_quotes, strict=True))
 
 
 @dataclass(frozen=True)

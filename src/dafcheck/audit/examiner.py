@@ -1,8 +1,10 @@
 """The job that examines some declarations of one file. It runs in a worker."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from dafcheck.audit.assumed import with_assumed
 from dafcheck.audit.content import Content
 from dafcheck.audit.contract import PLACEHOLDER, Contract, contract_of, unresolved_statement
 from dafcheck.audit.examination import Depth, Examination, Failure, Heading, Unexamined
@@ -124,7 +126,8 @@ def _verified(
 def _failures(program: Program, batch: Batch, route: list[str]) -> list[Failure]:
     location = program[batch.declaration].location
     errors = batch.errors or [Diagnostic(f"its verification {batch.outcome}", location, 0)]
-    return [Failure(tuple(route), error, _line_of(program, error)) for error in errors]
+    line_of = functools.partial(_line_of, program)
+    return [Failure(tuple(route), e, line_of(e), tuple(map(line_of, e.related))) for e in errors]
 
 
 def _line_of(program: Program, error: Diagnostic) -> str:
@@ -139,7 +142,7 @@ def _probed(
 
     def examine(declaration: Declaration) -> Inquiry[Examination]:
         examination = examined[declaration]
-        findings = trust.findings(declaration)
+        findings = with_assumed(program, declaration, trust.findings(declaration))
         asked: dict[Attempt, None] = {}
         # A class with `{:autocontracts}` would add clauses to the probes as well.
         rewritten = {"autocontracts", "AutoContracts"} & set(declaration.enclosing_attributes)

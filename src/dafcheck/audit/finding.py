@@ -51,6 +51,8 @@ class Finding:
     """Dafny that verified, and can be pasted beside the declaration."""
     repair: str = ""
     """A stronger contract that Dafny has proved, where there is one."""
+    assumed: str = ""
+    """For an assumption, a hash of what it says, which its line alone may not show."""
 
     @classmethod
     def at(

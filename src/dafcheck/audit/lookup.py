@@ -6,6 +6,7 @@ from collections import defaultdict
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, Declaration
 from dafcheck.dafny.program import Entry, Program
 from dafcheck.errors import InputError
+from dafcheck.text import listed
 
 MOST_CANDIDATES = 12
 
@@ -52,7 +53,7 @@ class Lookup:
         close = difflib.get_close_matches(name[:200], self._by_suffix, n=3)
         near = list(dict.fromkeys(entry for each in close for entry in self._by_suffix[each]))
         if near:
-            return f"; did you mean {_listed(near)}?"
+            return f"; did you mean {listed(map(_quoted, near[:MOST_CANDIDATES]), 'or')}?"
         own = [each for each in self._callables if self._is_own(each)] or self._callables
         return f"; the file has {_listed(own)}" if own else "; the file has none"
 
@@ -67,7 +68,11 @@ def _spelling(entry: Entry) -> str:
     return entry.name.partition("#")[0]
 
 
+def _quoted(entry: Entry) -> str:
+    return f"`{_spelling(entry)}`"
+
+
 def _listed(entries: list[Entry]) -> str:
-    names = sorted(f"`{_spelling(entry)}`" for entry in entries)
+    names = sorted(map(_quoted, entries))
     more = f" and {len(names) - MOST_CANDIDATES} more" if len(names) > MOST_CANDIDATES else ""
     return ", ".join(names[:MOST_CANDIDATES]) + more

@@ -151,6 +151,11 @@ class Report:
         """Whether a model compared any of the English."""
         return any(result.judgement for result in self.results)
 
+    def place_of(self, result: ClaimResult) -> Location | None:
+        """Where the claim itself is written."""
+        line = result.claim.line
+        return Location(self.claims_file, line) if self.claims_file and line else None
+
     def render(self, format: str = "text") -> str:
         from dafcheck.audit.reports import render
 

@@ -48,7 +48,8 @@ def fingerprint(result: ClaimResult) -> str:
 
 
 def _label(defect: Finding) -> str:
-    return f"{defect.probe}: {' '.join(defect.quote.split())}"
+    assumed = f" #{defect.assumed}" if defect.assumed else ""
+    return f"{defect.probe}: {' '.join(defect.quote.split())}{assumed}"
 
 
 class Waivers:
@@ -77,7 +78,8 @@ class Waivers:
         else:
             reason = " ".join(dict.fromkeys(each.reason for each in current))
             return replace(result, status=Status.WAIVED, waiver=reason)
-        return replace(result, notes=(*result.notes, "Its waiver is for something else."))
+        note = "Its waiver does not cover this, which is new or has changed since."
+        return replace(result, notes=(*result.notes, note))
 
     def add(self, result: ClaimResult, reason: str) -> Waiver:
         """For its defects that are not yet waived; if there are none, for a model's dispute."""
@@ -91,6 +93,8 @@ class Waivers:
         ]
         own = [each for each in kept if (each.lemmaName, each.fingerprint) == (result.name, mark)]
         new = _uncovered(result.defects, [label for each in own for label in each.covers])
+        present = {COMPARISON, *map(_label, result.defects)}
+        kept = [each for each in kept if each not in own or present & set(each.covers)]
         waiver = Waiver(
             lemmaName=result.name,
             requirement=result.requirement,

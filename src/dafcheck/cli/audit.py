@@ -9,6 +9,7 @@ from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.progress import progress_bar
 from dafcheck.dafny.pool import Pool
 from dafcheck.models.choice import Access
+from dafcheck.text import printable
 
 
 @click.command("audit")
@@ -22,6 +23,7 @@ from dafcheck.models.choice import Access
     type=click.Choice(["two-pass", "single-prompt", "naive"]),
     default="two-pass",
     show_default=True,
+    help="How a model compares. Only two-pass reads the contract blind.",
 )
 @model_options.access
 @click.option("--model", metavar="M", help="The same as --compare-model.")
@@ -60,9 +62,11 @@ def command(
     from dafcheck.audit.claims import read_claims
     from dafcheck.audit.examination import Depth
     from dafcheck.audit.judge.methods import Mode
+    from dafcheck.audit.waivers import FILE_NAME
 
-    options.refuse_to_overwrite(output, [path, *([dfy] if dfy else [])])
     claims = read_claims(path, dfy=dfy)
+    programs = {each.file for each in claims.claims if each.file}
+    options.refuse_to_overwrite(output, [path, path.parent / FILE_NAME, *programs])
     if not access.backend:
         why = "its key is set" if access.name != "none" else "ANTHROPIC_API_KEY is not set"
         click.echo(f"Using --backend {access.name}, since {why}.", err=True)
@@ -85,7 +89,9 @@ def command(
     code = reporting.exit_code(report, exit_zero=exit_zero)
     all_compared = all(each.judgement for each in report.results)
     if code is Exit.OK and not report.has_findings and not all_compared and not access.backend:
-        advice = "set a key, or pass --backend none if that is what you want"
-        click.echo(f"dafcheck: no model compared the English; {advice}", err=True)
+        why = "no model compared the English; set a key"
+        if access.replies:
+            why = f"{access.replies} lacks a reply for some claim; record it with a model"
+        click.echo(printable(f"dafcheck: {why}, or pass --backend none to do without"), err=True)
         return Exit.UNFINISHED
     return code

@@ -26,6 +26,8 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = importlib.import_module(f"dafcheck.cli.{cmd_name}").command
+        # Left to itself, click cuts the summary off at the end of its line.
+        command.short_help = command.short_help or command.get_short_help_str(limit=200)
         return command
 
 

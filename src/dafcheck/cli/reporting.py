@@ -22,6 +22,7 @@ form = click.option(
 def show(report: "Report", form: str, output: Path | None) -> None:
     from dafcheck.audit.reports import text
     from dafcheck.audit.result import Cause
+    from dafcheck.files import shown_path
     from dafcheck.text import printable
 
     if form == "text" and not output and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
@@ -29,10 +30,12 @@ def show(report: "Report", form: str, output: Path | None) -> None:
     else:
         options.emit(report.render(form), output)
     # The report may be on its way to a file or a program, and an exit code needs its reason.
-    errors = {each.error: each.cause for each in report.results if each.cause}
-    for error, cause in errors.items():
-        if cause is Cause.AWAITED or form != "text" or output or not sys.stdout.isatty():
-            click.echo(printable(f"dafcheck: {error}"), err=True)
+    firsts = {each.error: each for each in reversed(report.results) if each.cause}
+    for result in sorted(firsts.values(), key=lambda each: each.index):
+        if result.cause is Cause.AWAITED or form != "text" or output or not sys.stdout.isatty():
+            written = report.place_of(result) if result.cause is Cause.INPUT else None
+            place = f"{shown_path(written.file)}:{written.line}: " if written else ""
+            click.echo(printable(f"dafcheck: {place}{result.error}"), err=True)
 
 
 def exit_code(report: "Report", *, exit_zero: bool) -> Exit:

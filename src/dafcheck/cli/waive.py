@@ -33,7 +33,7 @@ def command(
     from dafcheck.audit.auditor import Auditor
     from dafcheck.audit.claims import read_claims
     from dafcheck.audit.result import Cause, Status
-    from dafcheck.audit.waivers import Waivers
+    from dafcheck.audit.waivers import COMPARISON, Waivers
     from dafcheck.models.choice import Access
 
     if not reason.strip() or str(path) == "-":
@@ -49,5 +49,9 @@ def command(
     if chosen[0].cause:
         raise (InputError if chosen[0].cause is Cause.INPUT else Fault)(chosen[0].error)
     waivers = Waivers(path)
-    covered = "".join(f"\n  {label}" for label in waivers.add(chosen[0], reason).covers)
+    covers = waivers.add(chosen[0], reason).covers
+    covered = "".join(f"\n  {label}" for label in covers)
     click.echo(printable(f"Waived for `{name}`, in {waivers.path}:{covered}"))
+    if covers == [COMPARISON]:
+        why = "Its defects were waived already" if chosen[0].defects else "It has no defect"
+        click.echo(f"{why}, so this accepts whatever gap a model finds in it.", err=True)

@@ -108,7 +108,7 @@ def _place(alert: Alert, result: ClaimResult, report: Report, root: Path) -> tup
     claim = result.claim
     places = [alert.location, result.location] if claim.code is None else []
     if report.claims_file:
-        places.append(Location(report.claims_file, claim.line))
+        places.append(Location(report.claims_file, claim.line or 1))
     if claim.file:
         places.append(Location(str(claim.file.resolve()), 1))
     known = [each for each in places if each and Path(each.file).is_absolute()]
