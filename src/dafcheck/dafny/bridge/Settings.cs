@@ -10,6 +10,7 @@ namespace DafCheck;
 /// <summary>Dafny's options, made by Dafny's own command line from what `dafny verify` would be given.</summary>
 static class Settings {
   static readonly Dictionary<string, DafnyOptions> Known = new();
+  static readonly StringWriter Said = new();
   static DafnyOptions received;
 
   static Settings() {
@@ -27,6 +28,7 @@ static class Settings {
 
   /// <param name="project">A project file, or null. It may change between calls, so it is read each time.</param>
   public static DafnyOptions For(string project, string[] flags) {
+    Said.GetStringBuilder().Clear();
     if (project != null) {
       return Read([project, .. flags]);
     }
@@ -39,9 +41,8 @@ static class Settings {
 
   static DafnyOptions Read(string[] arguments) {
     received = null;
-    var said = new StringWriter();
-    DafnyBackwardsCompatibleCli.MainWithWriters(said, said, TextReader.Null, ["options", .. arguments]).Wait();
-    var options = received ?? throw new BadOptions(said.ToString().Trim());
+    DafnyBackwardsCompatibleCli.MainWithWriters(Said, Said, TextReader.Null, ["options", .. arguments]).Wait();
+    var options = received ?? throw new BadOptions(Said.ToString().Trim());
     options.DafnyProject ??= new DafnyProject(null, new Uri("file:///"), null, new HashSet<string>(),
       new HashSet<string>(), new Dictionary<string, object>()) { ImplicitFromCli = true };
     // A project file is part of what is being checked, so it runs no code and writes no file.

@@ -24,6 +24,7 @@ class Solver : SMTLibSolver {
   readonly StreamWriter input;
   readonly Timer watchdog;
   readonly Stopwatch waited = new();
+  readonly Conversation conversation = new();
   TimeSpan allowed = TimeSpan.MaxValue;
   Action<string> onError;
 
@@ -74,20 +75,19 @@ class Solver : SMTLibSolver {
     return code;
   }
 
-  public override void Send(string command) => Talk(() => input.WriteLine(command));
+  public override void Send(string command) => conversation.Say(command);
 
-  public override Task<SExpr> SendRequest(string request, CancellationToken cancellation = default) {
-    Send(request);
-    return Task.FromResult(Responses().LastOrDefault());
-  }
+  public override Task<SExpr> SendRequest(string request, CancellationToken cancellation = default) =>
+    Task.FromResult(conversation.Ask(request, unsent => Responses(unsent).LastOrDefault()));
 
   /// <summary>Boogie pings to collect errors early. They arrive with the next response all the same.</summary>
   public override Task PingPong() => Task.CompletedTask;
 
   /// <summary>All that Z3 has to say up to now. It may answer one request twice, so a ping marks the end.</summary>
-  List<SExpr> Responses() {
+  List<SExpr> Responses(string commands) {
     var lines = new List<string>();
     Talk(() => {
+      input.Write(commands);
       input.WriteLine(PingRequest);
       input.Flush();
       while (lines.Count == 0 || !lines[^1].StartsWith("(:name ")) {

@@ -6,6 +6,7 @@ using System.Linq;
 using Microsoft.Boogie;
 using Microsoft.Dafny;
 using VC;
+using VCGeneration;
 using Program = Microsoft.Dafny.Program;
 
 namespace DafCheck;
@@ -26,6 +27,7 @@ class Verifier(Program program, uint resourceLimit, double seconds) {
 
   readonly DafnyOptions options = program.Options;
   CheckerPool checkers;
+  Microsoft.Boogie.Program outline;
 
   /// <summary>Time spent waiting for Z3.</summary>
   public TimeSpan Solving { get; private set; }
@@ -37,35 +39,52 @@ class Verifier(Program program, uint resourceLimit, double seconds) {
     options.CreateSolver = (_, _) => solver;
     using var engine = new ExecutionEngine(options, new EmptyVerificationResultCache(), InlineScheduler.Instance);
     foreach (var module in chosen.GroupBy(owner => owner.ContainingModule)) {
-      var tasks = Translate(engine, module.Key, module.ToHashSet()).ToLookup(task => Owner(task.ScopeToken));
+      if (!BoogieGenerator.ShouldVerifyModule(program, module.Key)) {
+        continue;
+      }
+      var boogie = Translate(engine, module.Key, [.. module]);
+      var bodies = boogie.Implementations.Where(body => !body.IsSkipVerification(options))
+        .OrderByDescending(body => body.Priority).ToLookup(body => Owner(body.tok));
       foreach (var owner in module) {
-        foreach (var task in tasks[owner]) {
-          yield return Check(owner, (VerificationTask)task);
+        foreach (var split in bodies[owner].SelectMany(body => Splits(engine, boogie, body))) {
+          yield return Check(owner, split);
         }
       }
     }
   }
 
-  IReadOnlyList<IVerificationTask> Translate(ExecutionEngine engine, ModuleDefinition module, HashSet<ICanVerify> chosen) {
-    if (!BoogieGenerator.ShouldVerifyModule(program, module)) {
-      return [];
+  Microsoft.Boogie.Program Translate(ExecutionEngine engine, ModuleDefinition module, HashSet<ICanVerify> chosen) {
+    var prelude = Prelude.For(options);
+    var own = prelude.Translate(program, module);
+    own.RemoveTopLevelDeclarations(d => d is Implementation body && !chosen.Contains(Owner(body.tok)));
+    outline = prelude.Outline();
+    return prelude.Link(own, engine, options);
+  }
+
+  /// <summary>A body's assertion batches. They are made in its turn, which may never come.</summary>
+  List<ManualSplit> Splits(ExecutionEngine engine, Microsoft.Boogie.Program boogie, Implementation body) {
+    var generator = new VerificationConditionGenerator(boogie, engine.CheckerPool);
+    var run = new ImplementationRun(body, TextWriter.Null);
+    generator.PrepareImplementation(run, new VerificationResultCollector(options), out _, out _);
+    ConditionGeneration.ResetPredecessors(body.Blocks);
+    var splits = ManualSplitFinder.GetParts(options, run,
+      (token, blocks) => new ManualSplit(options, () => blocks, generator, run, token)).ToList();
+    for (var index = 0; index < splits.Count; index++) {
+      splits[index].SplitIndex = index;
     }
-    Microsoft.Dafny.Type.ResetScopes();
-    var boogie = new BoogieGenerator(program.Reporter, program.ProofDependencyManager).DoTranslation(program, module);
-    boogie.RemoveTopLevelDeclarations(d => d is Implementation body && !chosen.Contains(Owner(body.tok)));
-    return engine.GetVerificationTasks(boogie).GetAwaiter().GetResult();
+    return splits;
   }
 
   static ICanVerify Owner(IToken origin) => (ICanVerify)origin.GetType().GetProperty("CanVerify").GetValue(origin);
 
-  Batch Check(ICanVerify owner, VerificationTask task) {
-    var body = task.Split.Implementation;
+  Batch Check(ICanVerify owner, ManualSplit split) {
+    var body = split.Implementation;
     Connect(string.Join(' ', options.ProverOptions.Concat(body.GetExtraSMTOptions().Select(option => option.ToString()))));
     var limit = seconds > 0 ? seconds : body.GetTimeLimit(options);
     var (result, before) = (Only(SolverOutcome.Undetermined), solver.Waited);
     solver.Allow(limit);
     try {
-      result = Solve(task);
+      result = Solve(split);
     } catch (Exception) when (solver.Dead || solver.Complaint != null) {
       // Told apart below: Boogie catches some of these itself.
     } finally {
@@ -82,7 +101,7 @@ class Verifier(Program program, uint resourceLimit, double seconds) {
     }
     var errors = new BatchErrorReporter(options);
     Compilation.ReportDiagnosticsInResult(options, owner.NavigationRange.StartToken.val,
-      BoogieGenerator.ToDafnyToken(task.Token), (uint)limit, result, errors);
+      BoogieGenerator.ToDafnyToken(split.Token), (uint)limit, result, errors);
     return new Batch(owner, body.Name.StartsWith("CheckWellFormed$") || body.Name.StartsWith("CheckWellformed$"),
       result.Outcome.ToString(), result.ResourceCount, errors.AllMessages);
   }
@@ -97,13 +116,13 @@ class Verifier(Program program, uint resourceLimit, double seconds) {
     checkers ??= new CheckerPool(options);
   }
 
-  VerificationRunResult Solve(VerificationTask task) {
-    var checker = checkers.FindCheckerFor(task.ProcessedProgram.Program, task.Split, default).GetAwaiter().GetResult();
+  VerificationRunResult Solve(Split split) {
+    var checker = checkers.FindCheckerFor(outline, split, default).GetAwaiter().GetResult();
     var collector = new VerificationResultCollector(options);
-    task.Split.BeginCheck(TextWriter.Null, checker, collector, null, 0,
-      task.Split.Implementation.GetResourceLimit(options), default).GetAwaiter().GetResult();
+    split.BeginCheck(TextWriter.Null, checker, collector, null, 0,
+      split.Implementation.GetResourceLimit(options), default).GetAwaiter().GetResult();
     checker.ProverTask.GetAwaiter().GetResult();
-    var result = task.Split.ReadOutcome(0, checker, collector);
+    var result = split.ReadOutcome(0, checker, collector);
     checker.GoBackToIdle().GetAwaiter().GetResult();
     return result;
   }
