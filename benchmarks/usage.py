@@ -1,0 +1,60 @@
+"""What a command costs."""
+
+import contextlib
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+from dafcheck.dafny.toolchain import ensure_toolchain
+
+MIB = 1 << 20
+SAMPLE_SECONDS = 0.25
+DAFCHECK = (sys.executable, "-m", "dafcheck")
+
+
+@dataclass
+class Usage:
+    code: int = 0
+    seconds: float = 0
+    peak: int = 0
+    """Resident bytes of the command and all that it started, at the same moment."""
+    largest: int = 0
+    """Of any one of those processes, at the last sample."""
+    cpu: dict[int, float] = field(default_factory=dict)
+    """Seconds by process, the command's own first."""
+
+    def sample(self, root: psutil.Process) -> None:
+        sizes = []
+        for process in (root, *root.children(recursive=True)):
+            sizes.append(process.memory_info().rss)
+            self.cpu[process.pid] = sum(process.cpu_times()[:2])
+        self.peak, self.largest = max(self.peak, sum(sizes)), max(sizes)
+
+
+def measure(*command: object, watch: Callable[[Usage], None] = lambda _: None, **options) -> Usage:
+    usage, started = Usage(), time.perf_counter()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen(list(map(str, command)), **quiet | options)
+    # A thread's wait ends at once, where a poll would round every time up.
+    with ThreadPoolExecutor(1) as waiter:
+        ended = waiter.submit(process.wait)
+        while not wait([ended], SAMPLE_SECONDS).done:
+            with contextlib.suppress(psutil.Error):
+                usage.sample(psutil.Process(process.pid))
+            usage.seconds = time.perf_counter() - started
+            watch(usage)
+    usage.code, usage.seconds = process.returncode, time.perf_counter() - started
+    return usage
+
+
+def dafny_verify(file: Path, *flags: object) -> Usage:
+    """Dafny's command line as its makers ship it, with our Z3."""
+    toolchain = ensure_toolchain()
+    arguments = ("verify", file, "--allow-warnings", "--solver-path", toolchain.z3.path, *flags)
+    return measure(*toolchain.command, *arguments, env=toolchain.dotnet.environment())
