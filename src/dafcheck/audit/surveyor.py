@@ -24,6 +24,8 @@ from dafcheck.errors import Fault
 FEWEST_PER_JOB = 3
 MOST_PER_JOB = 100
 """Each job resolves the whole program several times, and the largest one sets the pace."""
+JOBS_PER_WORKER = 2
+"""For one file, and before `MOST_PER_JOB`: or a file's cost would grow as its size squared."""
 SECONDS_PER_NAME = 30
 
 _EXAMINATION = TypeAdapter(Examination)
@@ -60,6 +62,7 @@ class Surveyor:
         share = min(MOST_PER_JOB, max(FEWEST_PER_JOB, math.ceil(total / self._runner.size)))
         for file, names in missing.items():
             jobs = math.ceil(len(names) / share) or int(file.headings is None)
+            jobs = min(jobs, JOBS_PER_WORKER * self._runner.size)
             for number in range(jobs):
                 self._start(file, names[number::jobs])
         done = 0
