@@ -1,6 +1,7 @@
 """Reading users' files, and writing ours so that an interruption leaves no half of one."""
 
 import contextlib
+import errno
 import fcntl
 import json
 import os
@@ -38,13 +39,24 @@ def parse_json(text: str, name: str, *, first_line: int = 1) -> Any:
         raise InputError(f"{name}:{first_line}: this JSON is too deep or too large") from None
 
 
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Python's error for a full disk names no file, and a run may be writing to several disks."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and not error.filename:
+            error.filename = str(path)
+        raise
+
+
 def write_atomically(path: Path, text: str) -> None:
     """Replace `path` in one step, so that a reader sees the old text or the new.
 
     The draft always has the same name, so the next run uses up one that `kill -9` left.
     """
     draft = path.with_name(f".{path.name}.draft")
-    with _locked(draft) as file:
+    with writing(path), _locked(draft) as file:
         try:
             file.truncate(0)
             file.write(text.encode("utf-8", "backslashreplace"))

@@ -43,11 +43,10 @@ class WorkerProcess:
         self._toolchain = toolchain
         self._ready = False
         ours, theirs = socket.socketpair()
-        package_folder = str(Path(__file__).parents[2])
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "dafcheck.dafny.worker", str(theirs.fileno())],
-                env=_TUNING | toolchain.dotnet.environment() | {"PYTHONPATH": package_folder},
+                env=_environment(toolchain),
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
                 stdin=subprocess.DEVNULL,
@@ -103,6 +102,14 @@ class WorkerProcess:
         self._process.wait()
         self._connection.close()
         _living.discard(self)
+
+
+def _environment(toolchain: Toolchain) -> dict[str, str]:
+    ours = {"PYTHONPATH": str(Path(__file__).parents[2])}
+    if os.access(toolchain.home, os.W_OK):
+        # Dafny's option parser leaves a marker in the temporary folder for good.
+        ours["TMPDIR"] = str(toolchain.home)
+    return _TUNING | toolchain.dotnet.environment() | ours
 
 
 def _disown_workers() -> None:

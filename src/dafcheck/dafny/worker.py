@@ -21,6 +21,8 @@ RECURSION_LIMIT = 20_000
 
 
 def main() -> NoReturn:
+    # Z3 inherits this. It would answer a SIGINT with "canceled", as it does a resource limit.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     connection = Connection(int(sys.argv[1]))
     messages: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     logging.basicConfig(level=logging.DEBUG)  # Seen under DAFCHECK_DEBUG.

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from dafcheck.cache import digest
 from dafcheck.errors import InputError
+from dafcheck.files import writing
 from dafcheck.tasks.records import json_line
 from dafcheck.tasks.spool import Spool
 
@@ -36,8 +37,9 @@ class Journal:
 
     def put(self, key: str, value: object) -> None:
         if key not in self._values:
-            self._file.write(json_line([key, value, digest(key, value)]).encode())
-            self._file.flush()
+            with writing(self._path):
+                self._file.write(json_line([key, value, digest(key, value)]).encode())
+                self._file.flush()
             self._values[key] = value
 
     def __enter__(self) -> Self:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from dafcheck.errors import InputError
+from dafcheck.files import writing
 from dafcheck.tasks.journal import Journal
 from dafcheck.tasks.results import Result
 from dafcheck.tasks.spool import Spool
@@ -58,7 +59,7 @@ def open_scoresheet(path: Path | None) -> Iterator[Scoresheet]:
         with path.open("a", encoding="ascii") if path else nullcontext(sys.stdout) as stream:
             yield Scoresheet(stream)
         return
-    with Journal(path) as journal, path.open("a", encoding="ascii") as file:
+    with writing(path), Journal(path) as journal, path.open("a", encoding="ascii") as file:
         sheet = Scoresheet(file, journal)
         for result in _earlier_results(path):
             sheet.keep(result.key, Score(result.outcome, result.reason))
