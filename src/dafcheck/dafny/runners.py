@@ -16,11 +16,11 @@ def open_runner(jobs: int | None, scheduler: str | None) -> Pool | Cluster:
 
 
 def shared_runner(scheduler: str | None = None) -> Runner:
-    """For library calls. It lasts as long as the process."""
+    """For library calls. It lasts as long as the process, and a lost cluster is sought again."""
     if not scheduler:
         return shared_pool()
     with _lock:
-        if scheduler not in _clusters:
+        if scheduler not in _clusters or _clusters[scheduler].closed:
             _clusters[scheduler] = Cluster(scheduler)
         return _clusters[scheduler]
 
