@@ -183,6 +183,24 @@ def test_an_empty_first_pass_is_noticed_and_nothing_is_compared(inline, mock, te
     assert calls(mock) == [("informalize", 3)] * 2
 
 
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('{\n"items": [],\n}', "not valid JSON at line 3"),
+        ('{"items": []} or rather {"items": []}', "more JSON"),
+        ('{"items": ' + "[" * 100_000, "too deep"),
+        ('{"answers": []}', 'no list of "items"'),
+    ],
+    ids=["a trailing comma", "two objects", "too deep", "no items"],
+)
+def test_asking_again_says_what_was_wrong_with_the_reply(inline, mock, caplog, text, said):
+    mock.answer = lambda *_: text
+    report = inline.audit(numbered(2))
+    assert said in report.results[0].error
+    assert "after 2 invalid answers in the informalize pass" in caplog.text
+    assert said in caplog.text
+
+
 def test_a_verdict_that_is_given_twice_in_one_item_is_not_believed(inline, mock):
     mock.answer = lambda *asked: judge(*asked).replace('"match"', '"match": false, "match"')
     assert statuses(inline.audit(numbered(1))) == ["error"]

@@ -1,6 +1,7 @@
 """Getting a validated answer for each item, in as few calls as will do."""
 
 import json
+import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from dafcheck.audit.judge.transport import Invalid, Item
 from dafcheck.cache import digest
 from dafcheck.errors import Fault
 from dafcheck.models.backend import Awaited, Backend, Reply, Request, Stop, Usage
+from dafcheck.text import counted
 
 MOST_ITEMS = 100
 MOST_CHARACTERS = 400_000
@@ -27,6 +29,8 @@ second request, and not a third for what the second reply also got wrong."""
 _CUT_OFF = "the model's reply was cut off; raise --max-tokens"
 _REFUSED = "the model refused"
 _INVALID = "the model twice gave no valid answer"
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -143,7 +147,7 @@ class Asker:
     ) -> list[_Batch]:
         ids = list(transport.identified(list(batch.items.values())))
         answers = transport.answers_in(text, stage.answer, ids)
-        again = []
+        again: dict[str, str] = {}
         for key, answer in zip(batch.items, answers.values(), strict=True):
             if not isinstance(answer, Invalid):
                 found[key] = answer
@@ -151,8 +155,13 @@ class Asker:
             elif batch.second_try:
                 _give_up(found, [key], Unanswered(f"{_INVALID}: {answer.reason}"))
             else:
-                again.append(key)
-        return [batch.only(again, second_try=True)] if again else []
+                again[key] = answer.reason
+        if not again:
+            return []
+        # Whoever writes replies by hand has no other way to learn what was wrong with one.
+        count, reason = counted(len(again), "invalid answer"), next(iter(again.values()))
+        logger.warning("Asking once more, after %s in the %s pass: %s", count, stage.name, reason)
+        return [batch.only(list(again), second_try=True)]
 
 
 def _give_up[A](found: dict[str, A | Unanswered], keys: Sequence[str], why: Unanswered) -> None:

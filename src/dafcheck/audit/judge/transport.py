@@ -76,8 +76,8 @@ def message(domain: str | None, items: Mapping[str, Item]) -> str:
 def answers_in[A: Answer](text: str, answer: type[A], ids: Sequence[str]) -> dict[str, A | Invalid]:
     """For each id. One bad item spoils no other."""
     entries = _entries(text)
-    if entries is None:
-        return dict.fromkeys(ids, Invalid('the reply is not a JSON object with a list of "items"'))
+    if isinstance(entries, Invalid):
+        return dict.fromkeys(ids, entries)
     named = [each for each in entries if isinstance(each, dict) and isinstance(each.get("id"), str)]
     counts = Counter(each["id"] for each in named)
     by_id = {each["id"]: each for each in named}
@@ -89,15 +89,20 @@ def answers_in[A: Answer](text: str, answer: type[A], ids: Sequence[str]) -> dic
     }
 
 
-def _entries(text: str) -> list[Any] | None:
+def _entries(text: str) -> list[Any] | Invalid:
     """A backend with no structured output may put a fence or a sentence around the JSON."""
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    start = max(text.find("{"), 0)
     try:
-        document = decoder.decode(text[text.find("{") : text.rfind("}") + 1])
+        document, end = decoder.raw_decode(text, start)
+    except json.JSONDecodeError as error:
+        return Invalid(f"the reply is not valid JSON at line {error.lineno}: {error.msg}")
     except (ValueError, RecursionError):
-        return None
-    entries = document.get("items")
-    return entries if isinstance(entries, list) else None
+        return Invalid("the reply's JSON is too deep or too large")
+    if "}" in text[end:]:
+        return Invalid("the reply goes on with more JSON after its first object")
+    entries = document.get("items") if isinstance(document, dict) else None
+    return entries if isinstance(entries, list) else Invalid('the reply has no list of "items"')
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
