@@ -22,6 +22,7 @@ START_SECONDS = 120
 
 _TUNING = {
     "DOTNET_TieredPGO": "0",
+    "DOTNET_TC_CallCountThreshold": "2000",  # recompile only what is truly hot
     "DOTNET_gcConcurrent": "0",
     "DOTNET_GCgen0size": "4000000",  # hexadecimal: 64 MB
     "DOTNET_GCHeapHardLimit": "100000000",  # 4 GB: a hostile program fails before the machine does
