@@ -61,6 +61,8 @@ class Examination:
     tally: Tally = field(default_factory=Tally)
     repeatable: bool = True
     """False where the clock decided something, so that it must not be stored."""
+    bugs: tuple[str, ...] = ()
+    """The traceback of each probe that raised, and so said nothing."""
 
 
 @dataclass(frozen=True)

@@ -146,12 +146,13 @@ def _probed(
         asked: dict[Attempt, None] = {}
         # A class with `{:autocontracts}` would add clauses to the probes as well.
         rewritten = {"autocontracts", "AutoContracts"} & set(declaration.enclosing_attributes)
+        proved = not any(each.level is Level.DEFECT for each in findings)
+        subject = Subject(program, declaration, proved)
         if not examination.failures and not rewritten:
-            proved = not any(each.level is Level.DEFECT for each in findings)
-            findings += yield from _noting(inquire(Subject(program, declaration, proved)), asked)
+            findings += yield from _noting(inquire(subject), asked)
         findings.sort(key=lambda finding: list(Level).index(finding.level))
         tally = Tally.of(prover.endings[attempt] for attempt in asked)
-        return replace(examination, findings=tuple(findings), tally=tally)
+        return replace(examination, findings=tuple(findings), tally=tally, bugs=tuple(subject.bugs))
 
     return dict(zip(examined, prover.conclude(together(map(examine, examined))), strict=True))
 

@@ -1,6 +1,7 @@
 """Every probe that asks the solver. To add one, write its file and list it here."""
 
 import logging
+import traceback
 
 from dafcheck.audit.finding import Finding, Level
 from dafcheck.audit.probes import (
@@ -63,4 +64,5 @@ def _contained(probe: Probe, subject: Subject) -> Inquiry[list[Finding]]:
         raise
     except Exception:
         logger.debug("%s broke", probe.__module__, exc_info=True)
+        subject.bugs.append(traceback.format_exc())
         return []

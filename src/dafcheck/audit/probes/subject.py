@@ -21,6 +21,8 @@ class Subject:
     """False if it rests on an assumption. Then no probe may call it or borrow its proof."""
     shared: dict[type, Any] = field(default_factory=dict, repr=False)
     """What one probe has worked out and the others can use."""
+    bugs: list[str] = field(default_factory=list, repr=False)
+    """The traceback of each probe that raised."""
 
     @cached_property
     def premises(self) -> list[Node]:
