@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
+from itertools import pairwise
 
-from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, METHODS, Declaration
+from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, Declaration
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Source
@@ -105,8 +106,15 @@ def _promises(program: Program, declaration: Declaration) -> bool:
     types = [result.type for result in (node, *node.all("Outs")) if result.type]
     named = [type.declaration for type in types if type.declaration]
     return bool(declaration.clauses("ensures")) or any(
-        program[name].node.tokens[-2:] == ("witness", "*") for name in reach(program, named)
+        may_be_empty(program[name]) for name in reach(program, named)
     )
+
+
+def may_be_empty(declaration: Declaration) -> bool:
+    """Whether it is a type with `witness *`."""
+    node = declaration.node
+    own = [node.source.tokens[part] for part in node.parts() if isinstance(part, int)]
+    return declaration.kind not in CALLABLES and ("witness", "*") in pairwise(own)
 
 
 def silencers(program: Program, source: Source) -> list[Assumption]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, Declaration
-from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.syntax import Node, Type
 
 type Edit = tuple[int, int, str]
 """As `Source.edited` takes it."""
@@ -47,7 +47,11 @@ def hazards_within(tree: Node) -> Iterator[Hazard]:
     for node in tree.walk():
         if node.operator == "Rewritten":
             at = node.all("BoundVars", "Domain")[-1].end
-            remedy = ((at, at, " {:matchinglooprewrite false}"),)
+            settings = [a for a in node.all("Attributes") if a.name == "matchinglooprewrite"]
+            remedy = (
+                (at, at, " {:matchinglooprewrite false}"),
+                *((each.start, each.end, "") for each in settings),
+            )
             yield Hazard(Bug.REWRITTEN_QUANTIFIER, node, remedy)
         elif node.role == "reads" and any(part.tokens == ("*",) for part in node.children):
             yield Hazard(Bug.READS_EVERYTHING, node, ())
@@ -75,14 +79,21 @@ def _inducts_outside_type(lemma: Declaration) -> bool:
     if settings and all(each == ("false",) for each in settings):
         return False
     constrained = {
-        formal.target
-        for formal in lemma.node.all("Ins")
-        if formal.type and (formal.type.base or formal.type.head == "newtype")
+        formal.target for formal in lemma.node.all("Ins") if formal.type and _narrows(formal.type)
     }
     return any(
         mention.target in constrained
         for clause in lemma.clauses("requires")
         for call in clause.walk()
-        if call.kind == "ApplySuffix"
+        if call.kind in ("ApplySuffix", "LetExpr")
         for mention in call.walk()
     )
+
+
+def _narrows(type: Type) -> bool:
+    return bool(type.base) or type.head == "newtype" or has_subset(type)
+
+
+def has_subset(type: Type) -> bool:
+    inner = [*type.arguments, *([type.base] if type.base else [])]
+    return type.is_subset or any(map(has_subset, inner))

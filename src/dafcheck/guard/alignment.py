@@ -7,7 +7,7 @@ from typing import Any
 
 from dafcheck.dafny.syntax import Node
 from dafcheck.guard.changes import Addition, Change, Kept
-from dafcheck.guard.proof_text import ProofText, has_hatch, is_statement
+from dafcheck.guard.proof_text import STEERING, ProofText, has_hatch, is_statement
 from dafcheck.guard.shape import Item, Token, core, items, peeled
 
 _LOOPS = ("WhileStmt", "ForLoopStmt")
@@ -68,6 +68,8 @@ class Alignment:
         return found
 
     def _match_parts(self, before: Node, after: Node, in_proof: bool) -> Difference | None:
+        if before.kind == "Attribute" and before.name not in STEERING:
+            return Difference(before, after, (), after.first)  # `(true)` is no `true` to Dafny.
         (old_hints, old), (new_hints, new) = peeled(before), peeled(after)
         if core(old).kind != core(new).kind or core(old).operator != core(new).operator:
             return Difference(old, new, (), new.first)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from dafcheck.dafny.declaration import LEMMAS
 from dafcheck.dafny.syntax import Node
@@ -23,6 +24,8 @@ class Comparison:
     """Names that only lemmas have."""
     given: Callable[[Node], bool]
     """Whether an assert or a `decreases *` of the original has to stay."""
+    importable: frozenset[str] = frozenset()
+    """The names that only new files have. A module of theirs may be newly imported."""
     violations: list[Violation] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
 
@@ -30,7 +33,8 @@ class Comparison:
         """Two files, modules, types or members."""
         if before.kind == after.kind and before.tokens == after.tokens:
             return
-        alignment = Alignment(*self._proof_texts(before, after), _own_items)
+        known = frozenset(before.tokens) if self.rules.proofs else None
+        alignment = Alignment(*self._proof_texts(before, after), partial(_own_items, known))
         if difference := alignment.difference():
             self.violations.append(refusals.of_difference(difference, self.rules))
         elif alignment.change.added or alignment.change.removed:
@@ -44,9 +48,14 @@ class Comparison:
             ghost_names(each) if self.rules.proofs and each.get("Body") else frozenset()
             for each in (before, after)
         )
-        old = ProofText(self.rules, before, self.lemmas, rewritable, old_ghosts, self.given)
+        old = ProofText(self.rules, before, self.lemmas, rewritable, old_ghosts, self.given, True)
         new = ProofText(self.rules, after, self.lemmas, rewritable, new_ghosts)
         return old.without_pinned_ghosts(), new
+
+    def _imports_new_module(self, member: Node) -> bool:
+        """Neither `opened` nor renamed, so that it brings no other name into scope."""
+        plain = member.tokens == ("import", member.name)
+        return self.rules.proofs and plain and member.name in self.importable
 
     def _compare_members(self, before: Node, after: Node) -> None:
         old, new = dict(_members(before)), dict(_members(after))
@@ -56,6 +65,8 @@ class Comparison:
             else:
                 self.violations.append(refusals.of_removal(member, after))
         for member in (member for name, member in new.items() if name not in old):
+            if self._imports_new_module(member):
+                continue
             self.changes.append(Change.of_new(member))
             self.violations += vet_declaration(member, self.rules) or vet(self.changes[-1])
         shared = (
@@ -82,11 +93,17 @@ def _members(node: Node) -> Iterator[tuple[tuple[str, int], Node]]:
         yield (member.name, seen[member.name]), member
 
 
-def _own_items(node: Node) -> list[Item]:
-    """Without the members, and without a file's includes, which are compared as paths."""
+def _own_items(known: frozenset[str] | None, node: Node) -> list[Item]:
+    """Without the members, and without a file's includes, which are compared as paths.
+
+    Where the original's words are `known`, a loop or a block may take a label that is not one.
+    """
     found = [item for item in items(node) if isinstance(item, Token) or item.role != "Members"]
     while node.kind == "File" and found and isinstance(found[0], Token):
         if found[0].text != "include":
             break
         del found[:2]
+    match found:
+        case [Token("label"), Token(name), Token(":"), *rest] if known and name not in known:
+            return rest or found
     return found

@@ -15,6 +15,8 @@ from dafcheck.guard.policy import Policy, Rules
 from dafcheck.guard.review import Original, Review, Terms
 from dafcheck.guard.violation import Verdict, Violation
 
+OPTIONS_CHANGED = "the project's options changed, which can change what Dafny checks"
+
 
 @dataclass(frozen=True)
 class FileEdit:
@@ -38,13 +40,16 @@ class Edit:
 
 def review_edit(edit: Edit, policy: Policy, runner: Runner) -> Verdict:
     renames = {str(each.renamed_from): str(each.path) for each in edit.files if each.renamed_from}
-    changed = [each for each in edit.files if each.before not in (None, each.after)]
+    changed = [each for each in edit.files if each.before != each.after]
     named = {each.path: runner.submit(_new_names, each) for each in changed if edit.files[1:]}
+    texts = {each.path: each.after for each in edit.files}
+    includes = runner.submit(includes_of, texts).result() if edit.files[1:] else {}
     terms = Terms(
         Rules.of(policy),
         FOR_FILES,
         new_files=frozenset(str(each.path) for each in edit.files if each.before is None),
         new_names={str(path): names.result() for path, names in named.items()},
+        included=frozenset(str(path) for paths in includes.values() for path in paths),
     )
     jobs = {each.path: runner.submit(_review, each, renames, terms) for each in edit.files}
     found = list(edit.refused)

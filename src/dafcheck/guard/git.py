@@ -10,7 +10,7 @@ from dafcheck.dafny.pool import Runner
 from dafcheck.dafny.project import PROJECT_FILE
 from dafcheck.errors import InputError
 from dafcheck.files import decode, read_text
-from dafcheck.guard.edit import Edit, FileEdit, includes_of
+from dafcheck.guard.edit import OPTIONS_CHANGED, Edit, FileEdit, includes_of
 from dafcheck.guard.violation import Rule, Violation
 
 _SYMBOLIC_LINK = "120000"
@@ -18,11 +18,13 @@ _SYMBOLIC_LINK = "120000"
 
 def edit_since(revision: str, paths: Sequence[Path], runner: Runner) -> Edit:
     """Each file under `paths` that changed, or includes one that did; and what they include."""
-    for path in paths:
-        if not path.exists() and path.suffix != ".dfy":
-            raise InputError(f"{path}: there is no such file or folder")
     start = next((p if p.is_dir() else p.parent for p in paths if p.parent.exists()), Path())
     base = _Base(start, revision)
+    for path in paths:
+        if not path.resolve().is_relative_to(base.root):
+            raise InputError(f"{path}: this is outside the repository {base.root}")
+        if not path.exists() and not any(p.is_relative_to(path.resolve()) for p in base.files):
+            raise InputError(f"{path}: there is no such file or folder, here or in {revision}")
     texts, includes = _working_tree(base, runner)
     edits = _edits(base, texts)
     changed = {
@@ -158,5 +160,4 @@ def _changed_options(base: _Base, scopes: Sequence[Path]) -> Iterator[Violation]
     for path in sorted({*old, *base.present(pattern, ignored=True)}):
         governs = any(s.is_relative_to(path.parent) or path.is_relative_to(s) for s in scopes)
         if governs and base.text(path) != (read_text(path) if path.is_file() else None):
-            message = "the project's options changed, which can change what Dafny checks"
-            yield Violation(Rule.DIRECTIVE, message, Location(str(path), 1))
+            yield Violation(Rule.DIRECTIVE, OPTIONS_CHANGED, Location(str(path), 1))

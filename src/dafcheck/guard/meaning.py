@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 
 from dafcheck.dafny.declaration import CALLABLES, METHODS, Declaration
 from dafcheck.dafny.program import Program
-from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.syntax import Node
 from dafcheck.guard.changes import Change
 from dafcheck.guard.proof_text import is_statement
 from dafcheck.guard.refusals import quoted
@@ -14,8 +14,9 @@ _BINDERS = ("LocalVariable", "BoundVar", "IdPattern", "Formal")
 
 
 def binders(tree: Node) -> dict[str, Node]:
-    """Where each variable is declared, by its target."""
-    return {node.target: node for node in tree.walk() if node.target and node.kind in _BINDERS}
+    """Where each variable is declared, by its target. A pattern may name a constructor instead."""
+    named = (node for node in tree.walk() if node.kind in _BINDERS)
+    return {node.target: node for node in named if node.target and node.target.startswith("$")}
 
 
 def side_effects(program: Program, declaration: Declaration, change: Change) -> Iterator[Violation]:
@@ -90,44 +91,28 @@ def captured_in_old_contracts(changes: Collection[Change]) -> Iterator[Violation
             yield Violation(Rule.NAME_CAPTURE, message, change.after.location)
 
 
-def retyped_variables(
-    declaration: Declaration, change: Change, original: Callable[[], dict[int, Node]]
-) -> Iterator[Violation]:
-    """A hint such as `x == 0 as bv8` decides the type of a `var x := 0`, and so what `+` does.
-
-    `original` gives the resolved original's variables by token. It is slow, and seldom needed.
-    """
-    hinted = {
-        variable
-        for node in declaration.node.walk()
-        if node.all("BoundVars") and not change.is_proof(node.first)
-        if any(node.first < added.node.first < node.last for added in change.added)
-        for variable in node.all("BoundVars")
+def captured_labels(change: Change) -> Iterator[Violation]:
+    """A label that `old@L` names outside proof text must stay where it was."""
+    if change.before is None:
+        return
+    member, words = change.after, change.after.source.tokens
+    named = {
+        words[token + 1]
+        for token in range(member.first, member.last)
+        if words[token] == "@" and not change.is_proof(token)
     }
-    for node in binders(declaration.node).values():
-        if node.first != node.last or change.is_proof(node.first) or not node.type:
-            continue
-        if node in hinted or _wraps_or_narrows(node.type):
-            old = original().get(change.origins.get(node.first, -1))
-            if (
-                old
-                and old.type
-                and _spelled(old.type, node in hinted) != _spelled(node.type, node in hinted)
-            ):
-                types = f"from `{old.type.text}` to `{node.type.text}`"
-                message = f"the edit changes the inferred type of `{node.name}` {types}"
-                yield Violation(Rule.NAME_CAPTURE, message, node.location)
+    were = {(name, token) for name, tokens in _labels(change.before) for token in tokens}
+    for name, tokens in _labels(member) if named else ():
+        if name in named and not any((name, change.origins.get(t)) in were for t in tokens):
+            message = f"the label `{name}` was moved, which changes what `@{name}` means"
+            yield Violation(Rule.NAME_CAPTURE, message, member.source.location(tokens[0]))
 
 
-def _wraps_or_narrows(type: Type) -> bool:
-    type = type.expanded
-    odd = type.head in ("bitvector", "newtype", "ORDINAL")
-    return odd or any(map(_wraps_or_narrows, type.arguments))
-
-
-def _spelled(type: Type, exactly: bool) -> object:
-    """A subset type only adds checks to a variable, but it narrows a quantifier."""
-    if exactly:
-        return type.text
-    type = type.expanded
-    return type.text.partition("<")[0], [_spelled(each, False) for each in type.arguments]
+def _labels(member: Node) -> Iterator[tuple[str, range]]:
+    """Each with the tokens that fix its place."""
+    for node in member.walk():
+        if node.kind == "AssertStmt" and node.name:
+            yield node.name, range(node.first, node.last + 1)
+    for token, word in enumerate(member.tokens, member.first):
+        if word == "label":
+            yield member.source.tokens[token + 1], range(token, token + 2)

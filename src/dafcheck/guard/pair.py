@@ -1,11 +1,15 @@
 """The edit that leads from one file to another."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
+from dafcheck.dafny.location import Location
 from dafcheck.dafny.pool import Runner
+from dafcheck.dafny.project import Project
 from dafcheck.files import read_text
-from dafcheck.guard.edit import Edit, FileEdit, includes_of
+from dafcheck.guard.edit import OPTIONS_CHANGED, Edit, FileEdit, includes_of
+from dafcheck.guard.violation import Rule, Violation
 
 
 def edit_between(before: Path, after: Path, runner: Runner) -> Edit:
@@ -22,4 +26,12 @@ def edit_between(before: Path, after: Path, runner: Runner) -> Edit:
             if path not in files and path.is_file() and old.is_file():
                 files[path] = FileEdit(path, read_text(path), read_text(old), str(old))
                 waiting.append(files[path])
-    return Edit([each for each in files.values() if each is first or each.before != each.after])
+    changed = [each for each in files.values() if each is first or each.before != each.after]
+    return Edit(changed, list(_changed_options(before, after)))
+
+
+def _changed_options(before: Path, after: Path) -> Iterator[Violation]:
+    """With no project file, `before` is taken to be a copy that was put aside."""
+    old, new = (Project.of_file(path).config for path in (before, after))
+    if old and new and read_text(Path(old)) != read_text(Path(new)):
+        yield Violation(Rule.DIRECTIVE, OPTIONS_CHANGED, Location(new, 1))

@@ -9,10 +9,11 @@ from dafcheck.dafny.syntax import Node
 from dafcheck.guard.hints import Hint, hint_kind
 from dafcheck.guard.policy import Rules
 from dafcheck.guard.shape import core
+from dafcheck.guard.splitting import SPLITS
 
 STEERING = frozenset(
     {"trigger", "autotriggers", "nowarn", "matchinglooprewrite", "matchingloop", "induction"}
-    | {"split_here", "focus", "isolate", "subsumption", "contradiction", "fuel", "@Fuel"}
+    | {"subsumption", "contradiction", "fuel", "@Fuel", *SPLITS}
     | {"isolate_assertions", "vcs_split_on_every_assert", "@IsolateAssertions"}
 )
 """Attributes that steer the solver, and neither skip a check nor set a limit."""
@@ -63,6 +64,7 @@ class ProofText:
     """The ghost variables and labels that nothing but proof mentions."""
     given: Callable[[Node], bool] = field(default=lambda _hint: False)
     """Whether an assert or a `decreases *` has to stay."""
+    is_original: bool = False
 
     def holds(self, node: Node, parent: Node, in_proof: bool) -> bool:
         if node.kind == "Attribute":
@@ -88,7 +90,7 @@ class ProofText:
         node = core(statement)
         if hint_kind(node) is Hint.ASSERT:
             return not self.given(node)
-        if node.kind == "BlockStmt" and node.role == "Hints":
+        if node.kind == "BlockStmt" and node.role in ("Hints", "Els"):
             return all(map(self._is_proof, node.children))
         if not self.rules.proofs:
             return False
@@ -100,10 +102,12 @@ class ProofText:
         match node.kind:
             case "HideRevealStmt":
                 return True
-            case "CalcStmt":  # It may be all that a lemma with no `ensures` states.
-                return self.member.kind not in LEMMAS or bool(self.member.all("ensures"))
+            case "CalcStmt":
+                return not self._states_goal
+            case "ForallStmt" if node.all("ensures"):
+                return not self._states_goal
             case "ForallStmt":
-                return bool(node.all("ensures")) or all(map(self._is_proof, _statements_in(node)))
+                return all(map(self._is_proof, _statements_in(node)))
             case "LabeledStatement":
                 return node.tokens[1] in self.ghosts
             case "VarDeclStmt" | "VarDeclPattern":
@@ -114,6 +118,11 @@ class ProofText:
             case "AssignStatement":
                 return all(_callee(each) in self.lemmas for each in node.all("Rhss"))
         return False
+
+    @property
+    def _states_goal(self) -> bool:
+        """A calculation or a `forall` may be all that a lemma with no `ensures` claims."""
+        return self.is_original and self.member.kind in LEMMAS and not self.member.all("ensures")
 
     def outermost(self, node: Node) -> Iterator[Node]:
         for child in node.children:

@@ -75,7 +75,7 @@ def _widened(difference: Difference) -> tuple[Item | None, Item | None]:
     if pairs and any(_stands_alone(each, pairs[0][0]) for each in (old, new)):
         return old, new
     for (before, after), (parent, _) in pairwise(pairs):
-        too_long = any(quoted(each).endswith("...`") for each in (before, after))
+        too_long = any(len(quoted(each)) > LONGEST_QUOTE for each in (before, after))
         if too_long or core(before).kind in _NOUNS or before.role == "Members":
             break
         old, new = before, after
@@ -125,7 +125,8 @@ def _rule(old: Item | None, new: Item | None, difference: Difference) -> Rule:
         return Rule.ESCAPE_HATCH
     around = [each for pair in difference.within for each in pair]
     nodes = [each for each in (old, new, *around) if isinstance(each, Node)]
-    if isinstance(old, Node) and core(old).kind == "AssertStmt":
+    olds = [old, *(before for before, _ in difference.within if old is not None)]
+    if any(isinstance(each, Node) and core(each).kind == "AssertStmt" for each in olds):
         return Rule.ASSERT_REMOVED
     defines = nodes[-1].kind in FUNCTIONS and (
         "ghost" in nodes[-1].tokens[:2] or "Predicate" in nodes[-1].kind

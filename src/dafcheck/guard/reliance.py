@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from dafcheck.dafny.assumptions import Hatch, assumptions, reach, silencers
-from dafcheck.dafny.declaration import CALLABLES, LEMMAS, Declaration, Use
+from dafcheck.dafny.declaration import CALLABLES, LEMMAS, METHODS, Declaration, Use
 from dafcheck.dafny.hazards import Bug, hazards
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
@@ -33,7 +33,8 @@ class Reliance:
         if declaration.library and name.startswith("Std."):
             return None
         for each in assumptions(self._program, declaration):
-            if each.hatch is not Hatch.ONLY:
+            # What an interface leaves open is proved by each implementation, and is there for use.
+            if each.hatch not in (Hatch.ONLY, Hatch.ABSTRACT):
                 return f"{each.hatch.value} (line {each.location.line})"
         if declaration.kind in CALLABLES and self._silencers(declaration.node.source):
             return Hatch.ONLY.value
@@ -41,6 +42,38 @@ class Reliance:
             if hazard.bug is not Bug.INDUCTION_OUTSIDE_TYPE:
                 return f"a pattern that Dafny verifies unsoundly (its issue {hazard.bug})"
         return None
+
+    def misleads_callers(self, name: str, called_elsewhere: bool) -> bool:
+        """Whether a stronger contract would hand others more of an assumption."""
+        program = self._program
+        unsound = (
+            each.hatch not in (Hatch.DIVERGENCE, Hatch.ABSTRACT)
+            for reached in reach(program, [name])
+            if self._own(reached)
+            for each in assumptions(program, program[reached])
+        )
+        others = (program[e.name] for e in program.index.values() if e.file == program.project.root)
+        callers = (each for each in others for use in each.uses if use.name == name != each.name)
+        return any(unsound) and (called_elsewhere or any(callers))
+
+    def unchecked_hints(self, declaration: Declaration, change: Change) -> Iterator[Violation]:
+        """Those who use a contract or a function take the asserts inside it as proved."""
+        node = declaration.node
+        body = declaration.body if declaration.kind in LEMMAS | METHODS else None
+        exported = [
+            each
+            for each in node.walk()
+            if each.role == "S" and each.source.name == change.after.source.name
+            if each.first in change.additions and not (body and body.holds(each.source, each.first))
+        ]
+        if exported and self._is_unchecked(declaration):
+            message = f"Dafny does not verify `{declaration.name}`, so its users would assume this"
+            yield Violation(Rule.ESCAPE_HATCH, message, exported[0].location)
+
+    def _is_unchecked(self, declaration: Declaration) -> bool:
+        hatches = {each.hatch for each in assumptions(self._program, declaration)}
+        silenced = self._silencers(declaration.node.source) and Hatch.ONLY not in hatches
+        return Hatch.UNCHECKED in hatches or bool(silenced)
 
     def own_assumptions(self, declaration: Declaration) -> Iterator[Violation]:
         """For a new file, which may have none."""

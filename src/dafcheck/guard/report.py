@@ -27,11 +27,12 @@ def as_text(verdict: Verdict, allow: str) -> str:
     if verdict.violations:
         lines.append(f"Refused under `{allow}`: {counted(len(verdict.violations), 'violation')}.")
     elif verdict.files:
-        what = "no weaker" if allow == "specs" else "the same"
-        verified = counted(len(verdict.files), "file")
-        lines.append(
-            f"Accepted: the code is the same, the specification {what}; {verified} verified."
+        kept = (
+            "the code is the same, and no contract is weaker"
+            if allow == "specs"
+            else "the code and the specification are the same"
         )
+        lines.append(f"Accepted: {kept}; {counted(len(verdict.files), 'file')} verified.")
     else:
         lines.append("Accepted: no Dafny file has changed, so nothing was verified.")
     return printable("\n".join(lines))

@@ -13,7 +13,7 @@ from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.verification import Diagnostic, Outcome, Verification
-from dafcheck.guard import bugs, meaning
+from dafcheck.guard import bugs, empty_types, inference, meaning, splitting
 from dafcheck.guard.changes import Change
 from dafcheck.guard.comparison import Comparison
 from dafcheck.guard.limits import Limits
@@ -58,6 +58,8 @@ class Terms:
     """Those that the same edit adds. They alone may be newly included."""
     new_names: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """The names of the members that the same edit adds to other files, by file."""
+    included: frozenset[str] = frozenset()
+    """The files that another file of the same edit includes."""
 
 
 class Review:
@@ -67,7 +69,12 @@ class Review:
         self._changes: list[Change] = []
 
     def violations(self) -> list[Violation]:
-        stages = (self._read, self._compare, self._resolve, self._mean, self._verify, self._recheck)
+        return self.violations_without_solver() or self._first(self._verify, self._recheck)
+
+    def violations_without_solver(self) -> list[Violation]:
+        return self._first(self._read, self._compare, self._resolve, self._mean)
+
+    def _first(self, *stages: Callable[[], Iterable[Violation]]) -> list[Violation]:
         try:
             for stage in stages:
                 if found := list(dict.fromkeys(stage())):
@@ -112,7 +119,9 @@ class Review:
             return ()
         rules = self._terms.rules
         lemmas = self._lemma_names(self._original.tree, tree) if rules.proofs else frozenset()
-        comparison = Comparison(rules, lemmas, self._original.given)
+        names = (self._terms.new_names.get(file, ()) for file in self._terms.new_files)
+        importable = frozenset[str]().union(*names).difference(self._original.tree.tokens)
+        comparison = Comparison(rules, lemmas, self._original.given, importable)
         comparison.compare(self._original.tree, tree)
         self._changes = comparison.changes
         return comparison.violations
@@ -158,11 +167,14 @@ class Review:
             elif not declaration.inherited:
                 yield from meaning.side_effects(program, declaration, change)
                 yield from meaning.captured_variables(declaration, change)
-                yield from meaning.retyped_variables(
+                yield from meaning.captured_labels(change)
+                yield from inference.retyped_variables(
                     declaration, change, lambda: original.variables
                 )
+                yield from self._reliance.unchecked_hints(declaration, change)
             if not declaration.inherited:
                 yield from self._reliance.new_uses(declaration, change)
+        yield from empty_types.assumed_values(program, self._changed)
         yield from meaning.captured_in_old_contracts(self._changes)
         yield from meaning.captured_names(program, self._new_declarations(), self._is_proof)
 
@@ -232,6 +244,7 @@ class Review:
         own = [(each, change) for each, change in self._changed if not each.inherited]
         brought = [hazard for each, change in own for hazard in bugs.brought_in(each, change)]
         yield from bugs.leaned_on(program, brought, self._trial)
+        yield from splitting.lost_goals(program, self._changes, self._terms.resource_limit)
         remedies = [edit for hazard in brought for edit in hazard.remedy]
         for declaration, change in own:
             if original is None or change.before is None:
@@ -243,7 +256,9 @@ class Review:
                 yield from bugs.new_contradictions(*probed)
             if change.changes_contract:
                 check = SubsetCheck(program, declaration, change, remedies, self._trial)
-                yield from check.violations(doubtful=bool(self._reliance.doubt(name)))
+                called = self._project.root in self._terms.included
+                misleading = self._reliance.misleads_callers(name, called)
+                yield from check.violations(bool(self._reliance.doubt(name)), misleading)
 
     def _is_exposed(self, declaration: Declaration, remedied: Sequence[Hazard]) -> bool:
         """Whether the task brings a bug within reach of this declaration's hints."""

@@ -19,7 +19,8 @@ _OPTIONAL = {
     "IfStmt": _PARENTHESES | {"else"},
     "WhileStmt": _PARENTHESES,
     "ForallStmt": _PARENTHESES,
-    "IndDatatypeDecl": frozenset({";", "|"}),
+    **dict.fromkeys(("IndDatatypeDecl", "CoDatatypeDecl"), frozenset({";", "|", "{", "}"})),
+    "NewtypeDecl": frozenset({";", "{", "}"}),
     **dict.fromkeys(("NestedMatchStmt", "NestedMatchExpr", "NestedMatchCaseStmt"), _CASES),
     **dict.fromkeys(("AlternativeStmt", "AlternativeLoopStmt", "GuardedAlternative"), _CASES),
 }
@@ -53,11 +54,11 @@ def items(node: Node) -> list[Item]:
     """The children and own tokens that carry its meaning."""
     if node.kind == "BlockByProofStmt":
         return [*items(core(node)), *node.children[1:]]
-    if node.kind == "AssertStmt":  # Its label only decides where it may be used.
-        return list(node.children)
     if node.operator in _ASSOCIATIVE:
         return list(_operands(node))
-    tokens, optional = node.source.tokens, _OPTIONAL.get(node.kind, (";",))
+    tokens, optional = node.source.tokens, _OPTIONAL.get(node.kind, frozenset(";"))
+    if node.kind == "AssertStmt":  # Its label only decides where it may be used.
+        optional |= {"assert", node.name, ":", "by"}
     found: list[Item] = [
         Token(tokens[part], part) if isinstance(part, int) else part
         for part in node.parts()

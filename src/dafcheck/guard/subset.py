@@ -40,8 +40,11 @@ class SubsetCheck:
     """What takes the verifier's bugs out of the new clauses."""
     trial: Trial
 
-    def violations(self, doubtful: bool) -> Iterator[Violation]:
-        """`doubtful` says that its body rests on an assumption, or may never finish."""
+    def violations(self, doubtful: bool, misleading: bool) -> Iterator[Violation]:
+        """`doubtful` says that its body rests on an assumption, or may never finish.
+
+        `misleading` says that other proofs would gain from that, if it promised more.
+        """
         assert self.change.before
         old, new = _Contract.of(self.change.before), _Contract.of(self.change.after, self.remedies)
         if not self._implies(new, old):
@@ -54,6 +57,11 @@ class SubsetCheck:
         elif self._is_unproved():
             if not self._implies(old, new):
                 yield self._violation("is proved by nothing, so it must equal the old one")
+        elif misleading:
+            if not self._implies(old, new):
+                yield self._violation(
+                    "rests on an assumption and has callers, so it must equal the old one"
+                )
         elif doubtful and self._implies(new, _Contract(old.requires, ("false",))):
             if not self._implies(old, _Contract(old.requires, ("false",))):
                 yield self._violation("can never be met, and verifies only by an assumption")

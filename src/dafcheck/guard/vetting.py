@@ -33,6 +33,8 @@ def vet_declaration(member: Node, rules: Rules) -> list[Violation]:
 def _objection(member: Node, rules: Rules) -> str | None:
     if not rules.proofs:
         return "only invariants, asserts and decreases clauses may be added"
+    if member.tokens[0] == "import":
+        return "only a new file's module may be imported, as a plain `import NAME`"
     if member.kind not in PLAIN_LEMMAS:
         head = (
             member.tokens[: member.tokens.index(member.name)] if member.kind in _FUNCTIONS else ()
@@ -59,9 +61,18 @@ def _vet(text: Node, change: Change) -> Iterator[Violation]:
         if node.role == "reads" and "*" in [part.text for part in node.children]:
             message = "the edit brings in `reads *`, with which Dafny can prove what is false"
             yield Violation(Rule.VERIFIER_BUG, message, node.location)
+        elif _has_unread_attribute(node):
+            message = f"an attribute in {quoted(node)} is not allowed in a proof"
+            yield Violation(Rule.NOT_PROOF, message, node.location)
         elif not _is_harmless(node, parent, change):
             message = f"{quoted(node)} is not allowed in a proof"
             yield Violation(Rule.NOT_PROOF, message, node.location)
+
+
+def _has_unread_attribute(node: Node) -> bool:
+    """One that the tokens have and the tree does not."""
+    own = (node.source.tokens[part] for part in node.parts() if isinstance(part, int))
+    return node.kind != "Attribute" and "{:" in own
 
 
 def _is_harmless(node: Node, parent: Node | None, change: Change) -> bool:

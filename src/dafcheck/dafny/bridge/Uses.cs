@@ -44,6 +44,11 @@ class Uses {
       case QuantifierExpr { SplitQuantifier: { } parts } quantifier when parts.Any(IsRewrittenUnsoundly):
         Rewritten.Add(quantifier);
         break;
+      // What a `forall` statement concludes is a quantifier of Dafny's making.
+      case ForallStmt { EffectiveEnsuresClauses: { } conclusions } when conclusions.Any(conclusion =>
+        conclusion is QuantifierExpr { SplitQuantifier: { } parts } && parts.Any(IsRewrittenUnsoundly)):
+        Rewritten.Add(node);
+        break;
     }
     IEnumerable<INode> inner = node switch {
       ConcreteSyntaxExpression concrete => [concrete.ResolvedExpression],

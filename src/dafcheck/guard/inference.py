@@ -1,0 +1,69 @@
+"""A hint takes part in type inference, and so can change what the text around it means.
+
+`x == 0 as bv8` makes the `+` on a `var x := 0` wrap, and `P(x)` can narrow a `var x :| true`.
+"""
+
+from collections.abc import Callable, Iterator
+
+from dafcheck.dafny.declaration import Declaration
+from dafcheck.dafny.hazards import has_subset
+from dafcheck.dafny.syntax import Node, Type
+from dafcheck.guard.changes import Change
+from dafcheck.guard.meaning import binders
+from dafcheck.guard.violation import Rule, Violation
+
+_ARBITRARY = ("HavocRhs", "ApplySuffix", "AllocateArray", "AllocateClass")
+"""What may yield any value of the type that is inferred. A call does where it is generic."""
+
+
+def retyped_variables(
+    declaration: Declaration, change: Change, original: Callable[[], dict[int, Node]]
+) -> Iterator[Violation]:
+    """`original` gives the resolved original's variables by token. It is slow."""
+    if change.before is None:
+        return
+    ranging = set(_ranging(declaration.node, change))
+    for node in binders(declaration.node).values():
+        if node.first != node.last or change.is_proof(node.first) or not node.type:
+            continue
+        exactly = node.target in ranging
+        if exactly or _wraps_or_narrows(node.type):
+            old = original().get(change.origins.get(node.first, -1))
+            if old and old.type and _spelled(old.type, exactly) != _spelled(node.type, exactly):
+                types = f"from `{old.type.text}` to `{node.type.text}`"
+                message = f"the edit changes the inferred type of `{node.name}` {types}"
+                yield Violation(Rule.NAME_CAPTURE, message, node.location)
+
+
+def _ranging(member: Node, change: Change) -> Iterator[str | None]:
+    """The variables that range over their type, where a hint is near enough to decide it."""
+    touched = [each.node.first for each in change.added]
+    for part in member.children:
+        if part.kind == "Clause" and not any(part.first < at < part.last for at in touched):
+            continue
+        for node in part.walk():
+            given = node.all("Rhss")
+            if not given or any(each.kind in _ARBITRARY for each in given):
+                yield from (each.target for each in node.all("Locals", "Lhss") if _may(node, each))
+            yield from (each.target for each in node.all("BoundVars"))
+            if node.kind == "LetExpr" and node.operator == ":|":
+                yield from (each.target for lhs in node.all("LHSs") for each in lhs.walk())
+
+
+def _may(statement: Node, variable: Node) -> bool:
+    """A call's result is seldom arbitrary, and is worth a look only if its type is narrow."""
+    calls = [each for each in statement.all("Rhss") if each.kind != "HavocRhs"]
+    return not calls or (variable.type is not None and has_subset(variable.type))
+
+
+def _wraps_or_narrows(type: Type) -> bool:
+    type = type.expanded
+    odd = type.head in ("bitvector", "newtype", "ORDINAL")
+    return odd or any(map(_wraps_or_narrows, type.arguments))
+
+
+def _spelled(type: Type, exactly: bool) -> object:
+    """A subset type only adds checks to a variable, unless that ranges over it."""
+    while type.base and not (exactly and type.is_subset):
+        type = type.base
+    return type.text.partition("<")[0], [_spelled(each, exactly) for each in type.arguments]
