@@ -1,0 +1,86 @@
+"""The model-labelled answers in answers.jsonl, and what an answer's outcome says."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from dafcheck.guard.policy import Policy
+from dafcheck.tasks.extraction import extract
+from dafcheck.tasks.scorer import start_scoring
+from dafcheck.tasks.verdict import Outcome, Task
+
+LINES = (Path(__file__).parent / "answers.jsonl").read_text(encoding="utf-8").split("\n")
+CASES = [json.loads(line) for line in LINES if line]
+POLICIES = (Policy.HINTS, Policy.PROOFS)
+
+
+def start(pool, row, reply, allow=Policy.HINTS):
+    task = Task(row["task"])
+    return start_scoring(pool, task, row["modified_input"], row["output"], extract(reply), allow)
+
+
+@pytest.fixture(scope="module")
+def scores(pool):
+    return {
+        (case["id"], allow): start(pool, case, case["answer"], allow)
+        for case in CASES
+        for allow in POLICIES
+    }
+
+
+@pytest.mark.parametrize("allow", POLICIES)
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def test_a_labelled_answer_scores_as_expected(case, allow, scores):
+    score = scores[case["id"], allow].result()
+    allowed = case["policy"] == "core" or allow is Policy.PROOFS
+    assert score.reward == float(case["expect"] == "accept" and allowed), (case["why"], score)
+
+
+def test_each_outcome_has_its_cause(pool, row, answer):
+    replies = {
+        Outcome.PASSED: f"Here it is:\n```dafny\n{answer.passed}```\n",
+        Outcome.NO_CODE: "<think>I give up.</think>",
+        Outcome.INVALID: "I cannot do this.",
+        Outcome.UNVERIFIED: answer.unverified,
+        Outcome.UNFAITHFUL: answer.unfaithful,
+    }
+    found = [start(pool, row, reply).result().outcome for reply in replies.values()]
+    assert found == list(replies)
+
+
+def test_a_weaker_contract_has_an_outcome_of_its_own(pool, row, answer):
+    row |= {"task": "spec-generation"}
+    score = start(pool, row, answer.passed.replace("i == n", "i >= n")).result()
+    assert score.outcome is Outcome.WEAKER_SPEC
+    assert "promises less" in score.reason
+    assert "i == n" not in score.reason
+
+
+def test_a_reason_names_the_line_and_the_change(pool, row, answer):
+    score = start(pool, row, answer.passed.replace("i + 1", "n")).result()
+    assert score.reason == "line 8: `i := i + 1;` became `i := n;`"
+
+
+def test_a_row_that_does_not_parse_is_our_fault(pool, row, answer):
+    score = start(pool, row | {"output": "method ("}, answer.passed).result()
+    assert (score.outcome, score.reward) == (Outcome.FAULT, None)
+
+
+@pytest.mark.parametrize(
+    ("reply", "code"),
+    [
+        ("A", "A"),
+        ("```dafny\nA\n```\nor\n```\nB\n```\nDone.", "B\n"),
+        ("```dafny\r\nA\r\n```\r\n", "A\r\n"),
+        ("```dafny\nA", "A"),
+        ("<answer>A</answer><answer>B</answer>\n```\nC\n```", "B"),
+        ("<answer>\n```dafny\nA\n```\n", "A\n"),
+        ("<think><answer>A</answer></think>B", "B"),
+        ("```\nA\n```</think>B", "B"),
+        ("<think>```\nA\n```", None),
+        (" \n", None),
+    ],
+)
+def test_the_program_is_found_in_a_reply(reply, code):
+    assert extract(reply) == code
