@@ -44,8 +44,7 @@ _KEYWORDS = {"assume": Hatch.ASSUME, "expect": Hatch.EXPECT}
 _ATTRIBUTES = {
     **dict.fromkeys(("axiom", "@Axiom"), Hatch.AXIOM),
     **dict.fromkeys(("only", "@VerifyOnly"), Hatch.ONLY),
-    # Dafny hands attributes on to Boogie, which drops whatever is marked `ignore`.
-    **dict.fromkeys(("verify", "@Verify", "selective_checking", "ignore"), Hatch.UNCHECKED),
+    **dict.fromkeys(("verify", "@Verify", "selective_checking"), Hatch.UNCHECKED),
 }
 _LOOPS = ("WhileStmt", "ForLoopStmt")
 
@@ -83,7 +82,7 @@ def assumptions(program: Program, declaration: Declaration) -> list[Assumption]:
     attributes = {node.name for node in declaration.node.all("Attributes")}
     around = set(declaration.enclosing_attributes)
     here = (declaration.node.source, declaration.name_token)
-    if around & {"verify false", "ignore"}:
+    if "verify false" in around:
         found.append(Assumption(Hatch.UNCHECKED, *here))
     if declaration.body or declaration.kind not in {*LEMMAS, *METHODS, *FUNCTIONS, "IteratorDecl"}:
         return found

@@ -46,15 +46,18 @@ def hazards_within(tree: Node) -> Iterator[Hazard]:
     """Those that any expression can hold. The tree must be resolved."""
     for node in tree.walk():
         if node.operator == "Rewritten":
-            at = node.all("BoundVars", "Domain")[-1].end
-            settings = [a for a in node.all("Attributes") if a.name == "matchinglooprewrite"]
-            remedy = (
-                (at, at, " {:matchinglooprewrite false}"),
-                *((each.start, each.end, "") for each in settings),
-            )
-            yield Hazard(Bug.REWRITTEN_QUANTIFIER, node, remedy)
+            yield Hazard(Bug.REWRITTEN_QUANTIFIER, node, tuple(_without_rewrite(node)))
         elif node.role == "reads" and any(part.tokens == ("*",) for part in node.children):
             yield Hazard(Bug.READS_EVERYTHING, node, ())
+
+
+def _without_rewrite(quantifier: Node) -> Iterator[Edit]:
+    """Nothing, for a call that gets the quantifier as a default argument."""
+    for variable in quantifier.all("BoundVars", "Domain")[-1:]:
+        yield variable.end, variable.end, " {:matchinglooprewrite false}"
+    for attribute in quantifier.all("Attributes"):
+        if attribute.name == "matchinglooprewrite":
+            yield attribute.start, attribute.end, ""
 
 
 def _self_calls(function: Declaration) -> Iterator[Hazard]:

@@ -36,14 +36,17 @@ def brought_in(declaration: Declaration, change: Change) -> list[Hazard]:
     return [
         hazard
         for hazard in hazards(declaration)
-        if hazard.remedy and (hazard.bug is Bug.REWRITTEN_QUANTIFIER or restated)
+        if hazard.bug is Bug.REWRITTEN_QUANTIFIER or (hazard.remedy and restated)
         if hazard.node.source.name == change.after.source.name
     ]
 
 
 def leaned_on(program: Program, present: Sequence[Hazard], trial: Trial) -> Iterator[Violation]:
+    for hazard in (each for each in present if not each.remedy):
+        message = "Dafny rewrites a quantifier in a default argument of this call unsoundly"
+        yield Violation(Rule.VERIFIER_BUG, f"{message}; write it out", hazard.node.location)
     remedies = {edit for hazard in present for edit in hazard.remedy}
-    if present and not (tried := trial(program, remedies, None, 1)).verified:
+    if remedies and not (tried := trial(program, remedies, None, 1)).verified:
         failing = (program[batch.declaration].node for batch in tried.failures)
         near = [h for node in failing for h in present if node.holds(node.source, h.node.first)]
         hazard = [*near, *present][0]

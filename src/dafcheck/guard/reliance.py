@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from dafcheck.dafny.assumptions import Hatch, assumptions, reach, silencers
-from dafcheck.dafny.declaration import CALLABLES, LEMMAS, METHODS, Declaration, Use
+from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, Declaration, Use
 from dafcheck.dafny.hazards import Bug, hazards
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
@@ -13,6 +13,7 @@ from dafcheck.guard.meaning import binders
 from dafcheck.guard.violation import Rule, Violation
 
 _FLOW = ("ReturnStmt", "BreakOrContinueStmt", "AssignOrReturnStmt")
+_FUEL = (("Attribute", "fuel"), ("Attribute", "@fuel"))
 
 
 class Reliance:
@@ -26,14 +27,33 @@ class Reliance:
         """What a declaration rests on that Dafny has not proved, if anything."""
 
     def _doubt(self, name: str) -> str | None:
-        return next(filter(None, map(self._own, reach(self._program, [name]))), None)
+        return next(filter(None, map(self._own, self._rests_on(name))), None)
+
+    def _rests_on(self, name: str) -> list[str]:
+        """What an interface leaves open rests on each implementation that the program has."""
+        found = list(reach(self._program, [name]))
+        while more := {new for each in found for new in self._implementations(each)} - set(found):
+            found = list(reach(self._program, [*found, *sorted(more)]))
+        return found
+
+    def _implementations(self, name: str) -> Iterator[str]:
+        declaration = self._program[name]
+        if declaration.kind in CALLABLES and not declaration.body:
+            for other in self._named(declaration.node.name):
+                # By place, since an abstract import has copies of its module's declarations.
+                bases = (self._program[n] for n in (other.refines, other.overrides) if n)
+                if any(base.location == declaration.location for base in bases):
+                    yield other.name
+
+    def _named(self, word: str) -> Iterator[Declaration]:
+        names = self._program.index
+        return (self._program[n] for n in names if n.rpartition(".")[2].partition("#")[0] == word)
 
     def _own_doubt(self, name: str) -> str | None:
         declaration = self._program[name]
         if declaration.library and name.startswith("Std."):
             return None
         for each in assumptions(self._program, declaration):
-            # What an interface leaves open is proved by each implementation, and is there for use.
             if each.hatch not in (Hatch.ONLY, Hatch.ABSTRACT):
                 return f"{each.hatch.value} (line {each.location.line})"
         if declaration.kind in CALLABLES and self._silencers(declaration.node.source):
@@ -48,7 +68,7 @@ class Reliance:
         program = self._program
         unsound = (
             each.hatch not in (Hatch.DIVERGENCE, Hatch.ABSTRACT)
-            for reached in reach(program, [name])
+            for reached in self._rests_on(name)
             if self._own(reached)
             for each in assumptions(program, program[reached])
         )
@@ -57,13 +77,15 @@ class Reliance:
         return any(unsound) and (called_elsewhere or any(callers))
 
     def unchecked_hints(self, declaration: Declaration, change: Change) -> Iterator[Violation]:
-        """Those who use a contract or a function take the asserts inside it as proved."""
+        """Those who use a contract or a function take its asserts, and its measure, as proved."""
         node = declaration.node
         body = declaration.body if declaration.kind in LEMMAS | METHODS else None
+        measures = node.all("decreases") if declaration.kind not in METHODS else ()
         exported = [
             each
             for each in node.walk()
-            if each.role == "S" and each.source.name == change.after.source.name
+            if each.role == "S" or each in measures
+            if each.source.name == change.after.source.name
             if each.first in change.additions and not (body and body.holds(each.source, each.first))
         ]
         if exported and self._is_unchecked(declaration):
@@ -93,6 +115,12 @@ class Reliance:
                 )
                 yield Violation(Rule.USES_ASSUMPTION, message, use.source.location(use.token))
 
+        for mention in _unfolded(change):
+            for used in self._named(mention.name):
+                if used.kind in FUNCTIONS and used.body and (doubt := self.doubt(used.name)):
+                    message = f"this newly unfolds `{used.name}`, which rests on {doubt}"
+                    yield Violation(Rule.USES_ASSUMPTION, message, mention.location)
+
     def _doubtful(self, declaration: Declaration, change: Change) -> Iterator[Use]:
         variables = {node.first for node in binders(declaration.node).values()}
         for use in declaration.uses:
@@ -103,6 +131,13 @@ class Reliance:
             # Only a new variable can lean on a type's unproved witness.
             elif use.token in variables and self._own(use.name):
                 yield use
+
+
+def _unfolded(change: Change) -> Iterator[Node]:
+    """The names in each new `reveal` and `{:fuel}`. They are no `Use`, since they call nothing."""
+    for node in (node for added in change.added for node in added.node.walk()):
+        if node.kind == "HideRevealStmt" or (node.kind, node.name.lower()) in _FUEL:
+            yield from (part for part in node.walk() if part.name)
 
 
 def _is_the_originals(

@@ -10,15 +10,20 @@ namespace DafCheck;
 /// </summary>
 class Uses {
   public readonly List<(Declaration Used, Token At)> Found = [];
-  /// <summary>Quantifiers that Dafny rewrote around a call or a let, which it does unsoundly (its issue 6158).</summary>
+  /// <summary>
+  /// Quantifiers that Dafny rewrote around a call or a let, which it does unsoundly (its issue 6158). One of Dafny's
+  /// making, as for a `forall` statement or a default argument, is given as the smallest written thing that holds it.
+  /// </summary>
   public readonly HashSet<INode> Rewritten = new(ReferenceEqualityComparer.Instance);
   readonly HashSet<INode> seen = new(ReferenceEqualityComparer.Instance);
+  INode holder;
 
   public Uses(Declaration declaration, Branch written) {
     var at = declaration.NameNode.StartToken;
     Add(Export.TypeOf(declaration), at);
     (declaration as TopLevelDeclWithMembers)?.Traits.ForEach(trait => Add(trait, at));
     Visit(written, at);
+    holder = declaration;
     // Attributes such as `{:autocontracts}` and `{:autoReq}` add to what was written.
     Parts.Of(declaration).ForEach(part => Visit(part.Node, at));
   }
@@ -28,7 +33,7 @@ class Uses {
     // Parts come first, so that a use is placed at the smallest written thing that holds it.
     branch.Parts.ForEach(part => Visit(part, at));
     if (branch.Node is not (null or Declaration)) {
-      Visit(branch.Node, at);
+      Visit(holder = branch.Node, at);
     }
   }
 
@@ -41,13 +46,8 @@ class Uses {
       case FunctionCallExpr call: Found.Add((call.Function, at)); break;
       case MemberSelectExpr select: Found.Add((select.Member, at)); break;
       case TypeUnaryExpr conversion: Add(conversion.ToType, at); break;
-      case QuantifierExpr { SplitQuantifier: { } parts } quantifier when parts.Any(IsRewrittenUnsoundly):
-        Rewritten.Add(quantifier);
-        break;
-      // What a `forall` statement concludes is a quantifier of Dafny's making.
-      case ForallStmt { EffectiveEnsuresClauses: { } conclusions } when conclusions.Any(conclusion =>
-        conclusion is QuantifierExpr { SplitQuantifier: { } parts } && parts.Any(IsRewrittenUnsoundly)):
-        Rewritten.Add(node);
+      case QuantifierExpr { SplitQuantifier: { } parts } when parts.Any(IsRewrittenUnsoundly):
+        Rewritten.Add(holder);
         break;
     }
     IEnumerable<INode> inner = node switch {
