@@ -1,6 +1,7 @@
 """An audit, which flows one way: claims, contracts, findings, the two passes, verdicts."""
 
 import difflib
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -21,10 +22,12 @@ from dafcheck.dafny.pool import Runner
 from dafcheck.dafny.toolchain import versions
 from dafcheck.errors import InputError
 from dafcheck.models.choice import Access, open_backend
-from dafcheck.text import listed
+from dafcheck.text import listed, printable
 from dafcheck.version import __version__
 
 DAFNY = "Dafny"
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,9 @@ class Auditor:
         chosen = _chosen(claims.claims, only)
         domain = domain or claims.domain or _domain_of(claims)
         waivers, judge, gatherer = Waivers(claims.path), self._judge(domain), self._gatherer()
+        for name in waivers.orphans(claims.claims):
+            said = f"{waivers.path}: the waiver for `{name}` is unused: no claim has that name."
+            logger.warning("%s", printable(said))
         results = self._gathered(gatherer, chosen)
         if judge.asker.backend or self.access.replies:
             results = judged(results, judge)

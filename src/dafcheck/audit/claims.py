@@ -24,7 +24,7 @@ class _Entry(BaseModel):
 
     requirement: Annotated[str, Field(pattern=r"\S", max_length=MAX_REQUIREMENT)]
     lemmaName: _Name | Annotated[list[_Name], Field(min_length=1)] | None
-    file: _Name | None = None
+    file: Annotated[_Name, Field(pattern=r"^[^\x00]*$")] | None = None
     dafnyCode: Annotated[str, Field(pattern=r"\S", max_length=MAX_CODE)] | None = None
     expected: str | None = None
 

@@ -46,7 +46,9 @@ class Failure:
 
     @property
     def related(self) -> list[tuple[Diagnostic, str]]:
-        return list(zip(self.error.related, self.related_quotes, strict=True))
+        """With no quote for the error's own line, which has been shown."""
+        pairs = zip(self.error.related, self.related_quotes, strict=True)
+        return [(each, "" if each.location == self.error.location else q) for each, q in pairs]
 
 
 @dataclass(frozen=True)

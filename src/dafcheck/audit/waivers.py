@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from dafcheck.audit.claims import Claim
 from dafcheck.audit.finding import Finding, Weakening
 from dafcheck.audit.result import ClaimResult, Status
 from dafcheck.audit.verdicts import by_the_model
@@ -22,7 +23,7 @@ COMPARISON = "the model's comparison"
 class Waiver(BaseModel):
     """Users commit these, so `fingerprint` and `_label` must give the same in every release."""
 
-    model_config = ConfigDict(strict=True, frozen=True, extra="allow")
+    model_config = ConfigDict(strict=True, frozen=True, extra="allow", str_strip_whitespace=True)
 
     lemmaName: str
     requirement: str
@@ -62,6 +63,11 @@ class Waivers:
         for waiver in self._file.waivers:
             self._by_name.setdefault(waiver.lemmaName, []).append(waiver)
 
+    def orphans(self, claims: Sequence[Claim]) -> list[str]:
+        """The names that have a waiver and no claim, as after a renaming."""
+        claimed = {", ".join(each.names) for each in claims}
+        return [name for name in self._by_name if name not in claimed]
+
     def applied(self, result: ClaimResult) -> ClaimResult:
         named = self._by_name.get(result.name, [])
         if result.status is not Status.DISPUTED or not named:
@@ -85,7 +91,7 @@ class Waivers:
         """For its defects that are not yet waived; if there are none, for a model's dispute."""
         assert self.path
         mark = fingerprint(result)
-        claim = (result.name, result.requirement)
+        claim = (result.name, result.requirement.strip())
         kept = [
             each
             for each in self._file.waivers

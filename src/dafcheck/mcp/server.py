@@ -4,6 +4,7 @@ import contextlib
 import functools
 import inspect
 import threading
+import warnings
 from collections.abc import Awaitable, Callable
 
 import anyio.to_thread
@@ -29,7 +30,9 @@ _WARM_UP = "lemma Grows(n: nat) requires n > 0 ensures 2 * n > n {}\n"
 
 def serve(auditor: Auditor) -> None:
     """Until the client closes standard input."""
-    server = FastMCP("dafcheck", _INSTRUCTIONS, log_level="WARNING")
+    # pydantic-settings warns about the SDK's own settings class, which no user can mend.
+    with warnings.catch_warnings(action="ignore"):
+        server = FastMCP("dafcheck", _INSTRUCTIONS, log_level="WARNING")
     server._mcp_server.version = __version__  # FastMCP would give the SDK's version as ours.
     tools = Tools(auditor)
     for tool in (tools.audit, tools.explain, tools.guard, tools.verify):
