@@ -1,0 +1,1 @@
+from workspace import space  # noqa: F401

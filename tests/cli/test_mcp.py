@@ -1,0 +1,110 @@
+"""`dafcheck mcp`, through the SDK's own client. One server answers every test."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from anyio.from_thread import start_blocking_portal
+from mcp import ClientSession, StdioServerParameters, stdio_client
+from workspace import EXAMPLES
+
+from dafcheck.version import __version__
+
+
+class Client:
+    def __init__(self, portal, session, folder):
+        self.portal, self.session, self.folder = portal, session, folder
+        self.server = portal.call(session.initialize).serverInfo
+
+    def call(self, tool, **arguments):
+        result = self.portal.call(self.session.call_tool, tool, arguments)
+        return result.isError, result.content[0].text
+
+    def answer(self, tool, **arguments):
+        failed, text = self.call(tool, **arguments)
+        assert not failed, text
+        return text
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mcp")
+    for name in ("bank", "fix"):
+        shutil.copytree(EXAMPLES / name, folder / name)
+    arguments = ["-m", "dafcheck", "mcp", "--jobs", "1"]
+    server = StdioServerParameters(
+        command=sys.executable, args=arguments, env=dict(os.environ), cwd=folder
+    )
+    with (
+        (folder / "log").open("w") as log,
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(stdio_client(server, log)) as streams,
+        portal.wrap_async_context_manager(ClientSession(*streams)) as session,
+    ):
+        yield Client(portal, session, folder)
+
+
+def test_it_has_four_described_tools_that_only_read(client):
+    tools = client.portal.call(client.session.list_tools).tools
+    assert (client.server.name, client.server.version) == ("dafcheck", __version__)
+    assert [tool.name for tool in tools] == ["audit", "explain", "guard", "verify"]
+    assert all(tool.description and tool.annotations.readOnlyHint for tool in tools)
+    assert (client.folder / "log").read_text() == ""
+
+
+def test_audit_takes_a_file_or_entries_and_a_finding_is_no_error(client):
+    assert "5 claims: 2 disputed, 3 unjudged." in client.answer("audit", claims="bank/claims.json")
+    entries = [{"requirement": "r", "lemmaName": "FeeNeverOverdraws"}]
+    report = client.answer("audit", claims=entries, dfy="bank/bank.dfy", format="json")
+    assert json.loads(report)["results"][0]["weakeningType"] == "unproved"
+
+
+def test_explain_sees_an_edit_between_calls(client):
+    path = client.folder / "edited.dfy"
+    path.write_text("lemma L(n: nat) requires n < 0 ensures n == 4 {}")
+    assert "defect[impossible-premise]" in client.answer("explain", file=path.name)
+    path.write_text("function Up(n: nat): nat { n + 1 }\nlemma L() ensures Up(3) == 4 {}")
+    assert "1 contract: 1 with no finding." in client.answer("explain", file=path.name)
+
+
+@pytest.mark.parametrize(("after", "accepted"), [("after", True), ("cheat", False)])
+def test_guard_judges_an_edit(client, after, accepted):
+    said = client.answer("guard", before="fix/before.dfy", after=f"fix/{after}.dfy", format="json")
+    assert json.loads(said)["accepted"] is accepted
+
+
+def test_guard_compares_the_working_tree_with_a_revision(client):
+    tracked = shutil.copy(client.folder / "fix/before.dfy", client.folder / "tracked.dfy")
+    author = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
+    for command in (["init"], ["add", tracked.name], [*author, "commit", "-m", "Start"]):
+        subprocess.run(["git", *command], cwd=client.folder, check=True, capture_output=True)
+    shutil.copy(client.folder / "fix/cheat.dfy", tracked)
+    said = client.answer("guard", base="HEAD", paths=[tracked.name], format="json")
+    assert json.loads(said)["violations"][0]["location"]["file"] == tracked.name
+
+
+def test_verify_gives_dafnys_errors_for_a_file_or_code(client):
+    assert client.answer("verify", file="fix/after.dfy").startswith("Verified: ")
+    failed = client.answer("verify", code="lemma L() ensures 2 < 1 {}")
+    assert failed.startswith("code(1,") and "Not verified: " in failed
+    assert "closeparen expected" in client.answer("verify", code="lemma L( {")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "said"),
+    [
+        ("audit", {"claims": "-"}, "there is no such file"),
+        ("audit", {"claims": [{"requirement": "r"}]}, '"lemmaName" is missing'),
+        ("explain", {"file": "bank/bank.dfy", "names": ["DepositAdd"]}, "did you mean"),
+        ("guard", {"before": "fix/before.dfy"}, "give either"),
+        ("verify", {}, "give either"),
+        ("verify", {"file": 3}, "valid string"),
+    ],
+)
+def test_bad_input_is_a_tool_error_and_the_server_goes_on(client, tool, arguments, said):
+    failed, text = client.call(tool, **arguments)
+    assert failed and said in text
+    assert client.answer("verify", code="lemma L() ensures 1 < 2 {}").startswith("Verified")
