@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import sys
-from itertools import combinations
+from itertools import combinations, count
 
 import psutil
 import pytest
@@ -17,11 +17,17 @@ from dafcheck.tasks.checker import Checker, Submission
 NO_DAFNY = {"DOTNET_GCHeapHardLimit": "1"}
 """.NET cannot start in one byte, so a run gives only the verdicts that it was handed down."""
 
+_first_holes = count()
+
 
 def slow(program, holes):
-    """With a true assertion, the pigeonhole principle. Z3 needs a second for 7, and fails 12."""
+    """With a true assertion, the pigeonhole principle. Z3 needs a second for 7, and fails 12.
+
+    The holes have new numbers each time, so that no earlier proof can be reused.
+    """
+    first = next(_first_holes)
     pigeons = [f"p{number}" for number in range(holes + 1)]
-    housed = " && ".join(f"0 <= {pigeon} < {holes}" for pigeon in pigeons)
+    housed = " && ".join(f"{first} <= {pigeon} < {first + holes}" for pigeon in pigeons)
     shared = " || ".join(f"{one} == {other}" for one, other in combinations(pigeons, 2))
     claim = f"assert forall {', '.join(pigeons)} :: {housed} ==> {shared};"
     return program.replace("i := 0;", f"{claim}\n  i := 0;")
@@ -57,7 +63,9 @@ def interrupt(single, row):
             return next((each for each in found if each and each not in hit), None)
 
         for _ in range(times):
-            hit.add(found := wait_until(solver))
+            found = wait_until(lambda: solver() or verdict.done())
+            assert found is not True, f"Z3 was never seen at work on it: {verdict.result()}"
+            hit.add(found)
             act(found)
         return verdict.result(PATIENCE)
 
