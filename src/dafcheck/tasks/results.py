@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, field_validator, model_validator
 
 from dafcheck.dafny.toolchain import versions
 from dafcheck.models.backend import Stop
@@ -40,6 +40,19 @@ class Result(BaseModel, frozen=True):
     """`Submission.key`. A run that resumes takes over only a result with the key it would give."""
     diff: str = ""
     """From the row's input to the answer, if that failed."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, record: object) -> object:
+        """A file that has been through a table has null for each empty cell."""
+        if not isinstance(record, dict):
+            return record
+        return {name: value for name, value in record.items() if value is not None}
+
+    @field_validator("versions")
+    @classmethod
+    def _in_order(cls, found: dict[str, str]) -> dict[str, str]:
+        return dict(sorted(found.items()))
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
