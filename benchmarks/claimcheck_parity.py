@@ -16,6 +16,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -115,6 +116,21 @@ class Mock(BaseHTTPRequestHandler):
         self.wfile.write(text.encode())
 
 
+@contextmanager
+def mock_environment(cache: Path) -> Iterator[dict[str, str]]:
+    """Serve the mock, and give the variables that point a program at it."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Mock) as mock:
+        threading.Thread(target=mock.serve_forever, daemon=True).start()
+        try:
+            yield {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ} | {
+                "ANTHROPIC_API_KEY": "dummy-key-for-the-mock",
+                "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{mock.server_port}",
+                "DAFCHECK_CACHE": str(cache),
+            }
+        finally:
+            mock.shutdown()
+
+
 def fields(value: object, path: str = "") -> Iterator[str]:
     """The path and JSON type of everything in it."""
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
@@ -177,16 +193,9 @@ def compare_all(comparison: Comparison, data: Path, scratch: Path) -> None:
 @click.command(help=__doc__)
 @click.argument("checkout", type=click.Path(exists=True, resolve_path=True, path_type=Path))
 def main(checkout: Path) -> None:
-    with ThreadingHTTPServer(("127.0.0.1", 0), Mock) as mock, tempfile.TemporaryDirectory() as tmp:
-        threading.Thread(target=mock.serve_forever, daemon=True).start()
-        environment = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ} | {
-            "ANTHROPIC_API_KEY": "dummy-key-for-the-mock",
-            "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{mock.server_port}",
-            "DAFCHECK_CACHE": tmp,
-        }
+    with tempfile.TemporaryDirectory() as scratch, mock_environment(Path(scratch)) as environment:
         comparison = Comparison(checkout, environment)
-        compare_all(comparison, checkout / "test/integration", Path(tmp))
-        mock.shutdown()
+        compare_all(comparison, checkout / "test/integration", Path(scratch))
     agreed, claims, missing = comparison.agreed, comparison.claims, comparison.missing
     click.echo(f"{agreed} of {claims} statuses agree; {len(missing)} fields are missing from ours.")
     sys.exit(agreed < claims or bool(missing))
