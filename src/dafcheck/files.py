@@ -34,9 +34,19 @@ def parse_json(text: str, name: str, *, first_line: int = 1) -> Any:
         return json.loads(text)
     except json.JSONDecodeError as error:
         place = f"{name}:{error.lineno + first_line - 1}:{error.colno}"
-        raise InputError(f"{place}: this is not valid JSON: {error.msg}") from None
+        raise InputError(f"{place}: this is not valid JSON: {_cause(error)}") from None
     except (RecursionError, ValueError):
         raise InputError(f"{name}:{first_line}: this JSON is too deep or too large") from None
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    """Python words the two commonest slips only as what it expected in their place."""
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON has no comments"
+    if before.endswith(",") and rest.startswith(("]", "}")):
+        return f"remove the comma before this `{rest[0]}`"
+    return error.msg
 
 
 @contextlib.contextmanager

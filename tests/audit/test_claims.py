@@ -23,7 +23,8 @@ def inline(code, name="L"):
     [
         ("", ": there are no claims in it"),
         ("[]", ": there are no claims in it"),
-        ('[\n{"requirement": "x",}]', ":2:21: this is not valid JSON"),
+        ('[\n{"requirement": "x",}]', ":2:21: this is not valid JSON: remove the comma"),
+        ("[\n// to do\n]", ":2:1: this is not valid JSON: JSON has no comments"),
         ("[" * 100_000, ":1: this JSON is too deep"),
         ("7", ": expected an array of claims"),
         (json.dumps(GOOD), ": expected an array of claims"),

@@ -115,9 +115,8 @@ def _chosen(claims: Sequence[Claim], only: Sequence[str]) -> list[tuple[int, Cla
 
 
 def _domain_of(claims: Claims) -> str:
-    """It is in every stored reply's key, so it must not depend on where the project is kept."""
-    first = next((each.file for each in claims.claims if each.file), None)
-    return first.stem if first else "unknown"
+    """It is in every stored reply's key, so it depends on neither a folder nor an order."""
+    return min((each.file.stem for each in claims.claims if each.file), default="unknown")
 
 
 def _codeless(index: int, claim: Claim) -> ClaimResult:
