@@ -49,6 +49,11 @@ def test_each_outcome_has_its_cause(pool, row, answer):
     assert found == list(replies)
 
 
+@pytest.mark.parametrize("reply", ["// No idea.", "/* never closed", "\ufeff", "\x00", "\ud800"])
+def test_an_answer_with_no_declaration_scores_nothing(pool, row, reply):
+    assert start(pool, row, reply).result().reward == 0
+
+
 def test_a_weaker_contract_has_an_outcome_of_its_own(pool, row, answer):
     row |= {"task": "spec-generation"}
     score = start(pool, row, answer.passed.replace("i == n", "i >= n")).result()

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from dafcheck.dafny.assumptions import escape_hatches
 from dafcheck.dafny.declaration import FUNCTIONS
+from dafcheck.dafny.location import Location
 from dafcheck.dafny.syntax import Node
 from dafcheck.guard.alignment import Difference
 from dafcheck.guard.policy import Rules
@@ -42,7 +43,8 @@ def quoted(node: Node, last: int | None = None) -> str:
 
 def of_removal(member: Node, container: Node) -> Violation:
     rule = Rule.SPEC_CHANGED if member.all("ensures") else Rule.CODE_CHANGED
-    line = container.source.location(max(container.first, 0))
+    source = container.source
+    line = source.location(container.first) if source.tokens else Location(source.name, 1)
     return Violation(rule, f"{signature(member)} was removed or renamed", line)
 
 
