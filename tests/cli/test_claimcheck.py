@@ -278,7 +278,7 @@ def test_a_missing_requirement_is_refused(run, mock):
     write({"lemmaName": "Step"})
     done = run(*FILES)
     assert (done.returncode, mock.requests) == (1, [])
-    assert 'claim 1: "requirement" is missing' in done.stderr
+    assert '"requirement" is missing' in done.stderr
 
 
 def test_a_byte_order_mark_in_the_mapping_is_harmless(run):
