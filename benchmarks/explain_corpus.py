@@ -41,6 +41,10 @@ class Explained:
         return list(dict.fromkeys(filter(None, [self.raised, *errors, *bugs])))
 
     @property
+    def unverified(self) -> int:
+        return sum(each.status is Status.VERIFY_FAILED for each in self.results)
+
+    @property
     def tally(self) -> Tally:
         return sum((each.tally for each in self.results), Tally())
 
@@ -71,7 +75,7 @@ def rows(done: Explained) -> Iterator[dict]:
 def progress(done: Explained) -> str:
     tally = done.tally
     counts = (
-        f"{len(done.results)} contracts, {tally.attempted} probes, "
+        f"{len(done.results)} contracts, {done.unverified} unverified, {tally.attempted} probes, "
         f"{tally.unresolved} unresolved, {tally.exhausted} exhausted"
     )
     said = f"{done.seconds:6.1f} s  {done.file.name}: {'refused' if done.refused else counts}"
@@ -91,7 +95,7 @@ def totals(corpus: Sequence[Explained]) -> dict[str, object]:
         "  refused as input": sum(each.refused for each in corpus),
         "  with a traceback or fault": sum(bool(each.faults) for each in corpus),
         "contracts": len(results),
-        "  that do not verify": sum(each.status is Status.VERIFY_FAILED for each in results),
+        "  that do not verify": sum(each.unverified for each in corpus),
         "  with a defect": sum(bool(each.defects) for each in results),
         "probes": tally.attempted,
         "  unresolved": share(tally.unresolved),

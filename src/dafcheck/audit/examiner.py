@@ -138,7 +138,7 @@ def _line_of(program: Program, error: Diagnostic) -> str:
 def _probed(
     program: Program, examined: dict[Declaration, Examination], prover: Prover
 ) -> dict[Declaration, Examination]:
-    trust = Trust(program)
+    trust = Trust(program, examined)
 
     def examine(declaration: Declaration) -> Inquiry[Examination]:
         examination = examined[declaration]

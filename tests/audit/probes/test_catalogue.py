@@ -2,6 +2,7 @@ import pytest
 
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probes import catalogue
+from dafcheck.audit.probes.subject import Subject
 from dafcheck.dafny.faults import Crash
 from dafcheck.dafny.location import Location
 
@@ -29,7 +30,7 @@ def raising(error):
 def conclude(monkeypatch, *searching):
     monkeypatch.setattr(catalogue, "DECISIVE", (silent, silent, silent))
     monkeypatch.setattr(catalogue, "SEARCHING", searching)
-    inquiry = catalogue.inquire(None)
+    inquiry = catalogue.inquire(Subject(None, None, proved=True))
     try:
         next(inquiry)
         while True:

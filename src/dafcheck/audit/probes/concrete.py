@@ -22,6 +22,14 @@ class Record:
     names: tuple[str, ...]
     fields: tuple[Concrete, ...]
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """A recursive function is looked up by each tail of its argument in turn."""
+        return hash((self.constructor, self.fields))
+
     @classmethod
     def tuple_of(cls, fields: Iterable[Concrete]) -> "Record":
         held = tuple(fields)

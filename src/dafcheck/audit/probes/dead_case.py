@@ -45,7 +45,7 @@ def _reached(subject: Subject) -> set[Node]:
     """The expressions that some input is seen to reach. Those need no attempt."""
     samples = Samples.of(subject)
     covered = samples.covered
-    samples.evaluator.visited.clear()
+    samples.evaluator.forget()
     for case in covered[:: len(covered) // MOST_SAMPLES + 1]:
         for each in subject.conclusions:
             samples.evaluator.value(each, bindings(case))
@@ -110,6 +110,8 @@ def _is_portable(subject: Subject, nodes: tuple[Node, ...], within: Declaration 
     declaration = subject.declaration
     results = {each.target for each in declaration.node.all("Outs", "Result")}
     if any(is_two_state(each) or variables(each) & results for each in nodes):
+        return False
+    if any(map(subject.is_about_the_new_object, nodes)):
         return False
     parts = [part for each in nodes for part in each.walk()]
     if declaration.clauses("modifies") and any(_reads_heap(subject, each) for each in parts):

@@ -80,6 +80,24 @@ def contract_like(declaration: Declaration) -> Draft:
     )
 
 
+def caller_like(declaration: Declaration) -> Draft:
+    """As `contract_like`, with the results named by `result_name`."""
+    names = {each.target: result_name(declaration, each) for each in declaration.node.all("Outs")}
+    ensures = declaration.clauses("ensures")
+    mentions = (node for each in ensures for node in each.walk() if not node.children)
+    return replace(
+        contract_like(declaration),
+        results=tuple(_as_declared(e, names[e.target]) for e in declaration.node.all("Outs")),
+        ensures=texts(ensures, {e: names[e.target] for e in mentions if e.target in names}),
+    )
+
+
+def result_name(declaration: Declaration, result: Node) -> str:
+    """Its own, unless that would hide the method from a call, as in `max() returns (max: int)`."""
+    hides = result.name == declaration.node.name
+    return fresh_name(declaration, result.name) if hides else result.name
+
+
 def restated(declaration: Declaration, requires: tuple[str, ...]) -> Draft:
     """With other premises and its own body, in which a call of itself is a call of the probe."""
     statements = declaration.body.children if declaration.body else ()
@@ -101,8 +119,8 @@ def restated(declaration: Declaration, requires: tuple[str, ...]) -> Draft:
     )
 
 
-def _as_declared(formal: Node) -> str:
-    return ("ghost " if "ghost" in formal.tokens[:2] else "") + parameter(formal)
+def _as_declared(formal: Node, name: str | None = None) -> str:
+    return ("ghost " if "ghost" in formal.tokens[:2] else "") + parameter(formal, name)
 
 
 def parameter(formal: Node, name: str | None = None) -> str:

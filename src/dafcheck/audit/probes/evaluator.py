@@ -24,12 +24,15 @@ from dafcheck.dafny.syntax import Node, Type
 
 STEPS = 20_000
 """For one expression. Steps are counted, not seconds, so that findings can be repeated."""
-ALL_STEPS = 1_000_000
-"""For one declaration: a few seconds. After that, everything is undefined."""
+ALL_STEPS = 400_000
+"""For one declaration: under a second. After that, everything is undefined."""
 DEEPEST_CALL = 40
 
 type Bindings = Mapping[str | None, Concrete]
 """By `Node.target`."""
+
+type _Signature = tuple[tuple[Node, ...], tuple[Node, ...], Node]
+"""A function's parameters, premises and body."""
 
 _THIS, _OLD = "this", "old"
 _PARTIAL = (Undefined, LookupError, ArithmeticError, TypeError, ValueError, AttributeError)
@@ -42,9 +45,18 @@ class Evaluator:
         self._limit = 0
         self._depth = 0
         self._guards: dict[Node, list[Node]] = {}
+        self._meanings: dict[Node, tuple[Declaration | None, tuple[str, ...] | None]] = {}
+        self._arguments: dict[Node, Sequence[Node]] = {}
+        self._results: dict[tuple[object, ...], Concrete] = {}
+        self._signatures: dict[Declaration, _Signature] = {}
         self.steps = 0
         self.visited: set[Node] = set()
-        """Every expression that has been reached, for whoever clears it first."""
+        """Every expression that has been reached since `forget`."""
+
+    def forget(self) -> None:
+        """A call whose result is remembered would reach nothing in its function."""
+        self.visited.clear()
+        self._results.clear()
 
     def value(self, node: Node, bindings: Bindings) -> Concrete | None:
         """None where it is undefined."""
@@ -95,21 +107,27 @@ class Evaluator:
         return values[0] if len(values) == 1 else Record.tuple_of(values)
 
     def _name(self, node: Node, bindings: Bindings) -> Concrete:
-        if node.target and node.target.startswith("$"):
+        if node.target and node.target[0] == "$":
             return bindings[node.target]
-        declared = self._program[node.target] if node.target else None
+        declared, names = self._meanings.get(node) or self._meaning(node)
         if declared and declared.kind == "ConstantField":
             return self._value(declared.node["Rhs"], self._receiver(declared, node, bindings))
         if declared and declared.kind in FUNCTIONS:
             receiver = self._receiver(declared, node, bindings)
             return lambda *arguments: self._call(declared, arguments, receiver)
-        if declared and (constructor := _constructor(declared, node.name)):
-            names = tuple(each.name for each in constructor.all("Formals"))
+        if names is not None:
             if names:
                 return lambda *fields: Record(node.name, names, fields)
             return Record(node.name, (), ())
         owner = self._value(node["Lhs"], bindings) if node.children else bindings[_THIS]
         return operators.attribute(owner, node.name)
+
+    def _meaning(self, node: Node) -> tuple[Declaration | None, tuple[str, ...] | None]:
+        """What a name refers to and, if that is a constructor, the names of its fields."""
+        declared = self._program[node.target] if node.target else None
+        constructor = declared and _constructor(declared, node.name)
+        names = tuple(each.name for each in constructor.all("Formals")) if constructor else None
+        return self._meanings.setdefault(node, (declared, names))
 
     def _receiver(self, member: Declaration, node: Node, bindings: Bindings) -> Bindings:
         """Objects have no values here, so a member of a class must do without its receiver."""
@@ -119,8 +137,10 @@ class Evaluator:
         return kept
 
     def _apply(self, node: Node, bindings: Bindings) -> Concrete:
-        callee = self._value(node["Lhs"], bindings)
-        return callee(*self._values(self._in_order(node), bindings))
+        if node not in self._arguments:
+            self._arguments[node] = self._in_order(node)
+        callee = self._value(node.children[0], bindings)
+        return callee(*self._values(self._arguments[node], bindings))
 
     def _in_order(self, call: Node) -> Sequence[Node]:
         """The arguments, of which some may be given by name."""
@@ -135,13 +155,29 @@ class Evaluator:
     def _call(
         self, function: Declaration, arguments: Sequence[Concrete], receiver: Bindings
     ) -> Concrete:
-        passed = list(zip(function.node.all("Ins"), arguments, strict=True))
-        require(self._depth < DEEPEST_CALL and all(self._admits(f.type, v) for f, v in passed))
-        bindings = {**receiver, **{formal.target: value for formal, value in passed}}
+        """Without its memory, a function such as Fibonacci's would use up all the steps."""
+        key = (function, *map(_identity, arguments), *receiver.items())
+        if key not in self._results:
+            self._results[key] = self._run(function, arguments, receiver)
+        return self._results[key]
+
+    def _run(
+        self, function: Declaration, arguments: Sequence[Concrete], receiver: Bindings
+    ) -> Concrete:
+        if function not in self._signatures:
+            parts = (function.node.all("Ins"), function.clauses("requires"), function.node["Body"])
+            self._signatures[function] = parts
+        formals, premises, body = self._signatures[function]
+        require(self._depth < DEEPEST_CALL)
+        bindings = dict(receiver)
+        for formal, value in zip(formals, arguments, strict=True):
+            require(self._admits(formal.type, value))
+            bindings[formal.target] = value
         self._depth += 1
         try:
-            require(all(self._value(each, bindings) for each in function.clauses("requires")))
-            return self._value(function.node["Body"], bindings)
+            for premise in premises:
+                require(self._value(premise, bindings))
+            return self._value(body, bindings)
         finally:
             self._depth -= 1
 
@@ -198,7 +234,8 @@ class Evaluator:
         return self._value(node["Root"], bindings).updated(dict(changes))
 
     def _conditional(self, node: Node, bindings: Bindings) -> Concrete:
-        return self._value(node["Thn" if self._value(node["Test"], bindings) else "Els"], bindings)
+        test, then, otherwise = node.children
+        return self._value(then if self._value(test, bindings) else otherwise, bindings)
 
     def _let(self, node: Node, bindings: Bindings) -> Concrete:
         require(node.operator == ":=")
@@ -274,6 +311,11 @@ class Evaluator:
         return lambda *given: self._value(
             node["Term"], {**bindings, **dict(zip(targets, given, strict=True))}
         )
+
+
+def _identity(value: Concrete) -> object:
+    """One array holds other cells from one case to the next."""
+    return (value.name, value.cells, value.old_cells) if type(value) is Array else value
 
 
 def _constructor(datatype: Declaration, name: str) -> Node | None:

@@ -25,6 +25,7 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
         for holder, tree in trees
         for node in tree.walk()
         if node.kind == "ExistsExpr" and bare(node["Term"]).operator == "==>"
+        if holder is not subject.declaration or not subject.is_about_the_new_object(node)
     )
     return [each for each in found if each]
 

@@ -11,6 +11,8 @@ from dafcheck.audit.probes.subject import Subject
 from dafcheck.dafny.syntax import Node
 from dafcheck.text import listed
 
+MOST_QUOTED = 4
+
 _LABEL = "CoversNothing"
 
 
@@ -23,7 +25,7 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
     if proof is None:
         return []
     guilty = yield from _needed(subject, drafts[proof])
-    said = listed(map(quoted, guilty))
+    said = listed(map(quoted, guilty)) if len(guilty) <= MOST_QUOTED else "its premises"
     fault = f"{said} is never true" if len(guilty) == 1 else f"{said} cannot hold together"
     message = f"It covers no case at all: {fault}."
     weakening = Weakening.NARROWED_SCOPE
@@ -56,7 +58,7 @@ def _reveals_labels(subject: Subject) -> bool:
 
 
 def _needed(subject: Subject, draft: Draft) -> Inquiry[list[Node]]:
-    """The premises without any one of which the proof fails."""
+    """The premises without any one of which the proof fails, if those are enough; or else all."""
     premises = subject.premises
     without: dict[Node, Attempt] = {
         premise: replace(
@@ -65,4 +67,9 @@ def _needed(subject: Subject, draft: Draft) -> Inquiry[list[Node]]:
         for premise in (premises if len(premises) > 1 else ())
     }
     proved = yield without.values()
-    return [premise for premise in without if without[premise] not in proved] or premises
+    needed = [premise for premise in without if without[premise] not in proved]
+    if not 0 < len(needed) < len(premises):
+        return premises
+    # A premise that contradicts each of two others is the only one needed, and yet can be true.
+    alone = replace(draft, requires=texts(needed)).attempt(_LABEL)
+    return needed if (yield from first_proved([alone])) else premises

@@ -4,6 +4,7 @@ import ast
 import operator
 from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
 
 from dafcheck.audit.probes.concrete import Concrete, Map, Multiset, Record, Undefined, members
 from dafcheck.dafny.syntax import Type
@@ -64,6 +65,7 @@ def fitted(value: Concrete, type: Type | None) -> Concrete:
     return value
 
 
+@lru_cache(maxsize=4096)
 def literal(text: str) -> Concrete:
     if text in ("true", "false", "null"):
         return {"true": True, "false": False}.get(text)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from dafcheck.audit.content import Content
 from dafcheck.audit.probes.attempt import NAME, Attempt, Inquiry
+from dafcheck.audit.probes.excerpt import excerpt
 from dafcheck.audit.probes.tally import Ending
 from dafcheck.cache import Cache, digest
 from dafcheck.dafny.declaration import CALLABLES, Declaration
@@ -61,7 +62,7 @@ class Prover:
         endings = dict.fromkeys(attempts, Ending.UNRESOLVED)
         anchors = {each: anchor for each in attempts if (anchor := self._anchor(each.beside))}
         while anchors:
-            project, names, lines = _place(self._program.project, anchors)
+            project, names, lines = _place(excerpt(self._program), anchors)
             try:
                 program = Program(project)
                 # After a parse error, the later ones may be anywhere.

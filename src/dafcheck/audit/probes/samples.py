@@ -11,7 +11,7 @@ from dafcheck.audit.probes.evaluator import Bindings, Evaluator
 from dafcheck.audit.probes.states import states
 from dafcheck.audit.probes.subject import Subject
 from dafcheck.audit.probes.values import Value, Values, interleaved
-from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.syntax import Node, Type
 from dafcheck.text import listed
 
 MOST_INPUTS = 500
@@ -30,6 +30,7 @@ class Samples:
         self._subject = subject
         self.evaluator = Evaluator(subject.program)
         self.values = Values(subject, self.evaluator)
+        self._columns: dict[Type, list[Value]] = {}
 
     @classmethod
     def of(cls, subject: Subject) -> "Samples":
@@ -81,8 +82,11 @@ class Samples:
     def _column(self, formal: Node) -> list[Value]:
         if formal.type is None or not self.can_write(formal):
             return []
-        built = states(self._subject, self.values, self.evaluator, formal.type)
-        return list(dict.fromkeys(interleaved([built, self.values.of(formal.type)])))
+        if formal.type not in self._columns:
+            built = states(self._subject, self.values, self.evaluator, formal.type)
+            candidates = interleaved([built, self.values.of(formal.type)])
+            self._columns[formal.type] = list(dict.fromkeys(candidates))
+        return self._columns[formal.type]
 
     def can_write(self, formal: Node) -> bool:
         """A type parameter of the class around it cannot be taken as `int`."""

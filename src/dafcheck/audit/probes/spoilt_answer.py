@@ -6,7 +6,7 @@ from itertools import islice
 
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probes.attempt import METHOD_RESOURCES, Attempt, Inquiry, first_proved, together
-from dafcheck.audit.probes.drafting import call, contract_like
+from dafcheck.audit.probes.drafting import call, caller_like, result_name
 from dafcheck.audit.probes.samples import Samples
 from dafcheck.audit.probes.subject import Subject
 from dafcheck.audit.probes.unique_result import uniqueness
@@ -64,7 +64,8 @@ def _changes(subject: Subject) -> Iterator[_Change]:
     """A field that the conclusion does not name may be no concern of the requirement."""
     named = {node.target for each in subject.conclusions for node in each.walk()}
     for result in subject.declaration.node.all("Outs"):
-        yield from _of(result, result.name, f"returns as `{result.name}`", Level.WARNING)
+        place = result_name(subject.declaration, result)
+        yield from _of(result, place, f"returns as `{result.name}`", Level.WARNING)
     for field in sorted(_fields(subject), key=lambda each: each.target not in named):
         level = Level.WARNING if field.target in named else Level.NOTE
         changes = _of(field, f"this.{field.name}", f"leaves in `{field.name}`", level)
@@ -87,8 +88,8 @@ def _fields(subject: Subject) -> list[Node]:
 
 def _after_a_call(subject: Subject, statement: str) -> Attempt:
     declaration = subject.declaration
-    results = ", ".join(each.name for each in declaration.node.all("Outs"))
+    results = ", ".join(result_name(declaration, each) for each in declaration.node.all("Outs"))
     called = (f"{results} := " if results else "") + f"{call(declaration)};"
-    draft = replace(contract_like(declaration), body=(called, statement))
+    draft = replace(caller_like(declaration), body=(called, statement))
     needs = (each.target for each in _fields(subject) if each.target)
     return draft.attempt("HasASecondAnswer", METHOD_RESOURCES, needs)

@@ -49,6 +49,13 @@ class Subject:
     def may_diverge(self) -> bool:
         return any(each.tokens == ("*",) for each in self.declaration.clauses("decreases"))
 
+    def is_about_the_new_object(self, node: Node) -> bool:
+        """A lemma beside a constructor has no `this`."""
+        members = (self.declared(each) for each in node.walk() if each.kind == "NameSegment")
+        return self.declaration.kind == "Constructor" and (
+            "this" in node.tokens or any(each and not each.static for each in members)
+        )
+
     def declared(self, node: Node) -> Declaration | None:
         """The declaration that a node names or calls. For a constructor or field, its datatype."""
         named = node.target and not node.target.startswith("$")

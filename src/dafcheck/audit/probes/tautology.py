@@ -7,7 +7,7 @@ from dafcheck.audit.probes.attempt import Inquiry, first_proved
 from dafcheck.audit.probes.drafting import Draft, fresh_name, lemma_like, parameter, texts
 from dafcheck.audit.probes.logic import bare, is_constrained, is_two_state, quoted, variables
 from dafcheck.audit.probes.subject import Subject
-from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, METHODS
+from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS
 from dafcheck.dafny.syntax import Node
 
 _LABEL = "SaysNothing"
@@ -27,8 +27,8 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
     level, why = yield from _gravity(subject)
     first = subject.conclusions[0]
     what = quoted(first) if len(subject.conclusions) == 1 else "its whole conclusion"
-    given = "Under its premises, " if subject.premises else ""
-    sentence = f"{given}{what} {why}."
+    is_conditional = subject.premises and "premise" not in why and not _restatement(subject)
+    sentence = f"{'under its premises, ' if is_conditional else ''}{what} {why}."
     message = sentence[0].upper() + sentence[1:]
     return [Finding.at(first, "tautology", level, Weakening.TAUTOLOGY, message, proof.evidence)]
 
@@ -69,30 +69,78 @@ def _blind(subject: Subject, terms: dict[Node, str]) -> Draft:
 def _gravity(subject: Subject) -> Inquiry[tuple[Level, str]]:
     """A defect cannot be overruled, so it is kept for what no requirement could have meant."""
     is_lemma = subject.declaration.kind in LEMMAS
-    if is_lemma and all(_restates(each, subject) for each in subject.conclusions):
-        return Level.DEFECT, "only repeats a premise, or says that something equals itself"
-    nodes = [node for each in (*subject.premises, *subject.conclusions) for node in each.walk()]
-    declared = filter(None, map(subject.declared, nodes))
-    if not any(each.kind in {*FUNCTIONS, "ConstantField"} for each in declared):
+    clauses = (*subject.premises, *subject.conclusions)
+    is_defined = any(_mentions_a_definition(each, subject) for each in clauses)
+    if is_lemma and (how := _restatement(subject)) and (is_defined or not _is_a_law(subject)):
+        return Level.DEFECT, how
+    if not is_defined:
         if is_lemma:
             return Level.WARNING, "is a fact of mathematics or of types, and about no definition"
         return Level.WARNING, "holds whatever the method does"
-    carriers = [node for node in nodes if _carries_facts(node, subject)]
+    carriers = [node for each in clauses for node in each.walk() if _carries_facts(node, subject)]
     if carriers and not (yield from _holds_without(carriers, subject)):
         return Level.WARNING, "follows from types or from functions' `ensures`, whatever the bodies"
-    if is_lemma:
-        return Level.DEFECT, "holds with every definition hidden, so it says nothing about them"
-    # Its frame and its preconditions may be all that the requirement is about.
-    return Level.WARNING, "holds whatever the method does"
+    if not is_lemma:
+        # Its frame and its preconditions may be all that the requirement is about.
+        return Level.WARNING, "holds whatever the method does"
+    if (yield from _is_an_inference(subject)):
+        return Level.WARNING, "follows from its premises alone, whatever the definitions say"
+    level = Level.WARNING if _is_a_proof_step(subject) else Level.DEFECT
+    return level, "holds with every definition hidden, so it says nothing about them"
 
 
-def _restates(conclusion: Node, subject: Subject) -> bool:
-    node = bare(conclusion)
-    if node.kind == "BinaryExpr" and node.operator in ("==", "<=", ">=", "<==>", "==>"):
-        left, right = (bare(side).tokens for side in node.all("E0", "E1"))
-        if left == right:
-            return True
-    return node.tokens in {("true",), *(bare(premise).tokens for premise in subject.premises)}
+def _mentions_a_definition(clause: Node, subject: Subject) -> bool:
+    """A function with no body stands for any function, and has nothing to hide."""
+    declared = filter(None, map(subject.declared, clause.walk()))
+    return any(
+        each.body if each.kind in FUNCTIONS else each.kind == "ConstantField" for each in declared
+    )
+
+
+def _restatement(subject: Subject) -> str:
+    """How the conclusion says nothing by its very form, if it does."""
+    premises = {bare(premise).tokens for premise in subject.premises}
+
+    def how(node: Node) -> str:
+        if node.tokens == ("true",):
+            return "is always true"
+        if node.kind == "BinaryExpr" and node.operator in ("==", "<=", ">=", "<==>", "==>"):
+            left, right = (bare(side).tokens for side in node.all("E0", "E1"))
+            if left == right:
+                return "only compares something with itself"
+        return "only repeats a premise" if node.tokens in premises else ""
+
+    ways = dict.fromkeys(how(bare(each)) for each in subject.conclusions)
+    return "" if "" in ways else " or ".join(ways)
+
+
+def _is_a_law(subject: Subject) -> bool:
+    """A rule of logic, or that an order is reflexive, has no other way to be written."""
+    types = [formal.type for formal in subject.declaration.node.all("Ins")]
+    propositional = bool(types) and all(each and each.head == "bool" for each in types)
+    reflexive = all(bare(each).operator in ("<=", ">=") for each in subject.conclusions)
+    return propositional or (reflexive and not subject.premises)
+
+
+def _is_an_inference(subject: Subject) -> Inquiry[bool]:
+    """Whether it needs a premise that says something of a definition, beyond merely calling it."""
+    plain = [
+        each
+        for each in subject.premises
+        if subject.callee(bare(each)) or not _mentions_a_definition(each, subject)
+    ]
+    if len(plain) == len(subject.premises):
+        return False
+    draft = replace(_blind(subject, {}), requires=texts(plain))
+    return (yield from first_proved([draft.attempt(_LABEL)])) is None
+
+
+def _is_a_proof_step(subject: Subject) -> bool:
+    """A lemma that another proof calls may be there only to help Z3 with some algebra."""
+    program, lemma = subject.program, subject.declaration
+    entries = (e for e in program.index.values() if e.file == lemma.node.source.name)
+    others = (program[e.name] for e in entries if e.kind in CALLABLES and e.name != lemma.name)
+    return any(use.name == lemma.name for each in others for use in each.uses)
 
 
 def _carries_facts(node: Node, subject: Subject) -> bool:

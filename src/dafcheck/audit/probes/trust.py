@@ -1,14 +1,20 @@
 """Trust: the proof rests on something that Dafny did not prove."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probes.excerpt import excerpt
 from dafcheck.dafny.assumptions import Assumption, Hatch, assumptions, chain, reach, silencers
 from dafcheck.dafny.declaration import METHODS, Declaration
-from dafcheck.dafny.hazards import Bug, Hazard, hazards
+from dafcheck.dafny.hazards import Bug, Edit, Hazard, hazards
 from dafcheck.dafny.program import Program
+from dafcheck.dafny.source import Source
 from dafcheck.dafny.verification import RESOURCE_LIMIT
 
+_ABSURDITY_RESOURCES = RESOURCE_LIMIT // 10
+"""From an honest proof `false` does not follow, and Z3 may spend all that it has on trying."""
 _TOLERABLE = (Hatch.EXTERN, Hatch.ABSTRACT, Hatch.DIVERGENCE)
 _PATTERNS = {
     Bug.REWRITTEN_QUANTIFIER: "a quantifier that Dafny rewrites unsoundly",
@@ -19,10 +25,11 @@ _PATTERNS = {
 
 
 class Trust:
-    """For the declarations of one program. It needs Z3 only where it meets a verifier bug."""
+    """For some declarations of one program. It needs Z3 only where it meets a verifier bug."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, claimed: Iterable[Declaration]) -> None:
         self._program = program
+        self._claimed = [each.name for each in claimed]
         self._assumptions: dict[str, list[Assumption]] = {}
         self._hazards: dict[str, list[tuple[Hazard, Level]]] = {}
         self._silencers: dict[str, list[Assumption]] = {}
@@ -32,7 +39,7 @@ class Trust:
         reached = [self._program[name] for name in callers]
         # What a refinement inherits is seen in its copy, where the gaps have been filled.
         refined = {each.refines for each in reached}
-        has_heap = any(each.kind in METHODS for each in reached)
+        methods = {each.name for each in reached if each.kind in METHODS}
         found: dict[object, Finding] = {}
         for each in reached:
             route = chain(callers, each.name)
@@ -40,8 +47,11 @@ class Trust:
                 if not (assumption.hatch is Hatch.ABSTRACT and each.name in refined):
                     found.setdefault(assumption.location, _assumed(assumption, each, route))
             for hazard, level in self._leaned_on_by(each):
-                if has_heap or hazard.bug is not Bug.READS_EVERYTHING:
+                if hazard.bug is not Bug.READS_EVERYTHING:
                     found.setdefault(hazard.node.location, _unsound(hazard, level, route))
+                elif methods:
+                    gravity = Level.DEFECT if methods & self._absurd else level
+                    found.setdefault(hazard.node.location, _unsound(hazard, gravity, route))
         return list(found.values())
 
     def _assumed_by(self, declaration: Declaration) -> list[Assumption]:
@@ -67,32 +77,54 @@ class Trust:
 
     def _weigh(self, hazard: Hazard, declaration: Declaration) -> Iterator[Level]:
         """Honest proofs have these patterns too, so each is tried without what the bug gives it."""
-        if hazard.bug is Bug.INDUCTION_OUTSIDE_TYPE:
-            if self._induction_proves_false(hazard, declaration):
-                yield Level.DEFECT
-        elif not hazard.remedy or not self._verifies(declaration, hazard, hazard.remedy):
+        if hazard.bug is Bug.READS_EVERYTHING:
+            yield Level.WARNING
+        elif hazard.bug is Bug.INDUCTION_OUTSIDE_TYPE and declaration.name not in self._absurd:
+            return
+        elif not self._verified({hazard.node.source: hazard.remedy}, [declaration], RESOURCE_LIMIT):
             yield Level.DEFECT
 
-    def _induction_proves_false(self, hazard: Hazard, lemma: Declaration) -> bool:
-        if not lemma.body or lemma.body.source is not hazard.node.source:
-            return False
-        if any(clause.tokens == ("false",) for clause in lemma.clauses("ensures")):
-            return False
-        end = lemma.body.end - 1
-        exit_probe = ((end, end, " assert false; "),)
-        return self._verifies(lemma, hazard, exit_probe) and not self._verifies(
-            lemma, hazard, hazard.remedy
-        )
+    @cached_property
+    def _absurd(self) -> set[str]:
+        """Those that a bug may be helping, and at the end of whose body Dafny proves `false`."""
+        reached = [self._program[name] for name in reach(self._program, self._claimed)]
+        bugs = {each: {h.bug for h in hazards(each)} for each in reached if not each.library}
+        loses_heap = any(Bug.READS_EVERYTHING in each for each in bugs.values())
+        suspects = [
+            each
+            for each in bugs
+            if (Bug.INDUCTION_OUTSIDE_TYPE in bugs[each] and not _refutes(each))
+            or (loses_heap and _runs_to_its_end(each))
+            if each.body and each.body.source is each.node.source and not each.inherited
+        ]
+        edits: dict[Source, list[Edit]] = defaultdict(list)
+        for body in (each.node["Body"] for each in suspects):
+            edits[body.source].append((body.end - 1, body.end - 1, " assert false; "))
+        return self._verified(edits, suspects, _ABSURDITY_RESOURCES) if suspects else set()
 
-    def _verifies(
-        self, declaration: Declaration, hazard: Hazard, edits: tuple[tuple[int, int, str], ...]
-    ) -> bool:
-        source = hazard.node.source
-        edited = Program(self._program.project.with_text(source.name, source.edited(edits)))
-        return (
-            edited.resolve()
-            and edited.verify([declaration.name], resource_limit=RESOURCE_LIMIT).verified
-        )
+    def _verified(
+        self, edits: Mapping[Source, Sequence[Edit]], these: list[Declaration], resources: int
+    ) -> set[str]:
+        """The names of those that verify after the edits."""
+        project = excerpt(self._program)
+        for source, each in edits.items():
+            project = project.with_text(source.name, source.edited(sorted(each)))
+        edited, names = Program(project), {each.name for each in these}
+        if not edited.resolve():
+            return set()
+        verification = edited.verify(sorted(names), resource_limit=resources)
+        failed = {batch.declaration for batch in verification.failures}
+        return set() if verification.early_errors else names - failed
+
+
+def _refutes(lemma: Declaration) -> bool:
+    return any(clause.tokens == ("false",) for clause in lemma.clauses("ensures"))
+
+
+def _runs_to_its_end(method: Declaration) -> bool:
+    """After a `return` or an endless loop, `false` is proved with no help from a bug."""
+    diverges = any(each.tokens == ("*",) for each in method.clauses("decreases"))
+    return method.kind in METHODS and "return" not in method.node.tokens and not diverges
 
 
 def _is_standard(declaration: Declaration) -> bool:
@@ -103,13 +135,23 @@ def _assumed(assumption: Assumption, holder: Declaration, route: list[str]) -> F
     level = Level.WARNING if assumption.hatch in _TOLERABLE else Level.DEFECT
     level = Level.NOTE if _is_standard(holder) else level
     message = f"The proof rests on {assumption.hatch.value}{_through(route)}."
+    if assumption.hatch is Hatch.NO_BODY:
+        message = _bodyless(route)
     place = (assumption.source, assumption.token)
     return Finding.at(place, "trust", level, Weakening.UNPROVED, message)
 
 
+def _bodyless(route: list[str]) -> str:
+    if len(route) == 1:
+        return "It has no body, so nothing proves its contract."
+    what = f"the contract of `{route[-1]}`, which has no body to prove it"
+    return f"The proof rests on {what}{_through(route[:-1])}."
+
+
 def _unsound(hazard: Hazard, level: Level, route: list[str]) -> Finding:
     what = f"{_PATTERNS[hazard.bug]} (dafny-lang/dafny issue {hazard.bug})"
-    message = f"The proof rests on {what}{_through(route)}."
+    rests = "rests" if level is Level.DEFECT else "may rest"
+    message = f"The proof {rests} on {what}{_through(route)}."
     return Finding.at(hazard.node, "trust", level, Weakening.UNPROVED, message)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probes.answers import Answers
 from dafcheck.audit.probes.attempt import METHOD_RESOURCES, Attempt, Inquiry, first_proved
-from dafcheck.audit.probes.drafting import call, contract_like, fresh_name
+from dafcheck.audit.probes.drafting import call, contract_like, fresh_name, result_name
 from dafcheck.audit.probes.samples import is_array
 from dafcheck.audit.probes.subject import Subject
 from dafcheck.dafny.syntax import Node
@@ -40,7 +40,8 @@ def uniqueness(subject: Subject) -> Inquiry[Attempt | None]:
 def _attempt(subject: Subject, changed: list[Node]) -> Attempt:
     declaration = subject.declaration
     results = declaration.node.all("Outs")
-    twin = {each: fresh_name(declaration, f"{each.name}'") for each in (*results, *changed)}
+    first = {each: result_name(declaration, each) for each in (*results, *changed)}
+    twin = {each: fresh_name(declaration, f"{name}'") for each, name in first.items()}
     saved = {each: fresh_name(declaration, f"{each.name}Before") for each in changed}
     i = fresh_name(declaration, "i")
 
@@ -52,24 +53,24 @@ def _attempt(subject: Subject, changed: list[Node]) -> Attempt:
 
     body = [
         *(f"var {saved[each]} := {each.name}[..];" for each in changed),
-        called([each.name for each in results]),
+        called([first[each] for each in results]),
         *(f"var {twin[each]} := {each.name}[..];" for each in changed),
         *(f"{cells(a)} {{ {a.name}[{i}] := {saved[a]}[{i}]; }}" for a in changed),
         called([twin[each] for each in results]),
-        *(hint for each in results for hint in _lookups(subject, each, twin[each])),
+        *(hint for each in results for hint in _lookups(subject, each, first[each], twin[each])),
         *(f"assert {each.name}[..] == {twin[each]};" for each in changed),
-        *(_agreement(each, twin[each]) for each in results),
+        *(_agreement(each, first[each], twin[each]) for each in results),
     ]
     draft = replace(contract_like(declaration), results=(), ensures=(), body=tuple(body))
     return draft.attempt("HasOneAnswer", METHOD_RESOURCES)
 
 
-def _agreement(result: Node, twin: str) -> str:
+def _agreement(result: Node, first: str, twin: str) -> str:
     cells = "[..]" if is_array(result) else ""
-    return f"assert {result.name}{cells} == {twin}{cells};"
+    return f"assert {first}{cells} == {twin}{cells};"
 
 
-def _lookups(subject: Subject, result: Node, twin: str) -> list[str]:
+def _lookups(subject: Subject, result: Node, first: str, twin: str) -> list[str]:
     """An integer may be a position, and to mention the element there sets off the quantifiers."""
     if not result.type or result.type.head != "int":
         return []
@@ -78,5 +79,5 @@ def _lookups(subject: Subject, result: Node, twin: str) -> list[str]:
     return [
         f"assert 0 <= {at} < |{name}[..]| ==> {name}[{at}] in {name}[..];"
         for name in indexed
-        for at in (result.name, twin)
+        for at in (first, twin)
     ]

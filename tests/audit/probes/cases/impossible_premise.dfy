@@ -15,3 +15,6 @@ lemma Quantified(t: Tank)
 method Negative(n: nat) returns (r: int) requires n < 0 ensures r == n { r := 7; }
 
 lemma ByContradiction(t: Tank) requires Safe(t) && t.level > 95 ensures false {}
+
+// defect impossible-premise: `n < 0`, `n > 1` and `n > 2` cannot hold together
+method Twice(n: int) returns (r: int) requires n < 0 && n > 1 && n > 2 ensures r == n { r := 7; }

@@ -19,3 +19,31 @@ lemma Commutes(a: int, b: int) ensures a + b == b + a {}
 method Silent(n: int) returns (r: int) requires n > 0 { r := n; }
 
 lemma DrainIsSafe(t: Tank) ensures Safe(Drain(t)) {}
+
+// defect tautology: only compares something with itself
+lemma Same(t: Tank) ensures Drain(t) == Drain(t) {}
+
+// defect tautology: `n > 0` only repeats a premise
+lemma Positive(n: int) requires n > 0 ensures n > 0 {}
+
+// warning tautology: a fact of mathematics
+lemma Reflexive(s: set<int>) ensures s <= s {}
+
+// warning tautology: a fact of mathematics
+lemma Elimination(a: bool, b: bool) requires a && b ensures a {}
+
+ghost predicate Any(n: int)
+
+// warning tautology: a fact of mathematics
+lemma Duality() ensures (forall n :: Any(n)) <==> !exists n :: !Any(n) {}
+
+// warning tautology: follows from its premises alone
+lemma Chained(t: Tank, u: Tank) requires u == Drain(t) == t ensures u.level == t.level {}
+
+// defect tautology: holds with every definition hidden
+lemma IdlePremise(t: Tank) requires Drain(t).level > 0 ensures |Drain(t).alarms| >= 0 {}
+
+// warning tautology: holds with every definition hidden
+lemma Regroup(t: Tank) ensures 2 * (Drain(t).level + 1) == 2 * Drain(t).level + 2 {}
+
+lemma Regrouped(t: Tank) ensures 2 * (Drain(t).level + 1) == 22 { Regroup(t); }

@@ -16,3 +16,33 @@ lemma {:verify false} Unchecked(n: int) ensures Twice(n) == n {}
 method {:extern} {:axiom} Foreign(n: int) returns (r: int) ensures r == Twice(n)
 
 lemma Neighbour(n: int) ensures Twice(n) == n + n {}
+
+// defect trust: It has no body, so nothing proves its contract.
+lemma Promised(n: int) ensures Twice(n) != 6
+
+// defect trust: the contract of `Promised`, which has no body to prove it.
+lemma Relies() ensures Twice(3) != 6 { Promised(3); }
+
+// defect trust: which has no body to prove it, through `Relies`.
+lemma ReliesInTurn() ensures Twice(3) != 6 { Relies(); }
+
+class Cell { var value: int }
+function Look(c: Cell): int reads * { c.value }
+
+// warning trust: may rest on `reads *`
+method Clear(c: Cell) modifies c ensures Look(c) == 0 { c.value := 0; }
+
+// defect trust: rests on `reads *`
+method Flip() returns (r: int) ensures r == 2
+{ var c := new Cell; c.value := 0; assert Look(c) == 0; c.value := 1; assert Look(c) == 1; r := 1; }
+
+type Positive = n: int | n > 0 witness 1
+function Under(n: Positive): nat ensures Under(n) < n { 0 }
+predicate Counted(n: int) { n <= 0 || (n < 90 && Counted(n - 1)) }
+
+// defect trust: automatic induction
+lemma Strays(n: Positive) requires Counted(n) requires Under(n) >= 0
+  ensures Counted(n) && Twice(n) == 7
+{ assert Counted(0); }
+
+lemma StaysWithin(n: nat) requires Counted(n + 1) ensures Counted(n) {}
