@@ -30,6 +30,7 @@ from dafcheck.guard.review import Original, Review, Terms
 GAPS = (" ", "\n", "\t", " /* assume false; /* { */ */ ", "  ", " // }\n")
 TERMS = Terms(Rules.of(Policy.PROOFS), FOR_FILES, RESOURCE_LIMIT, stop_at_failure=True)
 PASSES, UNVERIFIED, REFUSED = "verify and pass", "do not verify", "verify and are refused"
+COMPARED = "resolve and compare as unchanged"
 
 
 def laid_out_differently(tree: Node) -> str:
@@ -45,7 +46,7 @@ def laid_out_differently(tree: Node) -> str:
     return "".join((next(gaps) if source.gap(n) else "") + word for n, word in enumerate(words))
 
 
-def check(text: str) -> tuple[str, str]:
+def check(text: str, solve: bool) -> tuple[str, str]:
     """A job. Z3 sees the program itself only where the copy is refused."""
     project = Project.of_text(text)
     program = Program(project)
@@ -54,28 +55,32 @@ def check(text: str) -> tuple[str, str]:
     original = Original(project, program.syntax(), frozenset())
     copy = Project.of_text(laid_out_differently(original.tree))
     found = Review(original, project, TERMS).violations_without_solver()
-    found = found or Review(original, copy, TERMS).violations()
+    review = Review(original, copy, TERMS)
+    found = found or (review.violations() if solve else review.violations_without_solver())
     if not found:
-        return PASSES, ""
+        return PASSES if solve else COMPARED, ""
     return REFUSED if verify(project, RESOURCE_LIMIT).verified else UNVERIFIED, str(found[0])
 
 
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--solver/--no-solver", default=True, help="Verify each copy, or only compare it.")
 @options.jobs
-def main(folder, jobs) -> Exit:
+def main(folder, solver, jobs) -> Exit:
     if not (paths := sorted(folder.rglob("*.dfy"))):
         raise InputError(f"{folder}: it holds no .dfy file")
     counts = Counter()
     with Pool(jobs) as pool:
-        started = in_order(paths, lambda path: pool.submit(check, read_text(path)), 4 * pool.size)
+        started = in_order(
+            paths, lambda path: pool.submit(check, read_text(path), solver), 4 * pool.size
+        )
         for path, job in started:
             try:
                 result, reason = job.result()
             except (Crash, Overdue) as fault:
                 result, reason = "crash or stall Dafny", str(fault)
             counts[result] += 1
-            if result not in (PASSES, UNVERIFIED):
+            if result not in (PASSES, COMPARED, UNVERIFIED):
                 click.echo(f"{path.name}: {reason}")
     for result, count in counts.items():
         click.echo(f"{count:6} {result}")
