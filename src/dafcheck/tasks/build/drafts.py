@@ -9,7 +9,7 @@ from dafcheck.dafny.declaration import METHODS
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
-from dafcheck.dafny.verification import RESOURCE_LIMIT, Verification
+from dafcheck.dafny.verification import RESOURCE_LIMIT, Outcome, Verification
 from dafcheck.guard.hints import Hint, hint_kind, hints
 from dafcheck.guard.policy import Policy
 from dafcheck.tasks.build.breaks import BREAKS
@@ -22,6 +22,13 @@ from dafcheck.tasks.verdict import Task
 
 ERROR_LIMIT = 5
 """Errors for each assertion batch, as `dafny verify` gives."""
+SEARCH_LIMIT = 2_000_000
+"""Z3's resources for one batch, while looking for a hint that matters. A proof that fails within
+this fails under the scorer's larger limit too, and on any machine."""
+SEARCH_BUDGET = 12_000_000
+"""For all the tries for one row. It is counted in resources, so that a build can be repeated."""
+
+_COSTLY = Skip("is too costly to search for a hint that matters")
 
 
 def draft(task: Task, output: str, seed: int) -> Draft | Skip:
@@ -78,10 +85,20 @@ def _proof_annotations(material: _Material) -> Draft | Skip:
 
 
 def _single_hint(material: _Material) -> Draft | Skip:
+    search, undecided = _Search(), []
     for hint in material.shuffled(material.hints()):
         made = material.without([hint], trivial=False)
-        if _failure(made.modified_input, hint):
+        verification = search.verify(made.modified_input, hint)
+        if verification.errors:
             return made
+        undecided += [(made, hint)] if verification.failures else []
+        if search.spent:
+            break
+    for made, hint in undecided[:1]:
+        if not _verify(made.modified_input, hint, RESOURCE_LIMIT).verified:
+            return made
+    if undecided or search.spent:
+        return _COSTLY
     return Skip("needs no single one of its hints" if material.hints() else "has no hint")
 
 
@@ -90,21 +107,23 @@ def _termination(material: _Material) -> Draft | Skip:
     if not clauses:
         return Skip("has no decreases clause")
     made = material.without(clauses, trivial=False)
-    needed = _failure(made.modified_input, clauses[0])
+    needed = not _verify(made.modified_input, clauses[0], RESOURCE_LIMIT).verified
     return made if needed else Skip("Dafny infers its decreases clauses")
 
 
 def _proof_repair(material: _Material) -> Draft | Skip:
     """The way is drawn before the hint, or literals, being so many, would crowd out the rest."""
+    search = _Search(every_error=True)
     for way in material.shuffled(list(BREAKS)):
         candidates = [(hint, cut) for hint in material.hints() for cut in BREAKS[way](hint)]
         for hint, cut in material.shuffled(candidates):
             text = laid_out(material.tree.source, [cut])
-            failure = _failure(text, hint, every_error=True)
-            if failure and failure.errors:
+            if errors := search.verify(text, hint).errors:
                 broken = _described(hint) | {"how": way, "into": _after(hint, cut)}
-                error = "\n".join(each.render(FILE_NAME) for each in failure.errors)
+                error = "\n".join(each.render(FILE_NAME) for each in errors)
                 return Draft(text, {"broken": broken, "trivial": False}, error)
+            if search.spent:
+                return _COSTLY
     return Skip("verifies however a hint is broken" if material.hints() else "has no hint")
 
 
@@ -124,18 +143,39 @@ _MAKERS: dict[Task, Callable[[_Material], Draft | Skip]] = {
 }
 
 
-def _failure(text: str, hint: Node, *, every_error: bool = False) -> Verification | None:
-    """How the proof fails now that `hint` is changed. None if it holds, or no longer resolves."""
+@dataclass
+class _Search:
+    """The tries for one row."""
+
+    every_error: bool = False
+    resources: int = 0
+
+    @property
+    def spent(self) -> bool:
+        return self.resources > SEARCH_BUDGET
+
+    def verify(self, text: str, hint: Node) -> Verification:
+        """It has errors only where a proof plainly fails, and not where a limit is reached."""
+        found = _verify(text, hint, SEARCH_LIMIT, every_error=self.every_error)
+        batches = []
+        for batch in found.batches:
+            decided = batch.outcome in (Outcome.PROVED, Outcome.FAILED)
+            self.resources += batch.resources if decided else SEARCH_LIMIT
+            batches.append(batch if decided else replace(batch, errors=()))
+        return replace(found, batches=tuple(batches))
+
+
+def _verify(text: str, hint: Node, limit: int, *, every_error: bool = False) -> Verification:
+    """The proof now that `hint` is changed. Nothing fails if the text no longer resolves."""
     program = Program(Project.of_text(text))
     if not program.resolve():
-        return None
-    verification = program.verify(
+        return Verification((), ())
+    return program.verify(
         _affected(program, hint),
-        resource_limit=RESOURCE_LIMIT,
+        resource_limit=limit,
         error_limit=ERROR_LIMIT if every_error else 1,
         stop_at_failure=not every_error,
     )
-    return None if verification.verified else verification
 
 
 def _affected(program: Program, hint: Node) -> list[str] | None:
