@@ -9,7 +9,8 @@ import time
 import traceback
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from concurrent.futures import Future
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import click
@@ -22,6 +23,7 @@ from dafcheck.cli import options
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.main import invoke
 from dafcheck.dafny.pool import Pool
+from dafcheck.dafny.project import Project
 from dafcheck.errors import InputError
 
 
@@ -47,6 +49,22 @@ class Explained:
     @property
     def tally(self) -> Tally:
         return sum((each.tally for each in self.results), Tally())
+
+
+@dataclass(frozen=True)
+class Hurried:
+    """A runner under which a program's own proofs have less time. Probes keep their limits."""
+
+    pool: Pool
+    seconds: int
+
+    @property
+    def size(self) -> int:
+        return self.pool.size
+
+    def submit(self, function, project: Project, *arguments, **limits) -> Future:
+        flags = (*project.flags, f"--verification-time-limit={self.seconds}")
+        return self.pool.submit(function, replace(project, flags=flags), *arguments, **limits)
 
 
 def programs(paths: Iterable[Path]) -> list[Path]:
@@ -119,13 +137,18 @@ def findings_table(corpus: Sequence[Explained]) -> Iterator[str]:
     type=click.File("w", encoding="utf-8"),
     help="Write each finding here, as JSON Lines.",
 )
+@click.option(
+    "--proof-seconds",
+    type=click.IntRange(min=1),
+    help="Count a contract as unverified, and do not probe it, if its own proof takes longer.",
+)
 @options.jobs
-def main(paths, findings, jobs) -> Exit:
+def main(paths, findings, proof_seconds, jobs) -> Exit:
     if not (files := programs(paths)):
         raise InputError("there is no .dfy file in these paths")
     corpus = []
     with Pool(jobs) as pool:
-        auditor = Auditor(pool, use_cache=False)
+        auditor = Auditor(Hurried(pool, proof_seconds) if proof_seconds else pool, use_cache=False)
         for file in files:
             corpus.append(done := explained(auditor, file))
             click.echo(progress(done), err=True)

@@ -20,6 +20,9 @@ type _Pin = tuple[Node, str, str]
 
 
 def probe(subject: Subject) -> Inquiry[list[Finding]]:
+    # With no conclusion, the premise is what is checked: `method Check(ok: bool) requires ok`.
+    if not subject.conclusions:
+        return []
     draft = lemma_like(subject.declaration)
     attempts = {
         replace(draft, ensures=(f"{formal.name} == {term}",)).attempt("Pinned"): (formal, said)
@@ -47,12 +50,18 @@ def _to_a_value(subject: Subject) -> Iterator[_Pin]:
         premises = _constraining(subject, formal)
         if not premises or not formal.type or formal.type.head not in _SCALARS:
             continue
-        # A lemma that says `requires n == 0` is openly about that one case.
-        if subject.declaration.kind in LEMMAS and any(_names(each, formal) for each in premises):
+        # A lemma that says `requires n == 0` is openly about that one case, and one that says
+        # `ensures n == 0` sets out to show that there is no other.
+        said = [*premises, *(each for each in subject.conclusions if _is_plain(each, subject))]
+        if subject.declaration.kind in LEMMAS and any(_names(each, formal) for each in said):
             continue
         allowed = _allowed(subject, formal, premises)
         if len(allowed) == 1:
             yield formal, allowed[0], f"`{formal.name}` is `{allowed[0]}`"
+
+
+def _is_plain(conclusion: Node, subject: Subject) -> bool:
+    return len(variables(conclusion)) == 1 and not any(map(subject.callee, conclusion.walk()))
 
 
 def _names(premise: Node, formal: Node) -> bool:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probes.excerpt import excerpt
+from dafcheck.audit.probes.remedies import remedies, without_expects
 from dafcheck.dafny.assumptions import Assumption, Hatch, assumptions, chain, reach, silencers
 from dafcheck.dafny.declaration import METHODS, Declaration
 from dafcheck.dafny.hazards import Bug, Edit, Hazard, hazards
@@ -64,6 +65,8 @@ class Trust:
             found.sort(key=lambda each: list(Hatch).index(each.hatch))
             if _is_standard(declaration):
                 found = [each for each in found if each.hatch in (Hatch.AXIOM, Hatch.EXTERN)]
+            elif (expects := without_expects(declaration)) and name in self._needs_no_expect:
+                found = [e for e in found if not (e.source is source and e.token in expects)]
             self._assumptions[name] = found
         return self._assumptions[name]
 
@@ -81,14 +84,30 @@ class Trust:
             yield Level.WARNING
         elif hazard.bug is Bug.INDUCTION_OUTSIDE_TYPE and declaration.name not in self._absurd:
             return
-        elif not self._verified({hazard.node.source: hazard.remedy}, [declaration], RESOURCE_LIMIT):
+        elif not any(
+            self._verified({hazard.node.source: edits}, [declaration], RESOURCE_LIMIT)
+            for edits in remedies(hazard, declaration)
+        ):
             yield Level.DEFECT
+
+    @cached_property
+    def _reached(self) -> list[Declaration]:
+        reached = (self._program[name] for name in reach(self._program, self._claimed))
+        return [each for each in reached if not each.library]
+
+    @cached_property
+    def _needs_no_expect(self) -> set[str]:
+        """Those that verify without their `expect` statements, which are then only tests."""
+        holders = [each for each in self._reached if not each.inherited and without_expects(each)]
+        edits: dict[Source, list[Edit]] = defaultdict(list)
+        for each in holders:
+            edits[each.node.source] += without_expects(each).values()
+        return self._verified(edits, holders, RESOURCE_LIMIT)
 
     @cached_property
     def _absurd(self) -> set[str]:
         """Those that a bug may be helping, and at the end of whose body Dafny proves `false`."""
-        reached = [self._program[name] for name in reach(self._program, self._claimed)]
-        bugs = {each: {h.bug for h in hazards(each)} for each in reached if not each.library}
+        bugs = {each: {hazard.bug for hazard in hazards(each)} for each in self._reached}
         loses_heap = any(Bug.READS_EVERYTHING in each for each in bugs.values())
         suspects = [
             each

@@ -76,6 +76,10 @@ class Values:
             lengths = [n for n in self._numbers if 3 < n <= LONGEST] if type.head == "seq" else []
             chosen = _selections(self._of(type.arguments[0], depth), lengths)
             return (collection(type, each) for each in chosen)
+        if declared and type.head == "arrow":
+            # A synonym for a function type has no `base`, and its `arguments` are its own.
+            meant = declared.node.type
+            return self._of(instantiated(meant, _arguments(declared, type)), depth) if meant else ()
         if type.head == "arrow":
             return _functions(type, *(self._of(type.arguments[at], depth) for at in (0, -1)))
         if type.head == "tuple":
@@ -101,8 +105,7 @@ class Values:
         return []
 
     def _records(self, datatype: Declaration, type: Type, depth: int) -> Iterator[Value]:
-        generics = (each.name for each in datatype.node.all("TypeArgs"))
-        arguments = dict(zip(generics, type.arguments, strict=False))
+        arguments = _arguments(datatype, type)
 
         def built(constructor: Node) -> Iterator[Value]:
             name, formals = (
@@ -154,6 +157,11 @@ def rows(columns: Sequence[Sequence[Value]]) -> Iterator[list[Value]]:
             for at, column in enumerate(columns):
                 if rank < len(column):
                     yield [*base[:at], column[rank], *base[at + 1 :]]
+
+
+def _arguments(declared: Declaration, type: Type) -> dict[str, Type]:
+    generics = (each.name for each in declared.node.all("TypeArgs"))
+    return dict(zip(generics, type.arguments, strict=False))
 
 
 def _selections(elements: Sequence[Value], lengths: list[int]) -> Iterator[list[Value]]:

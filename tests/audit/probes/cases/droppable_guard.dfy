@@ -29,3 +29,10 @@ lemma AssumesTheInvariant(d: Door, k: nat) requires Sound(d) ensures Do(d, Key(k
 lemma IsSilentOtherwise(d: Door) requires Sound(d) && d.open ensures Quiet(d) {}
 
 lemma NeedsItsGuard(grams: int) requires grams < 500 ensures Postage(grams) == 4 {}
+
+type Tariff = int -> int
+function Quote(tariff: Tariff, grams: int): int { tariff(grams) + 1 }
+
+// warning droppable-guard: without `grams != 7`
+lemma Marked(tariff: Tariff, grams: int) requires grams != 7
+  ensures Quote(tariff, grams) - 1 == tariff(grams) {}

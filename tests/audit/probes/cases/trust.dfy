@@ -46,3 +46,20 @@ lemma Strays(n: Positive) requires Counted(n) requires Under(n) >= 0
 { assert Counted(0); }
 
 lemma StaysWithin(n: nat) requires Counted(n + 1) ensures Counted(n) {}
+
+// defect trust: calls it under a let
+function Circular(n: int): int ensures var k := 0; Circular(n) == n { n + 1 }
+
+function Split(s: seq<int>): (seq<int>, seq<int>)
+  ensures var (low, high) := Split(s); multiset(low) + multiset(high) == multiset(s)
+{
+  if s == [] then ([], []) else
+  assert s == [s[0]] + s[1..];
+  var (low, high) := Split(s[1..]);
+  if s[0] < 0 then ([s[0]] + low, high) else (low, [s[0]] + high)
+}
+
+// defect trust: rests on an `expect`
+method Hopes(n: int) returns (r: int) ensures r == Twice(n) { expect n == 0; r := 0; }
+
+method Tests(n: int) returns (r: int) ensures r == Twice(n) { r := n + n; expect r < 100, "big"; }
