@@ -6,17 +6,13 @@ The claims name lemmas of one file, or each brings its own code. Every run has a
 one Dafny worker, and fails unless each claim comes back in its place with its own verdict.
 """
 
-import contextlib
 import json
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import click
-import psutil
 from claimcheck_parity import Json, matches, mock_environment
+from usage import DAFCHECK, measure
 
 SIZES = (250, 500, 1000, 2000)
 SHARED = "predicate Valid(x: int) { x >= 0 }\n"
@@ -39,28 +35,13 @@ def write_claims(folder: Path, size: int, *, inline: bool) -> list[Json]:
     return claims
 
 
-def watch(process: subprocess.Popen[bytes]) -> tuple[float, int]:
-    """The CPU time and peak memory of it, its worker and the solvers, sampled until it ends."""
-    seconds, peak, root = 0.0, 0, psutil.Process(process.pid)
-    while process.poll() is None:
-        with contextlib.suppress(psutil.Error):
-            tree = (root, *root.children(recursive=True))
-            # The first four are user and system time, its own and that of the children it reaped.
-            seconds = max(seconds, sum(sum(each.cpu_times()[:4]) for each in tree))
-            peak = max(peak, sum(each.memory_info().rss for each in tree))
-        time.sleep(0.1)
-    return seconds, peak
-
-
-def measure(folder: Path, size: int, *, inline: bool, flags: list[str]) -> str:
+def audited(folder: Path, size: int, *, inline: bool, flags: list[str]) -> str:
     claims = write_claims(folder, size, inline=inline)
     audit = "audit claims.json --backend anthropic --jobs 1 --exit-zero --format json -o out.json"
-    command = [sys.executable, "-m", "dafcheck", *audit.split(), *flags]
     with mock_environment(folder / "cache") as environment:
-        process = subprocess.Popen(command, cwd=folder, env=environment)
-        seconds, peak = watch(process)
-    if process.returncode:
-        raise click.ClickException(f"the audit of {size} claims exited {process.returncode}")
+        usage = measure(*DAFCHECK, *audit.split(), *flags, cwd=folder, env=environment)
+    if usage.code:
+        raise click.ClickException(f"the audit of {size} claims exited {usage.code}")
     results = json.loads((folder / "out.json").read_bytes())["results"]
     wanted = [
         (each["lemmaName"], "confirmed" if matches(each["requirement"], lemma(n)) else "disputed")
@@ -68,6 +49,7 @@ def measure(folder: Path, size: int, *, inline: bool, flags: list[str]) -> str:
     ]
     if [(each["lemmaName"], each["status"]) for each in results] != wanted:
         raise click.ClickException(f"of {size} claims, some were lost or got another's verdict")
+    seconds, peak = sum(usage.cpu.values()), usage.peak
     each = 1000 * seconds / size
     return f"{size:5} claims: {seconds:6.1f} s of CPU ({each:3.0f} ms each), {peak >> 20:5} MiB"
 
@@ -80,7 +62,7 @@ def main(sizes: tuple[int, ...], inline: bool, no_probes: bool) -> None:
     flags = ["--no-probes"] if no_probes else []
     for size in sizes or SIZES:
         with tempfile.TemporaryDirectory() as folder:
-            click.echo(measure(Path(folder), size, inline=inline, flags=flags))
+            click.echo(audited(Path(folder), size, inline=inline, flags=flags))
 
 
 if __name__ == "__main__":
