@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from dafcheck.dafny.assumptions import escape_hatches
 from dafcheck.dafny.declaration import LEMMAS
+from dafcheck.dafny.pitfalls import SPLITS
 from dafcheck.dafny.syntax import Node
 from dafcheck.guard.hints import Hint, hint_kind
 from dafcheck.guard.policy import Rules
 from dafcheck.guard.shape import core
-from dafcheck.guard.splitting import SPLITS
 
 STEERING = frozenset(
     {"trigger", "autotriggers", "nowarn", "matchinglooprewrite", "matchingloop", "induction"}

@@ -1,28 +1,23 @@
-"""Boogie can lose a goal when it splits a proof at `{:split_here}`, `{:focus}` or `{:isolate}`.
-
-`ensures false` verifies after `if b { assert {:focus} true; } assert {:isolate "paths"} true;`.
-"""
+"""A proof may not lean on a goal that Boogie loses at a split: see `dafny.pitfalls`."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from dafcheck.dafny.pitfalls import splits
 from dafcheck.dafny.program import Program
-from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.verification import Outcome, Verification
 from dafcheck.guard.changes import Change
 from dafcheck.guard.violation import Rule, Violation
-
-SPLITS = frozenset({"split_here", "focus", "isolate"})
 
 
 def lost_goals(
     program: Program, changes: Sequence[Change], resource_limit: int
 ) -> Iterator[Violation]:
     """A changed proof that is split by hand must also hold whole, or one assertion at a time."""
-    near = [split for change in changes for split in _splits(change.after)]
+    near = [split for change in changes for split in splits(change.after)]
     if not near:
         return
-    edits = [(split.start, split.end, "") for split in _splits(program.syntax())]
+    edits = [(split.start, split.end, "") for split in splits(program.syntax())]
     project = program.project.with_text(program.project.root, program.source().edited(edits))
     for flags in ((), ("--isolate-assertions",)):
         copy = Program(replace(project, flags=(*project.flags, *flags)))
@@ -38,7 +33,3 @@ def lost_goals(
         message += f" (line {error.location.line}: {error.message})"
     clocked = any(batch.outcome is Outcome.TIMED_OUT for batch in tried.failures)
     yield Violation(Rule.VERIFIER_BUG, message, near[0].location, clocked)
-
-
-def _splits(tree: Node) -> Iterator[Node]:
-    return (node for node in tree.walk() if node.kind == "Attribute" and node.name in SPLITS)

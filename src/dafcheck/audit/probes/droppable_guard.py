@@ -16,6 +16,8 @@ from dafcheck.dafny.syntax import Node
 MOST_WITNESSES = 2
 MOST_FOR_A_METHOD = 2
 """Each attempt verifies the whole body again, for what is only a note."""
+_CONDITIONAL = frozenset({"==>", "<==", "forall", "if", "match"})
+"""A predicate with none of these says something of every case, and is silent on none."""
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,7 @@ def _excuses(subject: Subject, requires: tuple[str, ...]) -> list[Attempt]:
         for node in calls
         if (callee := subject.callee(node)) and callee.body and callee.static
         if node.type and node.type.head == "bool" and "<" not in node["Lhs"].tokens
+        if not _CONDITIONAL.isdisjoint(callee.body.tokens)
     }
     body = ("hide *;", *(f"reveal {name};" for name in predicates))
     draft = lemma_like(subject.declaration)

@@ -1,21 +1,20 @@
 """Trust: the proof rests on something that Dafny did not prove."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.probes.excerpt import excerpt
+from dafcheck.audit.probes.pitfalls import Pitfall, pitfalls
 from dafcheck.audit.probes.remedies import remedies, without_expects
+from dafcheck.audit.probes.retrial import absurd, verified
 from dafcheck.dafny.assumptions import Assumption, Hatch, assumptions, chain, reach, silencers
 from dafcheck.dafny.declaration import METHODS, Declaration
 from dafcheck.dafny.hazards import Bug, Edit, Hazard, hazards
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Source
-from dafcheck.dafny.verification import RESOURCE_LIMIT
+from dafcheck.dafny.syntax import Node
 
-_ABSURDITY_RESOURCES = RESOURCE_LIMIT // 10
-"""From an honest proof `false` does not follow, and Z3 may spend all that it has on trying."""
 _TOLERABLE = (Hatch.EXTERN, Hatch.ABSTRACT, Hatch.DIVERGENCE)
 _PATTERNS = {
     Bug.REWRITTEN_QUANTIFIER: "a quantifier that Dafny rewrites unsoundly",
@@ -34,6 +33,7 @@ class Trust:
         self._assumptions: dict[str, list[Assumption]] = {}
         self._hazards: dict[str, list[tuple[Hazard, Level]]] = {}
         self._silencers: dict[str, list[Assumption]] = {}
+        self._pitfalls: dict[str, list[Pitfall]] = {}
 
     def findings(self, declaration: Declaration) -> list[Finding]:
         callers = reach(self._program, [declaration.name])
@@ -53,6 +53,10 @@ class Trust:
                 elif methods:
                     gravity = Level.DEFECT if methods & self._absurd else level
                     found.setdefault(hazard.node.location, _unsound(hazard, gravity, route))
+            if each.name not in self._pitfalls:
+                self._pitfalls[each.name] = list(pitfalls(self._program, each))
+            for node, level, what in self._pitfalls[each.name]:
+                found.setdefault(node.location, _resting(node, level, what, route))
         return list(found.values())
 
     def _assumed_by(self, declaration: Declaration) -> list[Assumption]:
@@ -85,7 +89,7 @@ class Trust:
         elif hazard.bug is Bug.INDUCTION_OUTSIDE_TYPE and declaration.name not in self._absurd:
             return
         elif not any(
-            self._verified({hazard.node.source: edits}, [declaration], RESOURCE_LIMIT)
+            verified(self._program, {hazard.node.source: edits}, [declaration])
             for edits in remedies(hazard, declaration)
         ):
             yield Level.DEFECT
@@ -102,7 +106,7 @@ class Trust:
         edits: dict[Source, list[Edit]] = defaultdict(list)
         for each in holders:
             edits[each.node.source] += without_expects(each).values()
-        return self._verified(edits, holders, RESOURCE_LIMIT)
+        return verified(self._program, edits, holders)
 
     @cached_property
     def _absurd(self) -> set[str]:
@@ -114,26 +118,8 @@ class Trust:
             for each in bugs
             if (Bug.INDUCTION_OUTSIDE_TYPE in bugs[each] and not _refutes(each))
             or (loses_heap and _runs_to_its_end(each))
-            if each.body and each.body.source is each.node.source and not each.inherited
         ]
-        edits: dict[Source, list[Edit]] = defaultdict(list)
-        for body in (each.node["Body"] for each in suspects):
-            edits[body.source].append((body.end - 1, body.end - 1, " assert false; "))
-        return self._verified(edits, suspects, _ABSURDITY_RESOURCES) if suspects else set()
-
-    def _verified(
-        self, edits: Mapping[Source, Sequence[Edit]], these: list[Declaration], resources: int
-    ) -> set[str]:
-        """The names of those that verify after the edits."""
-        project = excerpt(self._program)
-        for source, each in edits.items():
-            project = project.with_text(source.name, source.edited(sorted(each)))
-        edited, names = Program(project), {each.name for each in these}
-        if not edited.resolve():
-            return set()
-        verification = edited.verify(sorted(names), resource_limit=resources)
-        failed = {batch.declaration for batch in verification.failures}
-        return set() if verification.early_errors else names - failed
+        return absurd(self._program, suspects)
 
 
 def _refutes(lemma: Declaration) -> bool:
@@ -169,9 +155,13 @@ def _bodyless(route: list[str]) -> str:
 
 def _unsound(hazard: Hazard, level: Level, route: list[str]) -> Finding:
     what = f"{_PATTERNS[hazard.bug]} (dafny-lang/dafny issue {hazard.bug})"
+    return _resting(hazard.node, level, what, route)
+
+
+def _resting(node: Node, level: Level, what: str, route: list[str]) -> Finding:
     rests = "rests" if level is Level.DEFECT else "may rest"
     message = f"The proof {rests} on {what}{_through(route)}."
-    return Finding.at(hazard.node, "trust", level, Weakening.UNPROVED, message)
+    return Finding.at(node, "trust", level, Weakening.UNPROVED, message)
 
 
 def _through(route: list[str]) -> str:

@@ -36,3 +36,8 @@ function Quote(tariff: Tariff, grams: int): int { tariff(grams) + 1 }
 // warning droppable-guard: without `grams != 7`
 lemma Marked(tariff: Tariff, grams: int) requires grams != 7
   ensures Quote(tariff, grams) - 1 == tariff(grams) {}
+
+predicate Admits(barred: bool, misses: nat) { !barred && misses < 3 }
+
+// warning droppable-guard: misses >= 3
+lemma LocksOut(barred: bool, misses: nat) requires misses > 3 ensures !Admits(barred, misses) {}

@@ -63,3 +63,17 @@ function Split(s: seq<int>): (seq<int>, seq<int>)
 method Hopes(n: int) returns (r: int) ensures r == Twice(n) { expect n == 0; r := 0; }
 
 method Tests(n: int) returns (r: int) ensures r == Twice(n) { r := n + n; expect r < 100, "big"; }
+
+// defect trust: at which Dafny can lose a goal
+lemma Splits(n: int) ensures Twice(n) > 0
+{ assert {:split_here} n * 1 == n; assert {:isolate "paths"} n * 1 == n; }
+
+lemma SplitsHonestly(n: int) ensures Twice(n) - n == n { assert {:split_here} n * 1 == n; }
+
+type Empty = n: int | false witness *
+type Large = n: int | n > 99 witness *
+
+// defect trust: a value of `Empty`
+lemma Conjures(n: int) ensures Twice(n) == 1 { var (e: Empty, _) := (0, 0); }
+
+lemma Unpacks(n: int) ensures Twice(n) % 2 == 0 { var (large: Large, _) := (100, 0); }
