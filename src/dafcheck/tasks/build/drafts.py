@@ -9,24 +9,16 @@ from dafcheck.dafny.declaration import METHODS
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
-from dafcheck.dafny.verification import RESOURCE_LIMIT, Outcome, Verification
 from dafcheck.guard.hints import Hint, hint_kind, hints
 from dafcheck.guard.policy import Policy
 from dafcheck.tasks.build.breaks import BREAKS
 from dafcheck.tasks.build.layout import Cut, laid_out
 from dafcheck.tasks.build.originals import FILE_NAME
 from dafcheck.tasks.build.products import Draft, Skip
+from dafcheck.tasks.build.search import Search, fails
 from dafcheck.tasks.fairness import unfair
 from dafcheck.tasks.scorer import check_answer
 from dafcheck.tasks.verdict import Task
-
-ERROR_LIMIT = 5
-"""Errors for each assertion batch, as `dafny verify` gives."""
-SEARCH_LIMIT = 2_000_000
-"""Z3's resources for one batch, while looking for a hint that matters. A proof that fails within
-this fails under the scorer's larger limit too, and on any machine."""
-SEARCH_BUDGET = 12_000_000
-"""For all the tries for one row. It is counted in resources, so that a build can be repeated."""
 
 _COSTLY = Skip("is too costly to search for a hint that matters")
 
@@ -85,7 +77,7 @@ def _proof_annotations(material: _Material) -> Draft | Skip:
 
 
 def _single_hint(material: _Material) -> Draft | Skip:
-    search, undecided = _Search(), []
+    search, undecided = Search(), []
     for hint in material.shuffled(material.hints()):
         made = material.without([hint], trivial=False)
         verification = search.verify(made.modified_input, hint)
@@ -95,7 +87,7 @@ def _single_hint(material: _Material) -> Draft | Skip:
         if search.spent:
             break
     for made, hint in undecided[:1]:
-        if not _verify(made.modified_input, hint, RESOURCE_LIMIT).verified:
+        if fails(made.modified_input, hint):
             return made
     if undecided or search.spent:
         return _COSTLY
@@ -107,13 +99,13 @@ def _termination(material: _Material) -> Draft | Skip:
     if not clauses:
         return Skip("has no decreases clause")
     made = material.without(clauses, trivial=False)
-    needed = not _verify(made.modified_input, clauses[0], RESOURCE_LIMIT).verified
+    needed = fails(made.modified_input, clauses[0])
     return made if needed else Skip("Dafny infers its decreases clauses")
 
 
 def _proof_repair(material: _Material) -> Draft | Skip:
     """The way is drawn before the hint, or literals, being so many, would crowd out the rest."""
-    search = _Search(every_error=True)
+    search = Search(every_error=True)
     for way in material.shuffled(list(BREAKS)):
         candidates = [(hint, cut) for hint in material.hints() for cut in BREAKS[way](hint)]
         for hint, cut in material.shuffled(candidates):
@@ -141,55 +133,6 @@ _MAKERS: dict[Task, Callable[[_Material], Draft | Skip]] = {
     Task.PROOF_REPAIR: _proof_repair,
     Task.SPEC_GENERATION: _spec_generation,
 }
-
-
-@dataclass
-class _Search:
-    """The tries for one row."""
-
-    every_error: bool = False
-    resources: int = 0
-
-    @property
-    def spent(self) -> bool:
-        return self.resources > SEARCH_BUDGET
-
-    def verify(self, text: str, hint: Node) -> Verification:
-        """It has errors only where a proof plainly fails, and not where a limit is reached."""
-        found = _verify(text, hint, SEARCH_LIMIT, every_error=self.every_error)
-        batches = []
-        for batch in found.batches:
-            decided = batch.outcome in (Outcome.PROVED, Outcome.FAILED)
-            self.resources += batch.resources if decided else SEARCH_LIMIT
-            batches.append(batch if decided else replace(batch, errors=()))
-        return replace(found, batches=tuple(batches))
-
-
-def _verify(text: str, hint: Node, limit: int, *, every_error: bool = False) -> Verification:
-    """The proof now that `hint` is changed. Nothing fails if the text no longer resolves."""
-    program = Program(Project.of_text(text))
-    if not program.resolve():
-        return Verification((), ())
-    return program.verify(
-        _affected(program, hint),
-        resource_limit=limit,
-        error_limit=ERROR_LIMIT if every_error else 1,
-        stop_at_failure=not every_error,
-    )
-
-
-def _affected(program: Program, hint: Node) -> list[str] | None:
-    """The declaration that the hint was in; or None, for all, if a caller's proof can see it."""
-    if hint_kind(hint) is Hint.DECREASES:
-        return None
-    before = hint.first - 1  # This token has the same number in the changed program.
-    around = [
-        node
-        for node in program.syntax().walk()
-        if node.role == "Members" and node.first <= before <= node.last
-    ]
-    name = around[-1].target if around else None
-    return [name] if name in program.index else None
 
 
 def _described(clause: Node) -> dict[str, Any]:
