@@ -6,12 +6,8 @@ import shlex
 import shutil
 
 import pytest
+from manual import blocks
 from workspace import EXAMPLES
-
-
-def blocks(page, language):
-    text = (EXAMPLES.parent / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
 @pytest.fixture

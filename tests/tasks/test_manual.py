@@ -1,7 +1,6 @@
 """The examples in docs/tasks.md and docs/rewards.md, run as they are written."""
 
 import json
-import re
 import shlex
 import sys
 from contextlib import nullcontext
@@ -9,15 +8,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from manual import ROOT, blocks
 
 from dafcheck.cli.main import dafcheck
-
-ROOT = Path(__file__).parents[2]
-
-
-def blocks(page, language):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
 @pytest.fixture
