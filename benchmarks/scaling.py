@@ -34,16 +34,16 @@ def compare_cores(folder: Path, scratch: Path, cores: list[int]) -> None:
 
 
 def round_reporter(output: Path, size: int) -> Callable[[Usage], None]:
-    rounds, began, largest = 0, 0.0, 0
+    rounds, began, worker, solver = 0, 0.0, 0, 0
 
     def report(usage: Usage) -> None:
-        nonlocal rounds, began, largest
-        largest = max(largest, usage.largest)
+        nonlocal rounds, began, worker, solver
+        worker, solver = max(worker, usage.worker // MIB), max(solver, usage.solver // MIB)
         if output.exists() and output.read_bytes().count(b"\n") >= (rounds + 1) * size:
             rate = size / (usage.seconds - began)
             rounds += 1
-            click.echo(f"{rounds * size:6}: {rate:5.1f} a second; {largest // MIB} MiB at most")
-            began, largest = usage.seconds, 0
+            click.echo(f"{rounds * size:6}: {rate:5.1f} a second; {worker} MiB; {solver} MiB")
+            began, worker, solver = usage.seconds, 0, 0
 
     return report
 
@@ -55,7 +55,7 @@ def endure(folder: Path, scratch: Path, cores: list[int], total: int) -> None:
     with many.open("w", encoding="utf-8") as file:
         for number, each in zip(range(total), itertools.cycle(answers), strict=False):
             print(json.dumps(each | {"answer": f"// {number}\n{each['answer']}"}), file=file)
-    click.echo("Answers done, and the largest process:")
+    click.echo("Answers done, their rate, and the most memory in one worker and in one Z3:")
     watch = round_reporter(output, 2 * len(answers))
     usage = scored(folder / "rows.jsonl", many, output, cores, watch=watch)
     click.echo(f"{total} answers took {usage.seconds:.0f} s, and {usage.peak // MIB} MiB in all.")

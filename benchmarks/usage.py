@@ -24,17 +24,19 @@ class Usage:
     seconds: float = 0
     peak: int = 0
     """Resident bytes of the command and all that it started, at the same moment."""
-    largest: int = 0
-    """Of any one of those processes, at the last sample."""
+    worker: int = 0
+    solver: int = 0
+    """Of the largest Z3, and above of the largest other process, at the last sample."""
     cpu: dict[int, float] = field(default_factory=dict)
     """Seconds by process, the command's own first."""
 
     def sample(self, root: psutil.Process) -> None:
-        sizes = []
+        others, solvers = [0], [0]
         for process in (root, *root.children(recursive=True)):
-            sizes.append(process.memory_info().rss)
+            (solvers if process.name() == "z3" else others).append(process.memory_info().rss)
             self.cpu[process.pid] = sum(process.cpu_times()[:2])
-        self.peak, self.largest = max(self.peak, sum(sizes)), max(sizes)
+        self.peak = max(self.peak, sum(others + solvers))
+        self.worker, self.solver = max(others), max(solvers)
 
 
 def measure(*command: object, watch: Callable[[Usage], None] = lambda _: None, **options) -> Usage:
