@@ -1,5 +1,6 @@
 using System;
 using System.IO;
+using System.Linq;
 using System.Runtime.Loader;
 
 namespace DafCheck;
@@ -11,7 +12,9 @@ public static class Host {
 
   public static void Start(string libraries, string solverPath, string solverVersion) {
     (SolverPath, SolverVersion) = (solverPath, Version.Parse(solverVersion));
+    // An assembly's name has no letter case. Dafny takes the one for its standard library from an address, in lower case.
+    var assemblies = Directory.GetFiles(libraries, "*.dll").ToDictionary(Path.GetFileNameWithoutExtension, StringComparer.OrdinalIgnoreCase);
     AssemblyLoadContext.Default.Resolving += (context, name) =>
-      Path.Join(libraries, name.Name + ".dll") is var path && File.Exists(path) ? context.LoadFromAssemblyPath(path) : null;
+      assemblies.TryGetValue(name.Name, out var path) ? context.LoadFromAssemblyPath(path) : null;
   }
 }
