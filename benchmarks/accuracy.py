@@ -20,9 +20,9 @@ from dafcheck.audit.result import ClaimResult, Status
 from dafcheck.cli import model_options, options
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.main import invoke
-from dafcheck.dafny.pool import Pool
 from dafcheck.errors import InputError
-from dafcheck.files import read_text
+from dafcheck.storage.files import read_text
+from dafcheck.workers.pool import Pool
 
 COLUMNS = ("claims", "disputed", "flagged", "confirmed", "no verdict")
 

@@ -22,9 +22,9 @@ from dafcheck.audit.result import ClaimResult, Status
 from dafcheck.cli import options
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.main import invoke
-from dafcheck.dafny.pool import Pool
 from dafcheck.dafny.project import Project
 from dafcheck.errors import InputError
+from dafcheck.workers.pool import Pool
 
 
 @dataclass(frozen=True)

@@ -14,18 +14,18 @@ import click
 from dafcheck.cli import options
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.main import invoke
-from dafcheck.dafny.faults import Crash, Overdue
 from dafcheck.dafny.jobs import verify
-from dafcheck.dafny.pool import Pool, in_order
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.verification import RESOURCE_LIMIT
 from dafcheck.errors import InputError
-from dafcheck.files import read_text
 from dafcheck.guard.limits import FOR_FILES
 from dafcheck.guard.policy import Policy, Rules
 from dafcheck.guard.review import Original, Review, Terms
+from dafcheck.storage.files import read_text
+from dafcheck.workers.faults import Crash, Overdue
+from dafcheck.workers.pool import Pool, in_order
 
 GAPS = (" ", "\n", "\t", " /* assume false; /* { */ */ ", "  ", " // }\n")
 TERMS = Terms(Rules.of(Policy.PROOFS), FOR_FILES, RESOURCE_LIMIT, stop_at_failure=True)

@@ -14,16 +14,16 @@ import click
 from dafcheck.cli import options
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.main import invoke
-from dafcheck.dafny.faults import Crash, Overdue
 from dafcheck.dafny.jobs import verify
-from dafcheck.dafny.pool import Pool, in_order
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.verification import RESOURCE_LIMIT
-from dafcheck.files import read_text
 from dafcheck.guard.policy import Policy
+from dafcheck.storage.files import read_text
 from dafcheck.tasks.extraction import extract
 from dafcheck.tasks.scorer import DEADLINE, start_scoring
 from dafcheck.tasks.verdict import Outcome, Score, Task
+from dafcheck.workers.faults import Crash, Overdue
+from dafcheck.workers.pool import Pool, in_order
 
 DECIDED_BY_DAFNY = (Outcome.PASSED, Outcome.UNVERIFIED, Outcome.TIMEOUT, Outcome.NO_CODE)
 

@@ -13,12 +13,12 @@ from pathlib import Path
 import click
 from usage import DAFCHECK, MIB, Usage, dafny_verify, measure
 
-from dafcheck.dafny.pool import Pool
 from dafcheck.dafny.verification import RESOURCE_LIMIT
 from dafcheck.tasks.answers import read_answers
 from dafcheck.tasks.checker import Checker, Submission
 from dafcheck.tasks.rows import read_rows
 from dafcheck.tasks.verdict import Outcome
+from dafcheck.workers.pool import Pool
 
 VERIFIED = (Outcome.PASSED, Outcome.UNVERIFIED, Outcome.TIMEOUT, Outcome.WEAKER_SPEC)
 """The outcomes of answers that reach Z3."""

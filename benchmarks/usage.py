@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from dafcheck.dafny.toolchain import ensure_toolchain
+from dafcheck.toolchain.installation import ensure_toolchain
 
 MIB = 1 << 20
 SAMPLE_SECONDS = 0.25

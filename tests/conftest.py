@@ -7,8 +7,8 @@ import sys
 import pytest
 from hypothesis import settings
 
-from dafcheck.dafny.pool import shared_pool
-from dafcheck.dafny.toolchain import ensure_toolchain
+from dafcheck.toolchain.installation import ensure_toolchain
+from dafcheck.workers.pool import shared_pool
 
 PROVIDER_VARIABLES = ("ANTHROPIC_", "OPENAI_", "AWS_", "GOOGLE_", "CLOUD_ML_", "CLAUDE", "USE_")
 

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 from dafcheck.cli import doctor
 from dafcheck.cli.exit_codes import Exit
-from dafcheck.dafny import z3
+from dafcheck.toolchain import z3
 
 ROOT = Path(__file__).parents[1]
 
@@ -105,7 +105,9 @@ def test_doctor_says_how_to_get_dotnet_where_there_is_only_an_old_one(monkeypatc
     for folder in ("sdk/6.0.100", "shared/Microsoft.NETCore.App/6.0.0"):
         (tmp_path / folder).mkdir(parents=True)
     (tmp_path / "dotnet").touch()
-    monkeypatch.setattr("dafcheck.dafny.dotnet._candidates", lambda: [tmp_path / "none", tmp_path])
+    monkeypatch.setattr(
+        "dafcheck.toolchain.dotnet._candidates", lambda: [tmp_path / "none", tmp_path]
+    )
     code, lines = diagnosis()
     assert (code, lines[".NET"][:4], lines["Z3"][:2]) == (Exit.UNFINISHED, "FAIL", "ok")
     assert "`dotnet-sdk`" in lines[".NET"]

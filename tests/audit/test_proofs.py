@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from dafcheck.cache import cache_folder
+from dafcheck.storage.cache import cache_folder
 
 MAIN = """
     include "lib.dfy"

@@ -7,8 +7,8 @@ import pytest
 from dafcheck.audit.examination import Depth
 from dafcheck.audit.examiner import survey
 from dafcheck.audit.reading import LONGEST_DEFINITION, MOST_DEFINITIONS, MOST_NAMED
-from dafcheck.cache import Cache
 from dafcheck.dafny.project import Project
+from dafcheck.storage.cache import Cache
 
 PRELUDE = """
 datatype Tree = Leaf | Fork(size: int)

@@ -67,7 +67,7 @@ def mock(monkeypatch, tmp_path):
 @pytest.fixture
 def run(pool, monkeypatch, capsys):
     """An entry point in this process, so that it has the warm pool."""
-    monkeypatch.setattr("dafcheck.dafny.pool.Pool", lambda _jobs: nullcontext(pool))
+    monkeypatch.setattr("dafcheck.workers.pool.Pool", lambda _jobs: nullcontext(pool))
     handler = signal.getsignal(signal.SIGTERM)
 
     def call(*arguments, stdin="", entry=claimcheck.main):

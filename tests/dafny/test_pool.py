@@ -10,11 +10,11 @@ import psutil
 import pytest
 from processes import PATIENCE, all_end, family, wait_until
 
-from dafcheck.dafny.faults import Crash, Overdue
 from dafcheck.dafny.jobs import verify
-from dafcheck.dafny.pool import Pool
 from dafcheck.dafny.project import Project
 from dafcheck.errors import Fault, InputError
+from dafcheck.workers.faults import Crash, Overdue
+from dafcheck.workers.pool import Pool
 
 
 def lemma(name="True"):
@@ -83,7 +83,9 @@ def test_a_job_that_ends_every_worker_is_given_up(single):
 
 def test_a_worker_that_grows_too_large_is_replaced_after_its_job(single, monkeypatch):
     processes = warm(single)
-    monkeypatch.setattr("dafcheck.dafny.pool.MEMORY_BOUND", processes[0].memory_info().rss + 10**8)
+    monkeypatch.setattr(
+        "dafcheck.workers.pool.MEMORY_BOUND", processes[0].memory_info().rss + 10**8
+    )
     assert single.run(pool_jobs.grow, 1) == processes[0].pid
     assert single.run(pool_jobs.grow, 2 * 10**8) == processes[0].pid
     assert all_end(processes)

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dafcheck.cache import Cache, digest
-from dafcheck.files import write_atomically
+from dafcheck.storage.cache import Cache, digest
+from dafcheck.storage.files import write_atomically
 
 KEY = digest("a question")
 

@@ -12,13 +12,13 @@ import pyarrow.parquet
 import pytest
 
 from dafcheck.cli import tasks
-from dafcheck.dafny.faults import Crash
 from dafcheck.errors import Fault, InputError
 from dafcheck.tasks import PROMPTS, score, user_message
 from dafcheck.tasks.build.breaks import BREAKS
 from dafcheck.tasks.build.drafts import draft
 from dafcheck.tasks.rewards import compute_score
 from dafcheck.tasks.verdict import Task
+from dafcheck.workers.faults import Crash
 
 CORPUS = Path(__file__).parents[2] / "examples/corpus"
 

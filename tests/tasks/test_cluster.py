@@ -20,11 +20,11 @@ from processes import PATIENCE, all_end, family, wait_until
 
 import dafcheck
 from dafcheck.cli import tasks
-from dafcheck.dafny import runners
-from dafcheck.dafny.cluster import Cluster
-from dafcheck.dafny.faults import Overdue
 from dafcheck.errors import Fault, InputError
 from dafcheck.tasks.rewards import compute_score, trl_reward
+from dafcheck.workers import runners
+from dafcheck.workers.cluster import Cluster
+from dafcheck.workers.faults import Overdue
 
 
 @contextmanager
@@ -155,20 +155,20 @@ def test_a_worker_with_other_code_is_refused_even_if_it_joins_late(address, clie
 
 
 def test_another_z3_is_refused_by_name(address, monkeypatch):
-    ours = dafcheck.dafny.cluster.versions() | {"z3": "4.12.1"}
-    monkeypatch.setattr("dafcheck.dafny.cluster.versions", lambda: ours)
+    ours = dafcheck.workers.cluster.versions() | {"z3": "4.12.1"}
+    monkeypatch.setattr("dafcheck.workers.cluster.versions", lambda: ours)
     with pytest.raises(Fault, match=r"version mismatch: .* has z3 4\.16\.0, not 4\.12\.1"):
         Cluster(address)
 
 
 def test_jobs_fail_when_no_worker_is_left_and_when_the_scheduler_is_lost(tmp_path, monkeypatch):
-    monkeypatch.setattr("dafcheck.dafny.cluster.WATCH_SECONDS", 0.05)
+    monkeypatch.setattr("dafcheck.workers.cluster.WATCH_SECONDS", 0.05)
     with node(tmp_path) as scheduler:
         with node(tmp_path, scheduler.address):
             deserted = Cluster(scheduler.address)
             waiting = deserted.submit(pool_jobs.hang)
         with monkeypatch.context() as patch:
-            patch.setattr("dafcheck.dafny.cluster.DESERTED_SECONDS", 0)
+            patch.setattr("dafcheck.workers.cluster.DESERTED_SECONDS", 0)
             with pytest.raises(Fault, match="has had no workers"):
                 waiting.result(PATIENCE)
         with pytest.raises(Fault, match="has had no workers"):
@@ -187,7 +187,7 @@ def test_a_closed_connection_is_made_again(address):
 
 
 def test_a_scheduler_that_is_not_there_is_a_fault(monkeypatch):
-    monkeypatch.setattr("dafcheck.dafny.cluster.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("dafcheck.workers.cluster.CONNECT_SECONDS", 0.2)
     with socket.socket() as ours, pytest.raises(Fault, match="cannot reach the scheduler"):
         ours.bind(("127.0.0.1", 0))
         Cluster(f"127.0.0.1:{ours.getsockname()[1]}")

@@ -11,8 +11,8 @@ import psutil
 import pytest
 from processes import PATIENCE, all_end, busy_solver, family, solver_seconds, wait_until
 
-from dafcheck.dafny.pool import ATTEMPTS, Pool
 from dafcheck.tasks.checker import Checker, Submission
+from dafcheck.workers.pool import ATTEMPTS, Pool
 
 NO_DAFNY = {"DOTNET_GCHeapHardLimit": "1"}
 """.NET cannot start in one byte, so a run gives only the verdicts that it was handed down."""

@@ -10,10 +10,10 @@ from dafcheck.audit.claims import parse_claims, read_claims
 from dafcheck.audit.examination import Depth
 from dafcheck.audit.judge.methods import Mode
 from dafcheck.audit.result import Report
-from dafcheck.dafny.pool import shared_pool
 from dafcheck.errors import InputError
 from dafcheck.models.choice import Access
 from dafcheck.text import listed
+from dafcheck.workers.pool import shared_pool
 
 type StrPath = str | PathLike[str]
 

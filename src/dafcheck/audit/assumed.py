@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from dafcheck.audit.contract import contract_of
 from dafcheck.audit.finding import Finding, Level
-from dafcheck.cache import digest
 from dafcheck.dafny.assumptions import Hatch, assumptions, reach
 from dafcheck.dafny.declaration import LEMMAS, METHODS, Declaration
 from dafcheck.dafny.program import Program
+from dafcheck.storage.cache import digest
 
 _STATEMENTS = (Hatch.ASSUME, Hatch.EXPECT, Hatch.BODYLESS_LOOP, Hatch.BODYLESS_FORALL)
 """Any other hatch takes its declaration's whole contract on trust."""

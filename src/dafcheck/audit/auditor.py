@@ -17,13 +17,13 @@ from dafcheck.audit.judge.store import Store
 from dafcheck.audit.result import Cause, ClaimResult, Report, Status
 from dafcheck.audit.verdicts import judged
 from dafcheck.audit.waivers import Waivers
-from dafcheck.cache import Cache
-from dafcheck.dafny.pool import Runner
-from dafcheck.dafny.toolchain import versions
 from dafcheck.errors import InputError
 from dafcheck.models.choice import Access, open_backend
+from dafcheck.storage.cache import Cache
 from dafcheck.text import listed, printable
+from dafcheck.toolchain.installation import versions
 from dafcheck.version import __version__
+from dafcheck.workers.pool import Runner
 
 DAFNY = "Dafny"
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from dafcheck.errors import InputError
-from dafcheck.files import decode, parse_json, read_text
+from dafcheck.storage.files import decode, parse_json, read_text
 
 MAX_REQUIREMENT = 100_000
 MAX_CODE = 1_000_000

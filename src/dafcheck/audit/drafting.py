@@ -6,9 +6,9 @@ from pathlib import Path
 
 from dafcheck.audit.examination import Depth
 from dafcheck.audit.gathering import Gatherer
-from dafcheck.dafny.pool import Runner
 from dafcheck.errors import InputError
 from dafcheck.text import listed
+from dafcheck.workers.pool import Runner
 
 
 def draft_claims(files: Sequence[Path], folder: Path, runner: Runner) -> list[dict[str, str]]:

@@ -18,13 +18,13 @@ from dafcheck.audit.probes.tally import Tally
 from dafcheck.audit.probes.trust import Trust
 from dafcheck.audit.proofs import failing
 from dafcheck.audit.reading import reading_of
-from dafcheck.cache import Cache
 from dafcheck.dafny.assumptions import chain, reach
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.program import Program, scan
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.verification import Batch, Diagnostic, Outcome
 from dafcheck.errors import InputError
+from dafcheck.storage.cache import Cache
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from dafcheck.audit.examination import Depth, Examination, Heading, Unexamined
 from dafcheck.audit.examiner import unresolved_contract
 from dafcheck.audit.result import Cause, ClaimResult, Status
 from dafcheck.audit.surveyor import FileSurvey, Surveyor
-from dafcheck.dafny.pool import Runner
 from dafcheck.dafny.project import Project
-from dafcheck.dafny.toolchain import DAFNY_VERSION
 from dafcheck.dafny.verification import Diagnostic
 from dafcheck.errors import Fault, InputError
-from dafcheck.files import read_text, shown_path
+from dafcheck.storage.files import read_text, shown_path
+from dafcheck.toolchain.installation import DAFNY_VERSION
+from dafcheck.workers.pool import Runner
 
 MOST_ERRORS = 5
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from dafcheck.audit.content import Content
-from dafcheck.cache import Cache, digest
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.verification import Batch, Outcome
+from dafcheck.storage.cache import Cache, digest
 
 ERRORS_PER_BATCH = 3
 

@@ -13,13 +13,13 @@ from pydantic import TypeAdapter
 from dafcheck.audit.content import options_of
 from dafcheck.audit.examination import Depth, Examination, Heading, Unexamined
 from dafcheck.audit.examiner import Survey, survey
-from dafcheck.cache import Cache, digest
-from dafcheck.dafny.faults import Crash, Overdue
-from dafcheck.dafny.pool import DEADLINE, Runner
 from dafcheck.dafny.project import Project
-from dafcheck.dafny.toolchain import fingerprint
 from dafcheck.dafny.verification import Diagnostic
 from dafcheck.errors import Fault
+from dafcheck.storage.cache import Cache, digest
+from dafcheck.toolchain.installation import fingerprint
+from dafcheck.workers.faults import Crash, Overdue
+from dafcheck.workers.pool import DEADLINE, Runner
 
 FEWEST_PER_JOB = 3
 MOST_PER_JOB = 100

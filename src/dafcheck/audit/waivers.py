@@ -12,9 +12,9 @@ from dafcheck.audit.claims import Claim
 from dafcheck.audit.finding import Finding, Weakening
 from dafcheck.audit.result import ClaimResult, Status
 from dafcheck.audit.verdicts import by_the_model
-from dafcheck.cache import digest
 from dafcheck.errors import InputError
-from dafcheck.files import parse_json, read_text, write_atomically
+from dafcheck.storage.cache import digest
+from dafcheck.storage.files import parse_json, read_text, write_atomically
 
 FILE_NAME = "waivers.json"
 COMPARISON = "the model's comparison"

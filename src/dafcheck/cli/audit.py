@@ -7,9 +7,9 @@ import click
 from dafcheck.cli import model_options, options, reporting
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.progress import progress_bar
-from dafcheck.dafny.pool import Pool
 from dafcheck.models.choice import Access
 from dafcheck.text import printable
+from dafcheck.workers.pool import Pool
 
 
 @click.command("audit")

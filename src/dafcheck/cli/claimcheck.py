@@ -85,7 +85,7 @@ def command(
     from dafcheck.audit.auditor import Auditor
     from dafcheck.audit.examination import Depth
     from dafcheck.cli import claimcheck_input, claimcheck_output
-    from dafcheck.dafny.pool import Pool
+    from dafcheck.workers.pool import Pool
 
     multi = click.get_current_context().info_name == MULTI
     if stdin:

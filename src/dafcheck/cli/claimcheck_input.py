@@ -9,7 +9,7 @@ import click
 
 from dafcheck.audit.claims import Claims, parse_claims
 from dafcheck.errors import InputError
-from dafcheck.files import decode, parse_json, read_text
+from dafcheck.storage.files import decode, parse_json, read_text
 
 UNKNOWN = "unknown"
 

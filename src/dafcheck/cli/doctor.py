@@ -8,16 +8,16 @@ from collections.abc import Callable
 
 import click
 
-from dafcheck.cache import cache_folder
 from dafcheck.cli.exit_codes import Exit
-from dafcheck.dafny.dotnet import find_dotnet
 from dafcheck.dafny.jobs import verify
-from dafcheck.dafny.pool import Pool
 from dafcheck.dafny.project import Project
-from dafcheck.dafny.toolchain import DAFNY_VERSION, ensure_toolchain
-from dafcheck.dafny.z3 import Z3_VERSION, find_z3
 from dafcheck.errors import Fault
+from dafcheck.storage.cache import cache_folder
+from dafcheck.toolchain.dotnet import find_dotnet
+from dafcheck.toolchain.installation import DAFNY_VERSION, ensure_toolchain
+from dafcheck.toolchain.z3 import Z3_VERSION, find_z3
 from dafcheck.version import __version__
+from dafcheck.workers.pool import Pool
 
 _EXTRAS = {
     "anthropic": "anthropic",

@@ -7,7 +7,7 @@ import click
 from dafcheck.cli import options, reporting
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.progress import progress_bar
-from dafcheck.dafny.pool import Pool
+from dafcheck.workers.pool import Pool
 
 
 @click.command("explain")

@@ -7,9 +7,9 @@ import click
 
 from dafcheck.cli import options
 from dafcheck.cli.exit_codes import Exit
-from dafcheck.dafny.pool import Pool
 from dafcheck.guard import check_edit, check_working_tree, report
 from dafcheck.guard.policy import Policy
+from dafcheck.workers.pool import Pool
 
 
 @click.command("guard")

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from dafcheck.cli import options
-from dafcheck.dafny.pool import Pool
 from dafcheck.errors import InputError
 from dafcheck.text import counted, printable
+from dafcheck.workers.pool import Pool
 
 MOST_NAMED = 10
 

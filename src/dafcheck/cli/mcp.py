@@ -5,9 +5,9 @@ import importlib.util
 import click
 
 from dafcheck.cli import model_options, options
-from dafcheck.dafny.pool import Pool
 from dafcheck.errors import Fault
 from dafcheck.models.choice import Access, open_backend
+from dafcheck.workers.pool import Pool
 
 
 @click.command("mcp")

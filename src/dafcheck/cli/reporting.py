@@ -22,7 +22,7 @@ form = click.option(
 def show(report: "Report", form: str, output: Path | None) -> None:
     from dafcheck.audit.reports import text
     from dafcheck.audit.result import Cause
-    from dafcheck.files import shown_path
+    from dafcheck.storage.files import shown_path
     from dafcheck.text import printable
 
     if form == "text" and not output and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):

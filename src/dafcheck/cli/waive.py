@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from dafcheck.cli import options
-from dafcheck.dafny.pool import Pool
 from dafcheck.errors import Fault, InputError
 from dafcheck.text import listed, printable
+from dafcheck.workers.pool import Pool
 
 
 @click.command("waive")

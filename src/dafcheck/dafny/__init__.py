@@ -1,1 +1,1 @@
-"""Dafny itself: its toolchain, a pool of warm workers, its syntax tree and its verdicts."""
+"""The Dafny language: projects, syntax trees, declarations, writing text, and verifying it."""

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from dafcheck.dafny import runtime
 from dafcheck.dafny.declaration import Declaration, Use
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.verification import Batch, Diagnostic, Outcome, Verification
+from dafcheck.workers import runtime
 
 _OUTCOMES = {
     "Valid": Outcome.PROVED,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from dafcheck.dafny.location import Location
-from dafcheck.files import shown_path
+from dafcheck.storage.files import shown_path
 
 RESOURCE_LIMIT = 50_000_000
 """Z3's units for one assertion batch. Unlike seconds they are repeatable. Of the 730 DafnyBench

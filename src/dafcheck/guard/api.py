@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
-from dafcheck.dafny.pool import Runner, shared_pool
 from dafcheck.errors import InputError
 from dafcheck.guard.edit import review_edit
 from dafcheck.guard.git import edit_since
 from dafcheck.guard.pair import edit_between
 from dafcheck.guard.policy import Policy
 from dafcheck.guard.violation import Verdict
+from dafcheck.workers.pool import Runner, shared_pool
 
 type StrPath = str | PathLike[str]
 

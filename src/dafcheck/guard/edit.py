@@ -4,9 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from dafcheck.dafny.faults import Crash, Overdue
 from dafcheck.dafny.location import Location
-from dafcheck.dafny.pool import Runner
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.errors import Fault, InputError
@@ -14,6 +12,8 @@ from dafcheck.guard.limits import FOR_FILES
 from dafcheck.guard.policy import Policy, Rules
 from dafcheck.guard.review import Original, Review, Terms
 from dafcheck.guard.violation import Verdict, Violation
+from dafcheck.workers.faults import Crash, Overdue
+from dafcheck.workers.pool import Runner
 
 OPTIONS_CHANGED = "the project's options changed, which can change what Dafny checks"
 

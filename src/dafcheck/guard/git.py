@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from dafcheck.dafny.location import Location
-from dafcheck.dafny.pool import Runner
 from dafcheck.dafny.project import PROJECT_FILE
 from dafcheck.errors import InputError
-from dafcheck.files import decode, read_text
 from dafcheck.guard.edit import OPTIONS_CHANGED, Edit, FileEdit, includes_of
 from dafcheck.guard.violation import Rule, Violation
+from dafcheck.storage.files import decode, read_text
+from dafcheck.workers.pool import Runner
 
 _SYMBOLIC_LINK = "120000"
 

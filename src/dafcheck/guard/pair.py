@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dafcheck.dafny.location import Location
-from dafcheck.dafny.pool import Runner
 from dafcheck.dafny.project import Project
-from dafcheck.files import read_text
 from dafcheck.guard.edit import OPTIONS_CHANGED, Edit, FileEdit, includes_of
 from dafcheck.guard.violation import Rule, Violation
+from dafcheck.storage.files import read_text
+from dafcheck.workers.pool import Runner
 
 
 def edit_between(before: Path, after: Path, runner: Runner) -> Edit:

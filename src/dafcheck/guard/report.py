@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from dafcheck.files import shown_path
 from dafcheck.guard.violation import Verdict
+from dafcheck.storage.files import shown_path
 from dafcheck.text import counted, printable
 
 

@@ -14,12 +14,12 @@ from mcp.types import ToolAnnotations
 from dafcheck.audit.auditor import Auditor
 from dafcheck.audit.examination import Depth
 from dafcheck.audit.examiner import survey
-from dafcheck.cache import Cache
-from dafcheck.dafny.pool import Runner
 from dafcheck.dafny.project import Project
 from dafcheck.errors import Fault
 from dafcheck.mcp.tools import Tools
+from dafcheck.storage.cache import Cache
 from dafcheck.version import __version__
+from dafcheck.workers.pool import Runner
 
 _INSTRUCTIONS = (
     "Checks for Dafny. Use `verify` while you write a proof, `explain` or `audit` to see whether "

@@ -13,13 +13,13 @@ from dafcheck.audit.claims import parse_claims, read_claims
 from dafcheck.audit.result import Cause, Report
 from dafcheck.dafny import jobs
 from dafcheck.dafny.project import Project
-from dafcheck.dafny.toolchain import DAFNY_VERSION
 from dafcheck.dafny.verification import Verification
 from dafcheck.errors import Fault, InputError
-from dafcheck.files import read_text
 from dafcheck.guard import check_edit, check_working_tree
 from dafcheck.guard import report as guard_report
+from dafcheck.storage.files import read_text
 from dafcheck.text import counted, printable
+from dafcheck.toolchain.installation import DAFNY_VERSION
 
 Format = Literal["text", "json"]
 File = Annotated[str, Field(description="The path of a Dafny file.")]

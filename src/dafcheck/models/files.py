@@ -4,10 +4,10 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from dafcheck.cache import digest
 from dafcheck.errors import InputError
-from dafcheck.files import parse_json, read_text, write_atomically
 from dafcheck.models.backend import Awaited, Reply, Request, Stop, Usage
+from dafcheck.storage.cache import digest
+from dafcheck.storage.files import parse_json, read_text, write_atomically
 
 HASH_LENGTH = 20
 """80 bits: no collision among billions of requests, and still short enough to type."""

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from dafcheck.cache import Cache, digest
-from dafcheck.dafny.pool import Runner
-from dafcheck.dafny.runners import shared_runner
-from dafcheck.dafny.toolchain import fingerprint
 from dafcheck.errors import InputError
 from dafcheck.guard.policy import Policy
+from dafcheck.storage.cache import Cache, digest
 from dafcheck.tasks.extraction import extract
 from dafcheck.tasks.rows import Row
 from dafcheck.tasks.scorer import start_scoring
 from dafcheck.tasks.verdict import Outcome, Score
+from dafcheck.toolchain.installation import fingerprint
+from dafcheck.workers.pool import Runner
+from dafcheck.workers.runners import shared_runner
 
 POLICIES = (Policy.HINTS, Policy.PROOFS)
 """What a caller may choose. Only a row's task can free the specification."""

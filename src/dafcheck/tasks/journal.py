@@ -6,9 +6,9 @@ import json
 from pathlib import Path
 from typing import Any, Self
 
-from dafcheck.cache import digest
 from dafcheck.errors import InputError
-from dafcheck.files import writing
+from dafcheck.storage.cache import digest
+from dafcheck.storage.files import writing
 from dafcheck.tasks.records import json_line
 from dafcheck.tasks.spool import Spool
 

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from dafcheck.errors import Fault, InputError
-from dafcheck.files import parse_json
+from dafcheck.storage.files import parse_json
 
 SUFFIXES = (".jsonl", ".ndjson", ".parquet")
 STANDARD_INPUT = Path("-")

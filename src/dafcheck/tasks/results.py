@@ -4,13 +4,13 @@ from typing import Self
 
 from pydantic import BaseModel, field_validator, model_validator
 
-from dafcheck.dafny.toolchain import versions
 from dafcheck.models.backend import Stop
 from dafcheck.tasks.checker import Submission
 from dafcheck.tasks.diff import diff
 from dafcheck.tasks.records import json_line
 from dafcheck.tasks.rows import Id
 from dafcheck.tasks.verdict import Outcome, Score
+from dafcheck.toolchain.installation import versions
 
 RESULTS_FILE = "results.jsonl"
 """In the folder of a run."""

@@ -4,8 +4,8 @@ import queue
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 
-from dafcheck.dafny.pool import Runner
 from dafcheck.tasks.spool import Spool
+from dafcheck.workers.pool import Runner
 
 
 def backlog(runner: Runner) -> int:

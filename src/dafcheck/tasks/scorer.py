@@ -4,8 +4,6 @@ from concurrent.futures import Future
 from functools import lru_cache
 
 from dafcheck.dafny.declaration import METHODS
-from dafcheck.dafny.faults import Crash, Overdue
-from dafcheck.dafny.pool import Runner
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.verification import RESOURCE_LIMIT
@@ -16,6 +14,8 @@ from dafcheck.guard.review import Original, Review, Terms
 from dafcheck.guard.violation import Rule
 from dafcheck.tasks.given import given_hints
 from dafcheck.tasks.verdict import Outcome, Score, Task
+from dafcheck.workers.faults import Crash, Overdue
+from dafcheck.workers.pool import Runner
 
 DEADLINE = 180.0
 """Seconds for one answer, however it splits its proof into batches."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from dafcheck.errors import InputError
-from dafcheck.files import writing
+from dafcheck.storage.files import writing
 from dafcheck.tasks.journal import Journal
 from dafcheck.tasks.results import Result
 from dafcheck.tasks.spool import Spool

@@ -3,8 +3,8 @@ import pytest
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probes import catalogue
 from dafcheck.audit.probes.subject import Subject
-from dafcheck.dafny.faults import Crash
 from dafcheck.dafny.location import Location
+from dafcheck.workers.faults import Crash
 
 FINDING = Finding("sound", Level.WARNING, Weakening.NONE, "Found.", Location("a.dfy", 1))
 

@@ -12,9 +12,9 @@ from dafcheck.audit.judge import transport
 from dafcheck.audit.judge.answers import Answer
 from dafcheck.audit.judge.store import Store
 from dafcheck.audit.judge.transport import Invalid, Item
-from dafcheck.cache import digest
 from dafcheck.errors import Fault
 from dafcheck.models.backend import Awaited, Backend, Reply, Request, Stop, Usage
+from dafcheck.storage.cache import digest
 from dafcheck.text import counted
 
 MOST_ITEMS = 100

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dafcheck.cache import Cache, digest
 from dafcheck.errors import InputError
-from dafcheck.files import parse_json, read_text, write_atomically
+from dafcheck.storage.cache import Cache, digest
+from dafcheck.storage.files import parse_json, read_text, write_atomically
 
 FORMAT = 1
 SUBFOLDER = "claims"

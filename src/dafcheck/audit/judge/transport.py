@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from dafcheck.audit.judge.answers import Answer
-from dafcheck.cache import digest
+from dafcheck.storage.cache import digest
 
 ID_LENGTH = 5
 

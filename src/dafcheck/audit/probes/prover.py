@@ -8,13 +8,13 @@ from dafcheck.audit.content import Content
 from dafcheck.audit.probes.attempt import NAME, Attempt, Inquiry
 from dafcheck.audit.probes.excerpt import excerpt
 from dafcheck.audit.probes.tally import Ending
-from dafcheck.cache import Cache, digest
 from dafcheck.dafny.declaration import CALLABLES, Declaration
-from dafcheck.dafny.faults import Crash
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.verification import Outcome
+from dafcheck.storage.cache import Cache, digest
+from dafcheck.workers.faults import Crash
 
 SECONDS = 3
 """Z3's time for one batch. A probe's resource limit is reached in well under one."""

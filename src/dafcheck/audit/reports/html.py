@@ -12,7 +12,7 @@ from dafcheck.audit.finding import Level
 from dafcheck.audit.reports import summary
 from dafcheck.audit.result import ClaimResult, Report, Status
 from dafcheck.dafny.location import Location
-from dafcheck.files import shown_path
+from dafcheck.storage.files import shown_path
 from dafcheck.text import counted, printable
 
 _SPAN = re.compile(r"`([^`\n]+)`")

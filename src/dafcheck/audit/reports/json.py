@@ -9,7 +9,7 @@ from dafcheck.audit.judge.methods import Judgement
 from dafcheck.audit.probes.tally import Tally
 from dafcheck.audit.result import ClaimResult, Report, Status
 from dafcheck.dafny.location import Location
-from dafcheck.files import shown_path
+from dafcheck.storage.files import shown_path
 
 
 def render(report: Report) -> str:

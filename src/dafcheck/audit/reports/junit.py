@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from dafcheck.audit.reports.alerts import alerts_of
 from dafcheck.audit.result import FINDINGS, ClaimResult, Report, Status
-from dafcheck.files import shown_path
+from dafcheck.storage.files import shown_path
 from dafcheck.text import printable
 
 _NOT_XML = re.compile("[\ufffe\uffff]")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dafcheck.audit.finding import Level
 from dafcheck.audit.reports import summary
 from dafcheck.audit.result import ClaimResult, Report, Status
-from dafcheck.files import shown_path
+from dafcheck.storage.files import shown_path
 from dafcheck.text import fenced, printable
 
 _SECTIONS = {

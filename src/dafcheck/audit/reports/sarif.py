@@ -13,8 +13,8 @@ from urllib.parse import quote
 from dafcheck.audit.reports import summary
 from dafcheck.audit.reports.alerts import Alert, alerts_of
 from dafcheck.audit.result import ClaimResult, Report
-from dafcheck.cache import digest
 from dafcheck.dafny.location import Location
+from dafcheck.storage.cache import digest
 from dafcheck.text import printable
 from dafcheck.version import __version__
 

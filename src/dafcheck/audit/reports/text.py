@@ -9,7 +9,7 @@ from dafcheck.audit.finding import Finding, Level
 from dafcheck.audit.reports import summary
 from dafcheck.audit.result import Cause, ClaimResult, Report, Status
 from dafcheck.dafny.location import Location
-from dafcheck.files import shown_path
+from dafcheck.storage.files import shown_path
 from dafcheck.text import counted, listed, printable
 
 WIDTH = 100

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dafcheck.cache import Cache
 from dafcheck.cli import options
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.progress import progress_bar
 from dafcheck.cli.tasks import arguments
-from dafcheck.dafny.runners import open_runner
 from dafcheck.errors import Fault, InputError
+from dafcheck.storage.cache import Cache
 from dafcheck.tasks.verdict import Task
 from dafcheck.text import counted, printable
+from dafcheck.workers.runners import open_runner
 
 if TYPE_CHECKING:
     from dafcheck.tasks.build.dataset import Dataset

@@ -11,12 +11,12 @@ from dafcheck.cli import model_options, options
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.progress import progress_bar
 from dafcheck.cli.tasks import arguments
-from dafcheck.dafny.runners import open_runner
 from dafcheck.errors import Fault
 from dafcheck.models.choice import Access, open_backend
 from dafcheck.models.ids import model_id
 from dafcheck.tasks.verdict import Task
 from dafcheck.text import counted, printable
+from dafcheck.workers.runners import open_runner
 
 if TYPE_CHECKING:
     from dafcheck.tasks.run.trials import Account

@@ -10,9 +10,9 @@ from dafcheck.cli import options
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.progress import progress_bar
 from dafcheck.cli.tasks import arguments
-from dafcheck.dafny.pool import Pool
-from dafcheck.dafny.runners import open_runner
 from dafcheck.errors import Fault
+from dafcheck.workers.pool import Pool
+from dafcheck.workers.runners import open_runner
 
 EARLY_WORKERS = 4
 """Started before the input is read. More would be wasted on a short file."""

@@ -5,11 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 
-from dafcheck.cache import Cache, digest
-from dafcheck.dafny.faults import Crash, Overdue
-from dafcheck.dafny.pool import Runner
-from dafcheck.dafny.toolchain import fingerprint
 from dafcheck.errors import Fault
+from dafcheck.storage.cache import Cache, digest
 from dafcheck.tasks.build.dataset import FAULT, Dataset, Omission
 from dafcheck.tasks.build.drafts import draft
 from dafcheck.tasks.build.originals import prepare
@@ -18,6 +15,9 @@ from dafcheck.tasks.journal import Journal
 from dafcheck.tasks.rows import Row
 from dafcheck.tasks.schedule import as_finished, backlog, settled
 from dafcheck.tasks.verdict import Task
+from dafcheck.toolchain.installation import fingerprint
+from dafcheck.workers.faults import Crash, Overdue
+from dafcheck.workers.pool import Runner
 
 CODES = {
     Task.LOOP_INVARIANTS: "li",

@@ -6,11 +6,11 @@ from importlib.resources import files
 
 import jinja2
 
-from dafcheck.dafny.toolchain import versions
 from dafcheck.dafny.verification import RESOURCE_LIMIT
 from dafcheck.tasks.build.dataset import Dataset
 from dafcheck.tasks.rows import Row
 from dafcheck.tasks.verdict import Task
+from dafcheck.toolchain.installation import versions
 
 SIGNATURE = "Made by `dafcheck tasks build`"
 """By this a later build knows that it may replace the file."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dafcheck.errors import InputError
-from dafcheck.files import decode
+from dafcheck.storage.files import decode
 from dafcheck.tasks.build.products import Skip
 
 

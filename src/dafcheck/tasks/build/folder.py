@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from dafcheck.errors import InputError
-from dafcheck.files import write_atomically
+from dafcheck.storage.files import write_atomically
 from dafcheck.tasks.build import verl
 from dafcheck.tasks.build.card import SIGNATURE, card
 from dafcheck.tasks.build.dataset import Dataset

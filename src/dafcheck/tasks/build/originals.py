@@ -1,12 +1,12 @@
 """A job: whether a program can be a ground truth, and its text if so."""
 
-from dafcheck.cache import digest
 from dafcheck.dafny.assumptions import Hatch, escape_hatches
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.verification import RESOURCE_LIMIT, Diagnostic, Outcome
 from dafcheck.guard.hints import hints
+from dafcheck.storage.cache import digest
 from dafcheck.tasks.build.layout import laid_out
 from dafcheck.tasks.build.products import Original, Skip
 

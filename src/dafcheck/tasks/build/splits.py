@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from dafcheck.cache import digest
+from dafcheck.storage.cache import digest
 
 
 def held_out(families: Iterable[str], fraction: float, seed: int) -> frozenset[str]:

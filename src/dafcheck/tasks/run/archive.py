@@ -8,9 +8,9 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from dafcheck.errors import InputError
-from dafcheck.files import write_atomically
 from dafcheck.models.backend import Reply
 from dafcheck.models.choice import Access
+from dafcheck.storage.files import write_atomically
 
 REPLIES_FOLDER = "replies"
 """In the folder of a run."""

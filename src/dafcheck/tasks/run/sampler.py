@@ -6,9 +6,9 @@ from concurrent.futures import Future
 from dataclasses import asdict, replace
 from typing import Self
 
-from dafcheck.cache import digest
 from dafcheck.models.backend import Backend, Reply, Request
 from dafcheck.models.ids import model_id
+from dafcheck.storage.cache import digest
 from dafcheck.tasks.run.archive import Archive, Turn
 
 type _Job = tuple[Turn, Request, Future[Reply]]

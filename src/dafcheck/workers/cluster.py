@@ -9,9 +9,9 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import Any, Self
 
-from dafcheck.dafny.pool import DEADLINE, Pool
-from dafcheck.dafny.toolchain import fingerprint, versions
 from dafcheck.errors import DafcheckError, Fault, InputError
+from dafcheck.toolchain.installation import fingerprint, versions
+from dafcheck.workers.pool import DEADLINE, Pool
 
 CONNECT_SECONDS = 30
 DESERTED_SECONDS = 300

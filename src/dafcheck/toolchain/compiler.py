@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from dafcheck.dafny.dotnet import Dotnet
 from dafcheck.errors import Fault
+from dafcheck.toolchain.dotnet import Dotnet
 
-BRIDGE_SOURCES = sorted((Path(__file__).parent / "bridge").glob("*.cs"))
+BRIDGE_SOURCES = sorted((Path(__file__).parents[1] / "dafny" / "bridge").glob("*.cs"))
 
 # The SDK fills in the version and the platform that match its own runtime.
 _CROSSGEN_PROJECT = """\

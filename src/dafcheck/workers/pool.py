@@ -14,10 +14,10 @@ from typing import Any, Protocol, Self
 
 import psutil
 
-from dafcheck.dafny.faults import Crash, Overdue, SolverKilled
-from dafcheck.dafny.process import WorkerKilled, WorkerProcess
-from dafcheck.dafny.toolchain import Toolchain, ensure_toolchain
 from dafcheck.errors import Fault, InputError
+from dafcheck.toolchain.installation import Toolchain, ensure_toolchain
+from dafcheck.workers.faults import Crash, Overdue, SolverKilled
+from dafcheck.workers.process import WorkerKilled, WorkerProcess
 
 DEADLINE = 600.0
 """Seconds for a whole job. Limits on each batch should decide first; this ends what hangs."""

@@ -12,8 +12,8 @@ import traceback
 from multiprocessing.connection import Connection
 from typing import NoReturn
 
-from dafcheck.dafny import runtime
 from dafcheck.errors import DafcheckError, Fault
+from dafcheck.workers import runtime
 
 STACK_BYTES = 256 << 20
 """As Dafny's command line has. 3,000 nested parentheses overflow the usual 8 MB."""

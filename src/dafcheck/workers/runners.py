@@ -3,8 +3,8 @@
 import os
 import threading
 
-from dafcheck.dafny.cluster import Cluster
-from dafcheck.dafny.pool import Pool, Runner, shared_pool
+from dafcheck.workers.cluster import Cluster
+from dafcheck.workers.pool import Pool, Runner, shared_pool
 
 _clusters: dict[str, Cluster] = {}
 _lock = threading.Lock()

@@ -10,7 +10,7 @@ from typing import Any
 
 import platformdirs
 
-from dafcheck.files import write_atomically
+from dafcheck.storage.files import write_atomically
 
 
 def cache_folder() -> Path:

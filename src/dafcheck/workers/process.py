@@ -13,9 +13,9 @@ from pathlib import Path
 
 import psutil
 
-from dafcheck.dafny.faults import Crash, Overdue
-from dafcheck.dafny.toolchain import Toolchain
 from dafcheck.errors import Fault
+from dafcheck.toolchain.installation import Toolchain
+from dafcheck.workers.faults import Crash, Overdue
 
 START_SECONDS = 120
 """A second is usual. This allows for a machine that is starting many at once."""
@@ -46,7 +46,7 @@ class WorkerProcess:
         ours, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "dafcheck.dafny.worker", str(theirs.fileno())],
+                [sys.executable, "-P", "-m", "dafcheck.workers.worker", str(theirs.fileno())],
                 env=_environment(toolchain),
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import platformdirs
 
-from dafcheck.cache import cache_folder, digest
-from dafcheck.dafny import compiler
-from dafcheck.dafny.dotnet import Dotnet, find_dotnet
-from dafcheck.dafny.z3 import Z3, find_z3
 from dafcheck.errors import Fault
+from dafcheck.storage.cache import cache_folder, digest
+from dafcheck.toolchain import compiler
+from dafcheck.toolchain.dotnet import Dotnet, find_dotnet
+from dafcheck.toolchain.z3 import Z3, find_z3
 from dafcheck.version import __version__
 
 DAFNY_VERSION = "4.11.0"

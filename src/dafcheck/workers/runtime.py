@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from dafcheck.dafny.faults import Crash, SolverKilled
-from dafcheck.dafny.toolchain import Toolchain
+from dafcheck.toolchain.installation import Toolchain
+from dafcheck.workers.faults import Crash, SolverKilled
 
 _session_class: Any = None
 

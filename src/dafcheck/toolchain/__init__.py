@@ -1,0 +1,1 @@
+"""Finding and installing .NET, Dafny, Z3 and the bridge to them."""
