@@ -17,13 +17,13 @@ import click
 
 from dafcheck.audit.auditor import Auditor
 from dafcheck.audit.finding import Level
-from dafcheck.audit.probes.tally import Tally
 from dafcheck.audit.result import ClaimResult, Status
 from dafcheck.cli import options
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.main import invoke
 from dafcheck.dafny.project import Project
 from dafcheck.errors import InputError
+from dafcheck.proving.tally import Tally
 from dafcheck.workers.pool import Pool
 
 

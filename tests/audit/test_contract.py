@@ -4,8 +4,8 @@ import pytest
 
 from dafcheck.audit.auditor import Auditor
 from dafcheck.audit.claims import parse_claims
-from dafcheck.audit.contract import PLACEHOLDER
 from dafcheck.audit.examination import Depth
+from dafcheck.dafny.contract import PLACEHOLDER
 
 SOURCE = """
 const LIMIT := 10 // SECRET

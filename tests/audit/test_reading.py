@@ -6,8 +6,8 @@ import pytest
 
 from dafcheck.audit.examination import Depth
 from dafcheck.audit.examiner import survey
-from dafcheck.audit.reading import LONGEST_DEFINITION, MOST_DEFINITIONS, MOST_NAMED
 from dafcheck.dafny.project import Project
+from dafcheck.reading import LONGEST_DEFINITION, MOST_DEFINITIONS, MOST_NAMED
 from dafcheck.storage.cache import Cache
 
 PRELUDE = """

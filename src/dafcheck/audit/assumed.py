@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from dafcheck.audit.contract import contract_of
 from dafcheck.audit.finding import Finding, Level
-from dafcheck.dafny.assumptions import Hatch, assumptions, reach
+from dafcheck.dafny.contract import contract_of
 from dafcheck.dafny.declaration import LEMMAS, METHODS, Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.storage.cache import digest
+from dafcheck.trust.assumptions import Hatch, assumptions, reach
 
 _STATEMENTS = (Hatch.ASSUME, Hatch.EXPECT, Hatch.BODYLESS_LOOP, Hatch.BODYLESS_FORALL)
 """Any other hatch takes its declaration's whole contract on trust."""

@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from dafcheck.audit.claims import Claim, Claims
-from dafcheck.audit.contract import Contract
 from dafcheck.audit.examination import Depth
 from dafcheck.audit.gathering import Gatherer, Progress, as_written
 from dafcheck.audit.judge.asking import Asker
@@ -17,6 +16,7 @@ from dafcheck.audit.judge.store import Store
 from dafcheck.audit.result import Cause, ClaimResult, Report, Status
 from dafcheck.audit.verdicts import judged
 from dafcheck.audit.waivers import Waivers
+from dafcheck.dafny.contract import Contract
 from dafcheck.errors import InputError
 from dafcheck.models.choice import Access, open_backend
 from dafcheck.storage.cache import Cache

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from dafcheck.audit.contract import Contract
 from dafcheck.audit.finding import Finding
-from dafcheck.audit.probes.tally import Tally
+from dafcheck.dafny.contract import Contract
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.verification import Diagnostic
+from dafcheck.proving.tally import Tally
 
 
 class Depth(IntEnum):

@@ -5,26 +5,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from dafcheck.audit.assumed import with_assumed
-from dafcheck.audit.content import Content
-from dafcheck.audit.contract import PLACEHOLDER, Contract, contract_of, unresolved_statement
 from dafcheck.audit.examination import Depth, Examination, Failure, Heading, Unexamined
 from dafcheck.audit.finding import Finding, Level
 from dafcheck.audit.lookup import Lookup
-from dafcheck.audit.probes.attempt import Attempt, Inquiry, together
 from dafcheck.audit.probes.catalogue import inquire
-from dafcheck.audit.probes.prover import Prover
-from dafcheck.audit.probes.subject import Subject
-from dafcheck.audit.probes.tally import Tally
 from dafcheck.audit.probes.trust import Trust
-from dafcheck.audit.proofs import failing
-from dafcheck.audit.reading import reading_of
-from dafcheck.dafny.assumptions import chain, reach
+from dafcheck.dafny.contract import PLACEHOLDER, Contract, contract_of, unresolved_statement
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.program import Program, scan
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.verification import Batch, Diagnostic, Outcome
 from dafcheck.errors import InputError
+from dafcheck.evaluation.subject import Subject
+from dafcheck.proving.attempt import Attempt, Inquiry, together
+from dafcheck.proving.content import Content
+from dafcheck.proving.proofs import failing
+from dafcheck.proving.prover import Prover
+from dafcheck.proving.tally import Tally
+from dafcheck.reading import reading_of
 from dafcheck.storage.cache import Cache
+from dafcheck.trust.assumptions import chain, reach
 
 
 @dataclass(frozen=True)

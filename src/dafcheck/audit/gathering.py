@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from dafcheck.audit.claims import Claim
-from dafcheck.audit.contract import Contract
 from dafcheck.audit.examination import Depth, Examination, Heading, Unexamined
 from dafcheck.audit.examiner import unresolved_contract
 from dafcheck.audit.result import Cause, ClaimResult, Status
 from dafcheck.audit.surveyor import FileSurvey, Surveyor
+from dafcheck.dafny.contract import Contract
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.verification import Diagnostic
 from dafcheck.errors import Fault, InputError

@@ -6,13 +6,13 @@ from enum import StrEnum
 from typing import Any
 
 from dafcheck.audit.claims import Claim
-from dafcheck.audit.contract import PLACEHOLDER, Contract
 from dafcheck.audit.examination import Depth, Examination, Failure, Heading
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.judge.methods import Judgement
-from dafcheck.audit.probes.tally import Tally
+from dafcheck.dafny.contract import PLACEHOLDER, Contract
 from dafcheck.dafny.location import Location
 from dafcheck.models.backend import Usage
+from dafcheck.proving.tally import Tally
 
 
 class Status(StrEnum):

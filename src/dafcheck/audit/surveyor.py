@@ -10,12 +10,12 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from dafcheck.audit.content import options_of
 from dafcheck.audit.examination import Depth, Examination, Heading, Unexamined
 from dafcheck.audit.examiner import Survey, survey
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.verification import Diagnostic
 from dafcheck.errors import Fault
+from dafcheck.proving.content import options_of
 from dafcheck.storage.cache import Cache, digest
 from dafcheck.toolchain.installation import fingerprint
 from dafcheck.workers.faults import Crash, Overdue

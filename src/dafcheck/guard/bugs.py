@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from dafcheck.dafny.declaration import Declaration
-from dafcheck.dafny.hazards import Bug, Edit, Hazard, hazards
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.verification import Outcome, Verification
 from dafcheck.guard.changes import Change
 from dafcheck.guard.shape import core
 from dafcheck.guard.violation import Rule, Violation
+from dafcheck.trust.hazards import Bug, Edit, Hazard, hazards
 
 type Trial = Callable[[Program, Iterable[Edit], Sequence[str] | None, int], Verification]
 """Verifies these declarations of a copy of a program with these edits, up to so many errors."""

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from dafcheck.dafny.assumptions import may_be_empty, reach
 from dafcheck.dafny.declaration import Declaration
-from dafcheck.dafny.pitfalls import bound_early, may_lack_values, parts
 from dafcheck.dafny.program import Program
 from dafcheck.guard.changes import Change
 from dafcheck.guard.violation import Rule, Violation
+from dafcheck.trust.assumptions import may_be_empty, reach
+from dafcheck.trust.pitfalls import bound_early, may_lack_values, parts
 
 
 def assumed_values(

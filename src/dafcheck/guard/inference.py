@@ -6,11 +6,11 @@
 from collections.abc import Callable, Iterator
 
 from dafcheck.dafny.declaration import Declaration
-from dafcheck.dafny.hazards import has_subset
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.guard.changes import Change
 from dafcheck.guard.meaning import binders
 from dafcheck.guard.violation import Rule, Violation
+from dafcheck.trust.hazards import has_subset
 
 _ARBITRARY = ("HavocRhs", "ApplySuffix", "AllocateArray", "AllocateClass")
 """What may yield any value of the type that is inferred. A call does where it is generic."""

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
-from dafcheck.dafny.assumptions import escape_hatches
 from dafcheck.dafny.declaration import LEMMAS
-from dafcheck.dafny.pitfalls import SPLITS
 from dafcheck.dafny.syntax import Node
 from dafcheck.guard.hints import Hint, hint_kind
 from dafcheck.guard.policy import Rules
 from dafcheck.guard.shape import core
+from dafcheck.trust.assumptions import escape_hatches
+from dafcheck.trust.pitfalls import SPLITS
 
 STEERING = frozenset(
     {"trigger", "autotriggers", "nowarn", "matchinglooprewrite", "matchingloop", "induction"}

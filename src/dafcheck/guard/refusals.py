@@ -2,7 +2,6 @@
 
 from itertools import pairwise
 
-from dafcheck.dafny.assumptions import escape_hatches
 from dafcheck.dafny.declaration import FUNCTIONS
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.syntax import Node
@@ -11,6 +10,7 @@ from dafcheck.guard.policy import Rules
 from dafcheck.guard.proof_text import is_statement
 from dafcheck.guard.shape import Item, Token, core
 from dafcheck.guard.violation import Rule, Violation
+from dafcheck.trust.assumptions import escape_hatches
 
 LONGEST_QUOTE = 70
 

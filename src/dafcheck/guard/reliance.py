@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from dafcheck.dafny.assumptions import Hatch, assumptions, reach, silencers
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, Declaration, Use
-from dafcheck.dafny.hazards import Bug, hazards
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
 from dafcheck.guard.changes import Change
 from dafcheck.guard.meaning import binders
 from dafcheck.guard.violation import Rule, Violation
+from dafcheck.trust.assumptions import Hatch, assumptions, reach, silencers
+from dafcheck.trust.hazards import Bug, hazards
 
 _FLOW = ("ReturnStmt", "BreakOrContinueStmt", "AssignOrReturnStmt")
 _FUEL = (("Attribute", "fuel"), ("Attribute", "@fuel"))

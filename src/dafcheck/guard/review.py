@@ -5,9 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from dafcheck.dafny.assumptions import reach
 from dafcheck.dafny.declaration import LEMMAS, METHODS, Declaration
-from dafcheck.dafny.hazards import Bug, Edit, Hazard, hazards
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
@@ -21,6 +19,8 @@ from dafcheck.guard.policy import Rules
 from dafcheck.guard.reliance import Reliance
 from dafcheck.guard.subset import SubsetCheck
 from dafcheck.guard.violation import Rule, Violation
+from dafcheck.trust.assumptions import reach
+from dafcheck.trust.hazards import Bug, Edit, Hazard, hazards
 
 MOST_ERRORS = 5
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from dafcheck.dafny.pitfalls import splits
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.verification import Outcome, Verification
 from dafcheck.guard.changes import Change
 from dafcheck.guard.violation import Rule, Violation
+from dafcheck.trust.pitfalls import splits
 
 
 def lost_goals(

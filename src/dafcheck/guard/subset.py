@@ -7,14 +7,14 @@ other inside its own clauses. Dafny answers it when it checks that these are wel
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from dafcheck.dafny.assumptions import Hatch, assumptions
 from dafcheck.dafny.declaration import Declaration
-from dafcheck.dafny.hazards import Edit
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
 from dafcheck.guard.bugs import Trial
 from dafcheck.guard.changes import Change
 from dafcheck.guard.violation import Rule, Violation
+from dafcheck.trust.assumptions import Hatch, assumptions
+from dafcheck.trust.hazards import Edit
 
 
 @dataclass(frozen=True)

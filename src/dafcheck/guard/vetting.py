@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from dafcheck.dafny.assumptions import Hatch, escape_hatches
 from dafcheck.dafny.declaration import LEMMAS
 from dafcheck.dafny.syntax import Node
 from dafcheck.guard.changes import Change
@@ -10,6 +9,7 @@ from dafcheck.guard.policy import PLAIN_LEMMAS, Rules
 from dafcheck.guard.proof_text import STEERING, is_statement
 from dafcheck.guard.refusals import quoted, signature
 from dafcheck.guard.violation import Rule, Violation
+from dafcheck.trust.assumptions import Hatch, escape_hatches
 
 _STATEMENTS = frozenset(
     {"AssertStmt", "BlockByProofStmt", "CalcStmt", "ForallStmt", "HideRevealStmt", "BlockStmt"}

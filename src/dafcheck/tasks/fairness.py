@@ -3,13 +3,13 @@
 from collections import Counter
 from itertools import pairwise
 
-from dafcheck.dafny.assumptions import Hatch, escape_hatches
-from dafcheck.dafny.hazards import Bug, hazards
 from dafcheck.dafny.program import Program, scan
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
 from dafcheck.guard.hints import hints
 from dafcheck.tasks.verdict import Task
+from dafcheck.trust.assumptions import Hatch, escape_hatches
+from dafcheck.trust.hazards import Bug, hazards
 
 _GUESSABLE = frozenset({"{", "}", "(", ")", ";"})
 

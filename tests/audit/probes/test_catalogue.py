@@ -2,8 +2,8 @@ import pytest
 
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probes import catalogue
-from dafcheck.audit.probes.subject import Subject
 from dafcheck.dafny.location import Location
+from dafcheck.evaluation.subject import Subject
 from dafcheck.workers.faults import Crash
 
 FINDING = Finding("sound", Level.WARNING, Weakening.NONE, "Found.", Location("a.dfy", 1))

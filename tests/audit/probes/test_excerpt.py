@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from dafcheck.audit.auditor import Auditor
-from dafcheck.audit.probes.excerpt import excerpt
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
+from dafcheck.proving.excerpt import excerpt
 
 FILES = {
     "dfyconfig.toml": "",

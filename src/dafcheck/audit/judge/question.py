@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dafcheck.audit.contract import PLACEHOLDER, Contract
+from dafcheck.dafny.contract import PLACEHOLDER, Contract
 
 NEUTRAL_NAME = "Claim"
 

@@ -20,9 +20,9 @@ from dafcheck.audit.probes import (
     unique_result,
     unread_field,
 )
-from dafcheck.audit.probes.attempt import Inquiry, Probe, together
-from dafcheck.audit.probes.subject import Subject
 from dafcheck.errors import Fault
+from dafcheck.evaluation.subject import Subject
+from dafcheck.proving.attempt import Inquiry, Probe, together
 
 DECISIVE: tuple[Probe, ...] = (impossible_premise.probe, tautology.probe, hollow_definition.probe)
 """These can find a defect."""

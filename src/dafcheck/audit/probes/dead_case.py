@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.probes.attempt import Attempt, Inquiry
-from dafcheck.audit.probes.domains import guards
-from dafcheck.audit.probes.drafting import lemma_like, text
-from dafcheck.audit.probes.logic import bare, is_two_state, quoted, variables
-from dafcheck.audit.probes.samples import Samples, bindings
-from dafcheck.audit.probes.subject import Subject
 from dafcheck.dafny.declaration import CALLABLES, Declaration
+from dafcheck.dafny.logic import bare, is_two_state, quoted, variables
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.writing import lemma_like, text
+from dafcheck.evaluation.domains import guards
+from dafcheck.evaluation.samples import Samples, bindings
+from dafcheck.evaluation.subject import Subject
+from dafcheck.proving.attempt import Attempt, Inquiry
 
 MOST_TRIED = 6
 MOST_SAMPLES = 30

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.probes.attempt import Attempt, Inquiry, together
-from dafcheck.audit.probes.drafting import Draft, lemma_like, restated, text, texts
-from dafcheck.audit.probes.logic import bare, consequents, is_two_state, one_line, quoted
-from dafcheck.audit.probes.samples import Case, Samples, bindings, described
-from dafcheck.audit.probes.subject import Subject
-from dafcheck.audit.probes.witness import denied, witness
 from dafcheck.dafny.declaration import LEMMAS, METHODS
+from dafcheck.dafny.logic import bare, consequents, is_two_state, one_line, quoted
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.writing import Draft, lemma_like, restated, text, texts
+from dafcheck.evaluation.samples import Case, Samples, bindings, described
+from dafcheck.evaluation.subject import Subject
+from dafcheck.evaluation.witness import denied, witness
+from dafcheck.proving.attempt import Attempt, Inquiry, together
 
 MOST_WITNESSES = 2
 MOST_FOR_A_METHOD = 2

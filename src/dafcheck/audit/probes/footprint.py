@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from dafcheck.audit.probes.subject import Subject
 from dafcheck.dafny.syntax import Node
+from dafcheck.evaluation.subject import Subject
 
 DEEPEST_CALL = 4
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import islice, product
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.probes.attempt import Attempt, Inquiry, first_proved, together
-from dafcheck.audit.probes.drafting import lemma_like, parameter, text
-from dafcheck.audit.probes.instances import terms
-from dafcheck.audit.probes.logic import bare, is_two_state, quoted, variables
-from dafcheck.audit.probes.subject import Subject
 from dafcheck.dafny.declaration import Declaration
+from dafcheck.dafny.logic import bare, is_two_state, quoted, variables
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.writing import lemma_like, parameter, text
+from dafcheck.evaluation.subject import Subject
+from dafcheck.proving.attempt import Attempt, Inquiry, first_proved, together
+from dafcheck.proving.hints import terms
 from dafcheck.text import listed
 
 MOST_TRIED = 4

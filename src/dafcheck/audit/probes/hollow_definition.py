@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.probes.attempt import Attempt, Inquiry, first_proved, together
-from dafcheck.audit.probes.drafting import Draft, call, lemma_like
-from dafcheck.audit.probes.instances import elements, instances
-from dafcheck.audit.probes.logic import bare, conjuncts, consequents, is_constrained
-from dafcheck.audit.probes.subject import Subject
 from dafcheck.dafny.declaration import Declaration
+from dafcheck.dafny.logic import bare, conjuncts, consequents, is_constrained
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.writing import Draft, call, lemma_like
+from dafcheck.evaluation.subject import Subject
+from dafcheck.proving.attempt import Attempt, Inquiry, first_proved, together
+from dafcheck.proving.hints import elements, instances
 
 _PROBE = "hollow-definition"
 

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.probes.attempt import Attempt, Inquiry
-from dafcheck.audit.probes.drafting import call, fresh_name, lemma_like, parameter
-from dafcheck.audit.probes.subject import Subject
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.writing import call, fresh_name, lemma_like, parameter
+from dafcheck.evaluation.subject import Subject
+from dafcheck.proving.attempt import Attempt, Inquiry
 
 
 def probe(subject: Subject) -> Inquiry[list[Finding]]:

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.probes.attempt import Attempt, Inquiry, first_proved
-from dafcheck.audit.probes.drafting import Draft, lemma_like, text, texts
-from dafcheck.audit.probes.instances import elements, instances
-from dafcheck.audit.probes.logic import bare, quoted
-from dafcheck.audit.probes.subject import Subject
+from dafcheck.dafny.logic import bare, quoted
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.writing import Draft, lemma_like, text, texts
+from dafcheck.evaluation.subject import Subject
+from dafcheck.proving.attempt import Attempt, Inquiry, first_proved
+from dafcheck.proving.hints import elements, instances
 from dafcheck.text import listed
 
 MOST_QUOTED = 4

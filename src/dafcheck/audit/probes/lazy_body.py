@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.probes.answers import Answers
-from dafcheck.audit.probes.attempt import METHOD_RESOURCES, Attempt, Inquiry, first_proved, together
-from dafcheck.audit.probes.drafting import contract_like, fresh_name
-from dafcheck.audit.probes.instances import elements
-from dafcheck.audit.probes.samples import Case, Samples, bindings, combinations, is_array
-from dafcheck.audit.probes.subject import Subject
 from dafcheck.audit.probes.unique_result import has_answers, uniqueness
-from dafcheck.audit.probes.values import Value, collection
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.writing import contract_like, fresh_name
+from dafcheck.evaluation.answers import Answers
+from dafcheck.evaluation.samples import Case, Samples, bindings, combinations, is_array
+from dafcheck.evaluation.subject import Subject
+from dafcheck.evaluation.values import Value, collection
+from dafcheck.proving.attempt import METHOD_RESOURCES, Attempt, Inquiry, first_proved, together
+from dafcheck.proving.hints import elements
 from dafcheck.text import listed
 
 MOST_CONSIDERED = 60

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from itertools import islice
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.probes.attempt import Attempt, Inquiry, first_proved, together
-from dafcheck.audit.probes.drafting import parameter, texts
-from dafcheck.audit.probes.logic import bare
-from dafcheck.audit.probes.samples import Case, Samples, bindings, described
-from dafcheck.audit.probes.subject import Subject
-from dafcheck.audit.probes.witness import asserted, declared, demonstration
+from dafcheck.dafny.logic import bare
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.writing import parameter, texts
+from dafcheck.evaluation.samples import Case, Samples, bindings, described
+from dafcheck.evaluation.subject import Subject
+from dafcheck.evaluation.witness import asserted, declared, demonstration
+from dafcheck.proving.attempt import Attempt, Inquiry, first_proved, together
 
 MOST_CASES = 20
 MOST_WITNESSES = 2

@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import combinations
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.probes.attempt import Inquiry
-from dafcheck.audit.probes.drafting import lemma_like
-from dafcheck.audit.probes.logic import bare, variables
-from dafcheck.audit.probes.samples import Samples, is_array
-from dafcheck.audit.probes.subject import Subject
 from dafcheck.dafny.declaration import LEMMAS
+from dafcheck.dafny.logic import bare, variables
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.writing import lemma_like
+from dafcheck.evaluation.samples import Samples, is_array
+from dafcheck.evaluation.subject import Subject
+from dafcheck.proving.attempt import Inquiry
 
 _SCALARS = ("int", "real", "bool", "char", "bitvector", "newtype")
 

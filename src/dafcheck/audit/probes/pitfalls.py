@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from dafcheck.audit.finding import Level
-from dafcheck.audit.probes.retrial import absurd, retried
 from dafcheck.dafny.declaration import LEMMAS, METHODS, Declaration
-from dafcheck.dafny.pitfalls import bound_early, may_lack_values, splits
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.verification import Outcome
+from dafcheck.proving.retrial import absurd, retried
+from dafcheck.trust.pitfalls import bound_early, may_lack_values, splits
 
 type Pitfall = tuple[Node, Level, str]
 """Where it is, how sure we are, and what the proof rests on."""

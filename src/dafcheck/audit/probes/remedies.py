@@ -1,8 +1,8 @@
 """Edits that take away a thing that a proof seems to lean on, to see whether it does."""
 
-from dafcheck.audit.probes.drafting import fresh_name
 from dafcheck.dafny.declaration import Declaration
-from dafcheck.dafny.hazards import Bug, Edit, Hazard
+from dafcheck.dafny.writing import fresh_name
+from dafcheck.trust.hazards import Bug, Edit, Hazard
 
 
 def remedies(hazard: Hazard, declaration: Declaration) -> list[tuple[Edit, ...]]:

@@ -1,17 +1,17 @@
 """M2: a method's contract allows two different answers for one input."""
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.probes.answers import Answers, Choice
-from dafcheck.audit.probes.attempt import Attempt, Inquiry, first_proved
-from dafcheck.audit.probes.domains import guards
-from dafcheck.audit.probes.drafting import fresh_name, text, texts
-from dafcheck.audit.probes.logic import is_two_state, variables
-from dafcheck.audit.probes.samples import Case, described
 from dafcheck.audit.probes.spoilt_answer import spoilt_answer
-from dafcheck.audit.probes.subject import Subject
 from dafcheck.audit.probes.unique_result import has_answers
-from dafcheck.audit.probes.witness import asserted, assigned, declared, demonstration
+from dafcheck.dafny.logic import is_two_state, variables
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.writing import fresh_name, text, texts
+from dafcheck.evaluation.answers import Answers, Choice
+from dafcheck.evaluation.domains import guards
+from dafcheck.evaluation.samples import Case, described
+from dafcheck.evaluation.subject import Subject
+from dafcheck.evaluation.witness import asserted, assigned, declared, demonstration
+from dafcheck.proving.attempt import Attempt, Inquiry, first_proved
 
 _PROBE, _LABEL = "second-answer", "HasASecondAnswer"
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.probes.attempt import METHOD_RESOURCES, Attempt, Inquiry, first_proved, together
-from dafcheck.audit.probes.drafting import call, caller_like, result_name
-from dafcheck.audit.probes.samples import Samples
-from dafcheck.audit.probes.subject import Subject
 from dafcheck.audit.probes.unique_result import uniqueness
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.writing import call, caller_like, result_name
+from dafcheck.evaluation.samples import Samples
+from dafcheck.evaluation.subject import Subject
+from dafcheck.proving.attempt import METHOD_RESOURCES, Attempt, Inquiry, first_proved, together
 
 MOST_TRIED = 8
 

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.probes.attempt import Inquiry, first_proved
-from dafcheck.audit.probes.drafting import Draft, fresh_name, lemma_like, parameter, texts
-from dafcheck.audit.probes.logic import bare, is_constrained, is_two_state, quoted, variables
-from dafcheck.audit.probes.subject import Subject
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS
+from dafcheck.dafny.logic import bare, is_constrained, is_two_state, quoted, variables
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.writing import Draft, fresh_name, lemma_like, parameter, texts
+from dafcheck.evaluation.subject import Subject
+from dafcheck.proving.attempt import Inquiry, first_proved
 
 _LABEL = "SaysNothing"
 

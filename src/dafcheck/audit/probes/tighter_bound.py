@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.probes.attempt import Attempt, Inquiry, first_proved, together
-from dafcheck.audit.probes.concrete import Concrete
-from dafcheck.audit.probes.drafting import Draft, call, lemma_like, text, texts
-from dafcheck.audit.probes.logic import asserted_parts, one_line, quoted, variables
-from dafcheck.audit.probes.samples import Case, Samples, bindings, described
-from dafcheck.audit.probes.subject import Subject
-from dafcheck.audit.probes.witness import witness
+from dafcheck.dafny.logic import asserted_parts, one_line, quoted, variables
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.writing import Draft, call, lemma_like, text, texts
+from dafcheck.evaluation.concrete import Concrete
+from dafcheck.evaluation.samples import Case, Samples, bindings, described
+from dafcheck.evaluation.subject import Subject
+from dafcheck.evaluation.witness import witness
+from dafcheck.proving.attempt import Attempt, Inquiry, first_proved, together
 
 MOST_TRIED = 6
 MOST_WITNESSES = 2

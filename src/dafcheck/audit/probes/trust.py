@@ -7,13 +7,13 @@ from functools import cached_property
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probes.pitfalls import Pitfall, pitfalls
 from dafcheck.audit.probes.remedies import remedies, without_expects
-from dafcheck.audit.probes.retrial import absurd, verified
-from dafcheck.dafny.assumptions import Assumption, Hatch, assumptions, chain, reach, silencers
 from dafcheck.dafny.declaration import METHODS, Declaration
-from dafcheck.dafny.hazards import Bug, Edit, Hazard, hazards
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node
+from dafcheck.proving.retrial import absurd, verified
+from dafcheck.trust.assumptions import Assumption, Hatch, assumptions, chain, reach, silencers
+from dafcheck.trust.hazards import Bug, Edit, Hazard, hazards
 
 _TOLERABLE = (Hatch.EXTERN, Hatch.ABSTRACT, Hatch.DIVERGENCE)
 _PATTERNS = {

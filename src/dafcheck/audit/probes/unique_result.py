@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.probes.answers import Answers
-from dafcheck.audit.probes.attempt import METHOD_RESOURCES, Attempt, Inquiry, first_proved
-from dafcheck.audit.probes.drafting import call, contract_like, fresh_name, result_name
-from dafcheck.audit.probes.samples import is_array
-from dafcheck.audit.probes.subject import Subject
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.writing import call, contract_like, fresh_name, result_name
+from dafcheck.evaluation.answers import Answers
+from dafcheck.evaluation.samples import is_array
+from dafcheck.evaluation.subject import Subject
+from dafcheck.proving.attempt import METHOD_RESOURCES, Attempt, Inquiry, first_proved
 
 
 def probe(subject: Subject) -> Inquiry[list[Finding]]:

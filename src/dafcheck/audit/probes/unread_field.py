@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.probes.attempt import Attempt, Inquiry, first_proved, together
-from dafcheck.audit.probes.concrete import Record
-from dafcheck.audit.probes.drafting import call, lemma_like, text, texts
 from dafcheck.audit.probes.footprint import Footprint, footprint
-from dafcheck.audit.probes.logic import bare, quoted, variables
-from dafcheck.audit.probes.samples import Case, Samples, described
-from dafcheck.audit.probes.subject import Subject
-from dafcheck.audit.probes.witness import witness
+from dafcheck.dafny.logic import bare, quoted, variables
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.writing import call, lemma_like, text, texts
+from dafcheck.evaluation.concrete import Record
+from dafcheck.evaluation.samples import Case, Samples, described
+from dafcheck.evaluation.subject import Subject
+from dafcheck.evaluation.witness import witness
+from dafcheck.proving.attempt import Attempt, Inquiry, first_proved, together
 from dafcheck.text import listed
 
 MOST_WITNESSES = 2

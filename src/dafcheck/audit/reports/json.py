@@ -6,9 +6,9 @@ from typing import Any
 
 from dafcheck.audit.finding import Finding
 from dafcheck.audit.judge.methods import Judgement
-from dafcheck.audit.probes.tally import Tally
 from dafcheck.audit.result import ClaimResult, Report, Status
 from dafcheck.dafny.location import Location
+from dafcheck.proving.tally import Tally
 from dafcheck.storage.files import shown_path
 
 

@@ -1,6 +1,5 @@
 """A job: whether a program can be a ground truth, and its text if so."""
 
-from dafcheck.dafny.assumptions import Hatch, escape_hatches
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
@@ -9,6 +8,7 @@ from dafcheck.guard.hints import hints
 from dafcheck.storage.cache import digest
 from dafcheck.tasks.build.layout import laid_out
 from dafcheck.tasks.build.products import Original, Skip
+from dafcheck.trust.assumptions import Hatch, escape_hatches
 
 FILE_NAME = "program.dfy"
 """What Dafny's errors call the program, since no local path belongs in a data set."""

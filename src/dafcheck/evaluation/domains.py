@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 
-from dafcheck.audit.probes.concrete import Concrete, Record, Undefined, contents, members
-from dafcheck.audit.probes.logic import COMPARISONS, bare, conjuncts
+from dafcheck.dafny.logic import COMPARISONS, bare, conjuncts
 from dafcheck.dafny.syntax import Node
+from dafcheck.evaluation.concrete import Concrete, Record, Undefined, contents, members
 
 WIDEST = 300
 SMALL = range(-1, 6)

@@ -6,8 +6,11 @@ Nothing rests on its being right: a wrong answer costs an attempt that fails, or
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from dafcheck.audit.probes import operators
-from dafcheck.audit.probes.concrete import (
+from dafcheck.dafny.declaration import FUNCTIONS, Declaration
+from dafcheck.dafny.program import Program
+from dafcheck.dafny.syntax import Node, Type
+from dafcheck.evaluation import operators
+from dafcheck.evaluation.concrete import (
     Array,
     Concrete,
     Map,
@@ -16,11 +19,8 @@ from dafcheck.audit.probes.concrete import (
     Undefined,
     members,
 )
-from dafcheck.audit.probes.domains import domain, guards
-from dafcheck.audit.probes.operators import require
-from dafcheck.dafny.declaration import FUNCTIONS, Declaration
-from dafcheck.dafny.program import Program
-from dafcheck.dafny.syntax import Node, Type
+from dafcheck.evaluation.domains import domain, guards
+from dafcheck.evaluation.operators import require
 
 STEPS = 20_000
 """For one expression. Steps are counted, not seconds, so that findings can be repeated."""

@@ -3,10 +3,10 @@
 import tomllib
 from pathlib import Path
 
-from dafcheck.dafny.assumptions import reach
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.storage.cache import digest
+from dafcheck.trust.assumptions import reach
 
 
 class Content:

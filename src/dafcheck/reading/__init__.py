@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from dafcheck.audit.contract import definitions_of
-from dafcheck.audit.reading.declarations import Reader
-from dafcheck.audit.reading.nouns import named, series
-from dafcheck.audit.reading.outline import Outline, listed, plain
+from dafcheck.dafny.contract import definitions_of
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.program import Program
+from dafcheck.reading.declarations import Reader
+from dafcheck.reading.nouns import named, series
+from dafcheck.reading.outline import Outline, listed, plain
 
 MOST_DEFINITIONS = 12
 LONGEST_DEFINITION = 25

@@ -9,10 +9,10 @@ Where their type is empty that is `false`: `var (e: Empty, _) := (0, 0);` proves
 
 from collections.abc import Iterator, Sequence
 
-from dafcheck.dafny.assumptions import may_be_empty, reach
 from dafcheck.dafny.declaration import LEMMAS
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.trust.assumptions import may_be_empty, reach
 
 SPLITS = frozenset({"split_here", "focus", "isolate"})
 

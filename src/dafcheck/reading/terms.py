@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from dafcheck.audit.reading.nouns import named, quotation
 from dafcheck.dafny.declaration import FUNCTIONS, Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
+from dafcheck.reading.nouns import named, quotation
 
 DEEPEST_TERM = 4
 """Phrases within phrases. Deeper than this, the code is the easier of the two to read."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from dafcheck.audit.probes.drafting import text
-from dafcheck.audit.probes.logic import COMPARISONS, bare, conjuncts, variables
 from dafcheck.dafny.declaration import Declaration
+from dafcheck.dafny.logic import COMPARISONS, bare, conjuncts, variables
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.writing import text
 
 MOST_INSTANCES = 6
 DEEPEST_FIELD = 2

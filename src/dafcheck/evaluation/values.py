@@ -7,12 +7,12 @@ from fractions import Fraction
 from functools import cached_property, partial
 from itertools import chain, islice, zip_longest
 
-from dafcheck.audit.probes.concrete import Concrete, Map, Multiset, Record
-from dafcheck.audit.probes.evaluator import Evaluator
-from dafcheck.audit.probes.scope import INT, Scope, instantiated
-from dafcheck.audit.probes.subject import Subject
 from dafcheck.dafny.declaration import FUNCTIONS, Declaration
+from dafcheck.dafny.scope import INT, Scope, instantiated
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.evaluation.concrete import Concrete, Map, Multiset, Record
+from dafcheck.evaluation.interpreter import Evaluator
+from dafcheck.evaluation.subject import Subject
 
 MOST_VALUES = 80
 """Of one type: enough to give each field of a record each of the contract's constants."""

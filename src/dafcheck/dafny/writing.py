@@ -4,10 +4,10 @@ import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from dafcheck.audit.probes.attempt import LEMMA_RESOURCES, NAME, Attempt
 from dafcheck.dafny.declaration import METHODS, Declaration
-from dafcheck.dafny.hazards import hazards
 from dafcheck.dafny.syntax import Node
+from dafcheck.proving.attempt import LEMMA_RESOURCES, NAME, Attempt
+from dafcheck.trust.hazards import hazards
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from dafcheck.audit.reading.facts import chain, fact
-from dafcheck.audit.reading.nouns import named, quotation, series, variable, with_article
-from dafcheck.audit.reading.outline import (
+from dafcheck.dafny.syntax import Node
+from dafcheck.reading.facts import chain, fact
+from dafcheck.reading.nouns import named, quotation, series, variable, with_article
+from dafcheck.reading.outline import (
     Outline,
     all_of,
     any_of,
@@ -16,8 +17,7 @@ from dafcheck.audit.reading.outline import (
     plain,
     stacked,
 )
-from dafcheck.audit.reading.terms import Terms, bare
-from dafcheck.dafny.syntax import Node
+from dafcheck.reading.terms import Terms, bare
 
 DEEPEST_STATEMENT = 10
 """Levels of nesting. What lies deeper is quoted, which also bounds the recursion."""

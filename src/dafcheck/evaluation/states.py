@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from dafcheck.audit.probes.evaluator import Evaluator
-from dafcheck.audit.probes.subject import Subject
-from dafcheck.audit.probes.values import Value, Values, interleaved, needs_of, rows
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.syntax import Type
+from dafcheck.evaluation.interpreter import Evaluator
+from dafcheck.evaluation.subject import Subject
+from dafcheck.evaluation.values import Value, Values, interleaved, needs_of, rows
 
 MOST_STATES = 24
 MOST_BUILDERS = 8

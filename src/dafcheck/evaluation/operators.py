@@ -6,8 +6,8 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
 
-from dafcheck.audit.probes.concrete import Concrete, Map, Multiset, Record, Undefined, members
 from dafcheck.dafny.syntax import Type
+from dafcheck.evaluation.concrete import Concrete, Map, Multiset, Record, Undefined, members
 
 LARGEST = 2**128
 """A number beyond it comes from a runaway recursion, and soon fills the memory."""

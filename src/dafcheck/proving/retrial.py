@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from dafcheck.audit.probes.excerpt import excerpt
 from dafcheck.dafny.declaration import Declaration
-from dafcheck.dafny.hazards import Edit
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.verification import RESOURCE_LIMIT, Verification
+from dafcheck.proving.excerpt import excerpt
+from dafcheck.trust.hazards import Edit
 
 _ABSURDITY_RESOURCES = RESOURCE_LIMIT // 10
 """From an honest proof `false` does not follow, and Z3 may spend all that it has on trying."""

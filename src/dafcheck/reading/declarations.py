@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
-from dafcheck.audit.reading.facts import state_of
-from dafcheck.audit.reading.nouns import (
+from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, METHODS, Declaration
+from dafcheck.dafny.program import Program
+from dafcheck.dafny.syntax import Node
+from dafcheck.reading.facts import state_of
+from dafcheck.reading.nouns import (
     named,
     quotation,
     quoted,
@@ -12,7 +15,7 @@ from dafcheck.audit.reading.nouns import (
     variable,
     with_article,
 )
-from dafcheck.audit.reading.outline import (
+from dafcheck.reading.outline import (
     Outline,
     conditional,
     headed,
@@ -21,11 +24,8 @@ from dafcheck.audit.reading.outline import (
     plain,
     stacked,
 )
-from dafcheck.audit.reading.statements import Statements
-from dafcheck.audit.reading.terms import Terms
-from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, METHODS, Declaration
-from dafcheck.dafny.program import Program
-from dafcheck.dafny.syntax import Node
+from dafcheck.reading.statements import Statements
+from dafcheck.reading.terms import Terms
 
 _ADDING_CLAUSES = frozenset({"autocontracts", "AutoContracts", "autoReq", "AutoRequires"})
 _FIXPOINTS = {"LeastPredicate": "least", "GreatestPredicate": "greatest"}

@@ -6,12 +6,12 @@ A witness has no parameters and no `requires`, so nothing in it can be true vacu
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from dafcheck.audit.probes.attempt import NAME, Attempt
-from dafcheck.audit.probes.drafting import indented, parameter, text
-from dafcheck.audit.probes.samples import Case, is_array
-from dafcheck.audit.probes.subject import Subject
-from dafcheck.audit.probes.values import Value, needs_of
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.writing import indented, parameter, text
+from dafcheck.evaluation.samples import Case, is_array
+from dafcheck.evaluation.subject import Subject
+from dafcheck.evaluation.values import Value, needs_of
+from dafcheck.proving.attempt import NAME, Attempt
 
 
 def witness(subject: Subject, label: str, case: Case, facts: Iterable[str]) -> Attempt:

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from dafcheck.audit.content import Content
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.verification import Batch, Outcome
+from dafcheck.proving.content import Content
 from dafcheck.storage.cache import Cache, digest
 
 ERRORS_PER_BATCH = 3

@@ -1,9 +1,9 @@
 """Statements with no connective or quantifier: comparisons, tests and calls of predicates."""
 
-from dafcheck.audit.reading.nouns import quotation
-from dafcheck.audit.reading.outline import Outline, Shape, plain
-from dafcheck.audit.reading.terms import Terms, bare
 from dafcheck.dafny.syntax import Node
+from dafcheck.reading.nouns import quotation
+from dafcheck.reading.outline import Outline, Shape, plain
+from dafcheck.reading.terms import Terms, bare
 
 _ORDER = {"<": "less than", "<=": "at most", ">": "greater than", ">=": "at least"}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}

@@ -4,8 +4,8 @@ from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
 
 from dafcheck.audit.finding import Finding
-from dafcheck.audit.probes.subject import Subject
 from dafcheck.dafny.declaration import Declaration
+from dafcheck.evaluation.subject import Subject
 
 NAME = "\0"
 """Stands in an attempt's text for its own name."""

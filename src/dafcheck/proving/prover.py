@@ -4,15 +4,15 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from dafcheck.audit.content import Content
-from dafcheck.audit.probes.attempt import NAME, Attempt, Inquiry
-from dafcheck.audit.probes.excerpt import excerpt
-from dafcheck.audit.probes.tally import Ending
 from dafcheck.dafny.declaration import CALLABLES, Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.verification import Outcome
+from dafcheck.proving.attempt import NAME, Attempt, Inquiry
+from dafcheck.proving.content import Content
+from dafcheck.proving.excerpt import excerpt
+from dafcheck.proving.tally import Ending
 from dafcheck.storage.cache import Cache, digest
 from dafcheck.workers.faults import Crash
 

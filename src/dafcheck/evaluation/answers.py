@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations as pairs
 
-from dafcheck.audit.probes.concrete import contents
-from dafcheck.audit.probes.logic import bare, variables
-from dafcheck.audit.probes.samples import Case, Samples, bindings, combinations, is_array
-from dafcheck.audit.probes.subject import Subject
-from dafcheck.audit.probes.values import Value, collection
+from dafcheck.dafny.logic import bare, variables
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.evaluation.concrete import contents
+from dafcheck.evaluation.samples import Case, Samples, bindings, combinations, is_array
+from dafcheck.evaluation.subject import Subject
+from dafcheck.evaluation.values import Value, collection
 
 MOST_INPUTS = 24
 """The simplest, and then as many of the rest."""

@@ -6,12 +6,12 @@ from functools import cached_property
 from itertools import islice, product
 from math import prod
 
-from dafcheck.audit.probes.concrete import Array, Concrete
-from dafcheck.audit.probes.evaluator import Bindings, Evaluator
-from dafcheck.audit.probes.states import states
-from dafcheck.audit.probes.subject import Subject
-from dafcheck.audit.probes.values import Value, Values, interleaved
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.evaluation.concrete import Array, Concrete
+from dafcheck.evaluation.interpreter import Bindings, Evaluator
+from dafcheck.evaluation.states import states
+from dafcheck.evaluation.subject import Subject
+from dafcheck.evaluation.values import Value, Values, interleaved
 from dafcheck.text import listed
 
 MOST_INPUTS = 500

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from dafcheck.audit.contract import definitions_of
-from dafcheck.audit.probes.logic import conjuncts
+from dafcheck.dafny.contract import definitions_of
 from dafcheck.dafny.declaration import FUNCTIONS, Declaration
+from dafcheck.dafny.logic import conjuncts
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
 

@@ -1,0 +1,1 @@
+"""Running specifications on concrete values, and having Dafny prove what was seen."""

@@ -1,0 +1,1 @@
+"""Asking Dafny further questions about a program that it has already read."""
