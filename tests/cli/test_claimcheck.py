@@ -15,8 +15,8 @@ import pytest
 from fake_judge import WRONG, answer_files, items_of, judge, pass_of
 from mock_provider import MockProvider, Status
 
-from dafcheck.cli import claimcheck
 from dafcheck.cli.main import main
+from dafcheck.compat.claimcheck import command as claimcheck
 from dafcheck.version import __version__
 
 SOURCE = """

@@ -73,7 +73,7 @@ def test_a_forked_child_scores_and_leaves_its_parent_able_to(row, answer):
 
 
 def test_a_worker_imports_nothing_heavy():
-    code = "import sys, dafcheck.tasks.build.drafts; print(*sys.modules)"
+    code = "import sys, dafcheck.tasks.building.drafts; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "dafcheck.tasks.scorer" in loaded.split()
     assert not {"pydantic", "jinja2", "click", "sqlite3"} & set(loaded.split())

@@ -16,7 +16,7 @@ from dafcheck.text import counted, printable
 from dafcheck.workers.runners import open_runner
 
 if TYPE_CHECKING:
-    from dafcheck.tasks.build.dataset import Dataset
+    from dafcheck.tasks.building.dataset import Dataset
 
 
 @click.command("build")
@@ -50,9 +50,9 @@ def command(
     Writes TASK.jsonl for each task, skipped.jsonl and a data set card. Repeat an interrupted
     command to resume it.
     """
-    from dafcheck.tasks.build.builder import Builder
-    from dafcheck.tasks.build.corpus import read_corpus
-    from dafcheck.tasks.build.folder import claim, write
+    from dafcheck.tasks.building.builder import Builder
+    from dafcheck.tasks.building.corpus import read_corpus
+    from dafcheck.tasks.building.folder import claim, write
     from dafcheck.tasks.journal import Journal
     from dafcheck.tasks.records import pyarrow
     from dafcheck.tasks.rows import SKIPPED_FILE

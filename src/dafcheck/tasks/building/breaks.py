@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from dafcheck.dafny.syntax import Node
-from dafcheck.tasks.build.layout import Cut
+from dafcheck.tasks.building.layout import Cut
 
 _STRICTNESS = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
 _TRUTH = {"true": "false", "false": "true"}

@@ -7,7 +7,7 @@ from importlib.resources import files
 import jinja2
 
 from dafcheck.dafny.verification import RESOURCE_LIMIT
-from dafcheck.tasks.build.dataset import Dataset
+from dafcheck.tasks.building.dataset import Dataset
 from dafcheck.tasks.rows import Row
 from dafcheck.tasks.verdict import Task
 from dafcheck.toolchain.installation import versions

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from dafcheck.errors import InputError
 from dafcheck.storage.files import write_atomically
-from dafcheck.tasks.build import verl
-from dafcheck.tasks.build.card import SIGNATURE, card
-from dafcheck.tasks.build.dataset import Dataset
+from dafcheck.tasks.building import verl
+from dafcheck.tasks.building.card import SIGNATURE, card
+from dafcheck.tasks.building.dataset import Dataset
 from dafcheck.tasks.records import json_line
 from dafcheck.tasks.rows import SKIPPED_FILE, Row
 from dafcheck.tasks.verdict import Task

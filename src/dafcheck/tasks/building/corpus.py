@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dafcheck.errors import InputError
 from dafcheck.storage.files import decode
-from dafcheck.tasks.build.products import Skip
+from dafcheck.tasks.building.products import Skip
 
 
 def read_corpus(folder: Path) -> dict[str, str | Skip]:

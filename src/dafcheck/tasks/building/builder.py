@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from dafcheck.errors import Fault
 from dafcheck.storage.cache import Cache, digest
-from dafcheck.tasks.build.dataset import FAULT, Dataset, Omission
-from dafcheck.tasks.build.drafts import draft
-from dafcheck.tasks.build.originals import prepare
-from dafcheck.tasks.build.products import Draft, Original, Product, Skip, restored, stored
+from dafcheck.tasks.building.dataset import FAULT, Dataset, Omission
+from dafcheck.tasks.building.drafts import draft
+from dafcheck.tasks.building.originals import prepare
+from dafcheck.tasks.building.products import Draft, Original, Product, Skip, restored, stored
 from dafcheck.tasks.journal import Journal
 from dafcheck.tasks.rows import Row
 from dafcheck.tasks.schedule import as_finished, backlog, settled

@@ -84,7 +84,8 @@ def command(
     """
     from dafcheck.audit.auditor import Auditor
     from dafcheck.audit.examination import Depth
-    from dafcheck.cli import claimcheck_input, claimcheck_output
+    from dafcheck.compat.claimcheck import inputs as claimcheck_input
+    from dafcheck.compat.claimcheck import outputs as claimcheck_output
     from dafcheck.workers.pool import Pool
 
     multi = click.get_current_context().info_name == MULTI

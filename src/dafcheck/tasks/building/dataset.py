@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from dafcheck.tasks.build.products import Skip
-from dafcheck.tasks.build.splits import held_out
+from dafcheck.tasks.building.products import Skip
+from dafcheck.tasks.building.splits import held_out
 from dafcheck.tasks.rows import Row
 from dafcheck.tasks.verdict import Task
 

@@ -6,8 +6,8 @@ from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.verification import RESOURCE_LIMIT, Diagnostic, Outcome
 from dafcheck.guard.hints import hints
 from dafcheck.storage.cache import digest
-from dafcheck.tasks.build.layout import laid_out
-from dafcheck.tasks.build.products import Original, Skip
+from dafcheck.tasks.building.layout import laid_out
+from dafcheck.tasks.building.products import Original, Skip
 from dafcheck.trust.assumptions import Hatch, escape_hatches
 
 FILE_NAME = "program.dfy"

@@ -11,11 +11,11 @@ from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
 from dafcheck.guard.hints import Hint, hint_kind, hints
 from dafcheck.guard.policy import Policy
-from dafcheck.tasks.build.breaks import BREAKS
-from dafcheck.tasks.build.layout import Cut, laid_out
-from dafcheck.tasks.build.originals import FILE_NAME
-from dafcheck.tasks.build.products import Draft, Skip
-from dafcheck.tasks.build.search import Search, fails
+from dafcheck.tasks.building.breaks import BREAKS
+from dafcheck.tasks.building.layout import Cut, laid_out
+from dafcheck.tasks.building.originals import FILE_NAME
+from dafcheck.tasks.building.products import Draft, Skip
+from dafcheck.tasks.building.search import Search, fails
 from dafcheck.tasks.fairness import unfair
 from dafcheck.tasks.scorer import check_answer
 from dafcheck.tasks.verdict import Task

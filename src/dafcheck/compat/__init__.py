@@ -1,0 +1,1 @@
+"""Other tools' command lines, served by dafcheck."""

@@ -1,0 +1,1 @@
+"""claimcheck's commands, inputs and outputs, converted to and from the audit's."""
