@@ -30,3 +30,20 @@ def crash(log, times):
 def grow(size):
     _ballast.append(b"x" * size)
     return os.getpid()
+
+
+def vocabulary():
+    """The names of Dafny's classes of node, and the roles that the bridge can give."""
+    from System import Type
+    from System.Reflection import Assembly, BindingFlags
+
+    def listed(owner, field):
+        holder = Type.GetType(f"DafCheck.{owner}, DafCheck")
+        return set(
+            holder.GetField(field, BindingFlags.NonPublic | BindingFlags.Static).GetValue(None)
+        )
+
+    core = Assembly.Load("DafnyCore")
+    node = core.GetType("Microsoft.Dafny.INode")
+    classes = {type.Name.split("`")[0] for type in core.GetTypes() if node.IsAssignableFrom(type)}
+    return classes, listed("Parts", "Roles") | listed("Tree", "ClauseKeywords")

@@ -59,8 +59,8 @@ class Lookup:
 
 
 def _has_contract(declaration: Declaration) -> bool:
-    premised = declaration.kind not in FUNCTIONS and declaration.clauses("requires")
-    return bool(declaration.clauses("ensures") or premised)
+    premised = declaration.kind not in FUNCTIONS and declaration.requires
+    return bool(declaration.ensures or premised)
 
 
 def _spelling(entry: Entry) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 
 PLACEHOLDER = "\0"
 """Stands for the declaration's own name, which is what a blind reader must not see."""
@@ -50,7 +51,7 @@ def definitions_of(program: Program, declaration: Declaration) -> list[Declarati
 
 def unresolved_statement(node: Node, name: str) -> str:
     """For a tree that only parsed, in which `name` can be told by its spelling alone."""
-    members = [each for each in node.walk() if each.role == "Members"]
+    members = [each for each in node.walk() if each.role == Role.MEMBERS]
     edits: _Ranges = {(n.first, n.last): "" for member in members for n in _proof_parts(member)}
     named = {(at, at): PLACEHOLDER for at, token in enumerate(node.source.tokens) if token == name}
     return node.source.spell(node.first, node.last, named | edits)
@@ -68,24 +69,24 @@ def _mentions(declaration: Declaration) -> Iterator[str]:
 def _proof_parts(node: Node) -> Iterator[Node]:
     """The outermost nodes under a declaration that are there only to prove it, or to run it."""
     for child in node.children:
-        is_body = child.role == "Body" and node.kind in {*LEMMAS, *METHODS, "IteratorDecl"}
-        if is_body or child.role in ("decreases", "ByMethodBody", "S"):
+        is_body = child.role == Role.BODY and node.kind in {*LEMMAS, *METHODS, Kind.ITERATOR}
+        if is_body or child.role in (Role.DECREASES, Role.BY_METHOD, Role.STATEMENT):
             yield child
-        elif child.kind == "Attribute":
+        elif child.kind == Kind.ATTRIBUTE:
             yield from [] if child.name in _MEANINGFUL_ATTRIBUTES else [child]
-        elif child.role != "Members":
+        elif child.role != Role.MEMBERS:
             yield from _proof_parts(child)
 
 
 def _statement(declaration: Declaration, hidden: str) -> str:
     """Laid out afresh, one clause to a line, since inherited clauses stand in other files."""
     node = declaration.node
-    clauses = [child for child in node.children if child.kind == "Clause"]
+    clauses = [child for child in node.children if child.kind == Kind.CLAUSE]
     body = declaration.body if declaration.kind in FUNCTIONS else None
     lines = [_head(declaration, hidden)]
     for clause in clauses:
-        if clause.role != "decreases":
-            parts = ", ".join(_spell(part, hidden) for part in clause.all("E"))
+        if clause.role != Role.DECREASES:
+            parts = ", ".join(_spell(part, hidden) for part in clause.all(Role.INNER))
             lines.append(_indent(f"{clause.role} {parts}"))
     if body:
         lines += ["{", _indent(_spell(body, hidden)), "}"]
@@ -99,7 +100,7 @@ def _head(declaration: Declaration, hidden: str) -> str:
         if isinstance(part, int):
             ends_here = part if node.source.tokens[part] == "{" else None
         else:
-            follows = part.kind == "Clause" or part.role == "Body"
+            follows = part.kind == Kind.CLAUSE or part.role == Role.BODY
             ends_here = part.first if follows and node.holds(part.source, part.first) else None
         if ends_here is not None:
             last = ends_here - 1
@@ -117,12 +118,12 @@ def _inherited_signature(node: Node) -> str:
     def listed(*roles: str) -> str:
         return ", ".join(part.text for part in node.all(*roles))
 
-    returned = f" returns ({listed('Outs')})" if node.all("Outs") else ""
+    returned = f" returns ({listed(Role.OUTPUTS)})" if node.all(Role.OUTPUTS) else ""
     result = f": {node.type.text}" if node.type and node.kind in FUNCTIONS else ""
-    generics = f"<{listed('TypeArgs')}>" if node.all("TypeArgs") else ""
+    generics = f"<{listed(Role.GENERICS)}>" if node.all(Role.GENERICS) else ""
     if node.kind not in CALLABLES:
         return generics
-    return f"{generics}({listed('Ins')}){returned}{result}"
+    return f"{generics}({listed(Role.INPUTS)}){returned}{result}"
 
 
 def _spell(node: Node, hidden: str) -> str:
@@ -136,7 +137,7 @@ def _edits(node: Node, hidden: str) -> _Ranges:
     edits = {
         (token, token): PLACEHOLDER
         for each in node.walk()
-        if each.target == hidden and each.source is node.source and each.role != "Members"
+        if each.target == hidden and each.source is node.source and each.role != Role.MEMBERS
         for token in each.parts()
         if isinstance(token, int) and node.source.tokens[token] == each.name
     }

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 
-LEMMAS = frozenset({"Lemma", "TwoStateLemma", "LeastLemma", "GreatestLemma"})
-METHODS = frozenset({"Method", "Constructor"})
+LEMMAS = frozenset({Kind.LEMMA, Kind.TWO_STATE_LEMMA, Kind.LEAST_LEMMA, Kind.GREATEST_LEMMA})
+METHODS = frozenset({Kind.METHOD, Kind.CONSTRUCTOR})
 FUNCTIONS = frozenset(
-    {"Function", "Predicate", "TwoStateFunction", "TwoStatePredicate"}
-    | {"LeastPredicate", "GreatestPredicate"}
+    {Kind.FUNCTION, Kind.PREDICATE, Kind.TWO_STATE_FUNCTION, Kind.TWO_STATE_PREDICATE}
+    | {Kind.LEAST_PREDICATE, Kind.GREATEST_PREDICATE}
 )
 CALLABLES = LEMMAS | METHODS | FUNCTIONS
 """These are kinds of `Node`."""
@@ -61,8 +62,37 @@ class Declaration:
 
     @property
     def body(self) -> Node | None:
-        return self.node.get("Body")
+        return self.node.get(Role.BODY)
 
-    def clauses(self, keyword: str) -> tuple[Node, ...]:
+    @property
+    def inputs(self) -> tuple[Node, ...]:
+        return self.node.all(Role.INPUTS)
+
+    @property
+    def outputs(self) -> tuple[Node, ...]:
+        return self.node.all(Role.OUTPUTS)
+
+    @property
+    def generics(self) -> tuple[Node, ...]:
+        return self.node.all(Role.GENERICS)
+
+    @property
+    def requires(self) -> tuple[Node, ...]:
+        return self.clauses(Role.REQUIRES)
+
+    @property
+    def ensures(self) -> tuple[Node, ...]:
+        return self.clauses(Role.ENSURES)
+
+    @property
+    def modifies(self) -> tuple[Node, ...]:
+        return self.clauses(Role.MODIFIES)
+
+    @property
+    def may_diverge(self) -> bool:
+        """Whether its signature says `decreases *`."""
+        return any(clause.gives_up_termination for clause in self.node.children)
+
+    def clauses(self, keyword: Role) -> tuple[Node, ...]:
         """The expressions of its `requires`, `ensures`, `modifies`, `reads` or `decreases`."""
-        return tuple(each for clause in self.node.all(keyword) for each in clause.all("E"))
+        return tuple(each for clause in self.node.all(keyword) for each in clause.all(Role.INNER))

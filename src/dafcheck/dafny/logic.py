@@ -3,38 +3,39 @@
 from collections.abc import Iterator
 
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.vocabulary import Kind, Role
 
 COMPARISONS = frozenset({"<", "<=", ">", ">=", "==", "!="})
 
-_BINDERS = ("BoundVar", "IdPattern")
+_BINDERS = (Kind.BOUND_VARIABLE, Kind.NAME_PATTERN)
 
 
 def bare(node: Node) -> Node:
     """Without the parentheses around it, or the proof hints in front of it."""
-    while node.kind in ("ParensExpression", "StmtExpr"):
-        node = node["E"]
+    while node.kind in (Kind.PARENTHESES, Kind.HINTED):
+        node = node[Role.INNER]
     return node
 
 
 def conjuncts(node: Node) -> Iterator[Node]:
     inner = bare(node)
     if inner.operator == "&&":
-        for side in inner.all("E0", "E1"):
+        for side in inner.all(Role.FIRST, Role.SECOND):
             yield from conjuncts(side)
     else:
         # A hint in front may be what makes the expression well formed.
-        yield node if any(each.kind == "StmtExpr" for each in node.walk()) else inner
+        yield node if any(each.kind == Kind.HINTED for each in node.walk()) else inner
 
 
 def consequents(node: Node) -> Iterator[Node]:
     """What an expression asserts in the end: under its lets, `forall`s and antecedents."""
     inner = bare(node)
     if inner.operator == "&&":
-        parts = inner.all("E0", "E1")
+        parts = inner.all(Role.FIRST, Role.SECOND)
     elif inner.operator == "==>":
-        parts = (inner["E1"],)
-    elif inner.kind in ("ForallExpr", "LetExpr"):
-        parts = inner.all("Term", "Body")
+        parts = (inner[Role.SECOND],)
+    elif inner.kind in (Kind.FORALL, Kind.LET):
+        parts = inner.all(Role.TERM, Role.BODY)
     else:
         parts = ()
         yield inner
@@ -45,17 +46,19 @@ def consequents(node: Node) -> Iterator[Node]:
 def asserted_parts(node: Node) -> Iterator[Node]:
     """Its `consequents`, and each implication on the way that is not a quantifier's range."""
     inner = bare(node)
-    if inner.kind in ("ForallExpr", "LetExpr"):
-        body = bare(inner.all("Term", "Body")[0])
-        is_range = inner.kind == "ForallExpr" and body.operator == "==>" and not inner.get("Range")
-        yield from asserted_parts(body["E1"] if is_range else body)
+    if inner.kind in (Kind.FORALL, Kind.LET):
+        body = bare(inner.all(Role.TERM, Role.BODY)[0])
+        is_range = (
+            inner.kind == Kind.FORALL and body.operator == "==>" and not inner.get(Role.RANGE)
+        )
+        yield from asserted_parts(body[Role.SECOND] if is_range else body)
     elif inner.operator == "&&":
         for side in inner.children:
             yield from asserted_parts(side)
     else:
         yield inner
         if inner.operator == "==>":
-            yield from asserted_parts(inner["E1"])
+            yield from asserted_parts(inner[Role.SECOND])
 
 
 def variables(node: Node) -> set[str]:

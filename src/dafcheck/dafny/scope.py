@@ -12,10 +12,11 @@ from functools import cached_property
 from dafcheck.dafny.declaration import Declaration, Use
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.vocabulary import Kind, Role
 
 INT = Type("int", "int", None, (), None, is_subset=False)
 
-_DATATYPES = ("IndDatatypeDecl", "CoDatatypeDecl")
+_DATATYPES = (Kind.DATATYPE, Kind.CODATATYPE)
 
 
 class Scope:
@@ -45,7 +46,7 @@ class Scope:
 
     def spelled(self, node: Node) -> str:
         """An expression from elsewhere, with the way to each function and constant in it."""
-        mentions = (each for each in node.walk() if each.kind == "NameSegment" and each.target)
+        mentions = (each for each in node.walk() if each.kind == Kind.NAME and each.target)
         named = {e: self._program[e.target] for e in mentions if e.target and e.target[0] != "$"}
         return node.text_with(
             {
@@ -73,12 +74,14 @@ class Scope:
     @cached_property
     def _bearers(self) -> Counter[str]:
         """How many declarations, constructors and parameters go by each name."""
-        names = Counter(formal.name for formal in self._beside.node.all("Ins", "Outs"))
+        names = Counter(formal.name for formal in self._beside.node.all(Role.INPUTS, Role.OUTPUTS))
         for entry in self._program.index.values():
             # An abstract type gives way to the datatype that refines it.
-            names[entry.name.rpartition(".")[2]] += entry.kind != "AbstractTypeDecl"
+            names[entry.name.rpartition(".")[2]] += entry.kind != Kind.ABSTRACT_TYPE
             if entry.kind in _DATATYPES:
-                names.update(each.name for each in self._program[entry.name].node.all("Ctors"))
+                names.update(
+                    each.name for each in self._program[entry.name].node.all(Role.CONSTRUCTORS)
+                )
         return names
 
     @cached_property

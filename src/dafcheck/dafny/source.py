@@ -2,8 +2,17 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from dafcheck.dafny.location import Location
+
+
+class Edit(NamedTuple):
+    """New text for a range of a file's characters. An insertion has an empty range."""
+
+    start: int
+    end: int
+    text: str
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from dafcheck.dafny.location import Location
-from dafcheck.dafny.source import Source
+from dafcheck.dafny.source import Edit, Source
+from dafcheck.dafny.vocabulary import Kind, Role
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,9 +37,9 @@ class Node:
     """
 
     kind: str
-    """The name of Dafny's class for it, or `File`, `Clause` or `Attribute`."""
+    """The name of Dafny's class for it. Compare it with a `Kind`."""
     role: str
-    """The field of its parent that holds it. For a clause, its keyword."""
+    """The field of its parent that holds it. Compare it with a `Role`."""
     source: Source = field(repr=False)
     first: int
     last: int
@@ -75,6 +76,16 @@ class Node:
         """Without comments."""
         return self.source.spell(self.first, self.last)
 
+    @property
+    def is_wildcard(self) -> bool:
+        """Whether it is a clause with a `*` among its parts, such as `decreases *` or `reads *`."""
+        return self.kind == Kind.CLAUSE and any(part.tokens == ("*",) for part in self.children)
+
+    @property
+    def gives_up_termination(self) -> bool:
+        """Whether it is the clause `decreases *`."""
+        return self.role == Role.DECREASES and self.is_wildcard
+
     def text_with(self, replacements: Mapping["Node", str]) -> str:
         """`text`, with other text in the place of some of the nodes under it."""
         ranges = {
@@ -84,13 +95,23 @@ class Node:
         }
         return self.source.spell(self.first, self.last, ranges)
 
-    def all(self, *roles: str) -> tuple["Node", ...]:
+    def replaced(self, text: str) -> Edit:
+        """The edit to its file that puts this text in its place."""
+        return Edit(self.start, self.end, text)
+
+    def preceded(self, text: str) -> Edit:
+        return Edit(self.start, self.start, text)
+
+    def followed(self, text: str) -> Edit:
+        return Edit(self.end, self.end, text)
+
+    def all(self, *roles: Role) -> tuple["Node", ...]:
         return tuple(child for child in self.children if child.role in roles)
 
-    def get(self, role: str) -> "Node | None":
+    def get(self, role: Role) -> "Node | None":
         return next((child for child in self.children if child.role == role), None)
 
-    def __getitem__(self, role: str) -> "Node":
+    def __getitem__(self, role: Role) -> "Node":
         if child := self.get(role):
             return child
         raise KeyError(f"{self.location}: this {self.kind} has no {role}")

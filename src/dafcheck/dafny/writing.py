@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from dafcheck.dafny.declaration import METHODS, Declaration
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.proving.attempt import LEMMA_RESOURCES, NAME, Attempt
 from dafcheck.trust.hazards import hazards
 
@@ -27,7 +28,7 @@ class Draft:
     def attempt(
         self, label: str, resources: int = LEMMA_RESOURCES, needs: Iterable[str] = ()
     ) -> Attempt:
-        generics = ", ".join(each.text for each in self.beside.node.all("TypeArgs"))
+        generics = ", ".join(each.text for each in self.beside.generics)
         head = f"{self.keyword} {NAME}" + (f"<{generics}>" if generics else "")
         head += f"({', '.join(self.parameters)})"
         head += f" returns ({', '.join(self.results)})" if self.results else ""
@@ -50,10 +51,10 @@ def lemma_like(declaration: Declaration, *, two_state: bool = False) -> Draft:
     two_state = two_state or declaration.kind.startswith("TwoState")
     # Automatic induction is slow, and is one of the ways in which Dafny can prove what is false.
     keyword = ("twostate lemma" if two_state else "lemma") + " {:induction false}"
-    if declaration.owner and (declaration.static or declaration.kind == "Constructor"):
+    if declaration.owner and (declaration.static or declaration.kind == Kind.CONSTRUCTOR):
         keyword = f"static {keyword}"
-    parameters = tuple(map(parameter, declaration.node.all("Ins")))
-    return Draft(declaration, keyword, parameters, requires=texts(declaration.clauses("requires")))
+    parameters = tuple(map(parameter, declaration.inputs))
+    return Draft(declaration, keyword, parameters, requires=texts(declaration.requires))
 
 
 def contract_like(declaration: Declaration) -> Draft:
@@ -67,27 +68,28 @@ def contract_like(declaration: Declaration) -> Draft:
             in declaration.node.source.tokens[declaration.node.first : declaration.name_token]
             else ""
         )
-        parameters = tuple(map(_as_declared, declaration.node.all("Ins")))
+        parameters = tuple(map(_as_declared, declaration.inputs))
         draft = replace(draft, keyword=ghost + keyword, parameters=parameters)
     return replace(
         draft,
-        results=tuple(map(_as_declared, declaration.node.all("Outs"))),
+        results=tuple(map(_as_declared, declaration.outputs)),
         # The node of a frame such as `` `count `` lacks the backquote, so the clause is copied.
         modifies=tuple(
-            text(e).removeprefix("modifies").strip(" \n;") for e in declaration.node.all("modifies")
+            text(e).removeprefix("modifies").strip(" \n;")
+            for e in declaration.node.all(Role.MODIFIES)
         ),
-        ensures=texts(declaration.clauses("ensures")),
+        ensures=texts(declaration.ensures),
     )
 
 
 def caller_like(declaration: Declaration) -> Draft:
     """As `contract_like`, with the results named by `result_name`."""
-    names = {each.target: result_name(declaration, each) for each in declaration.node.all("Outs")}
-    ensures = declaration.clauses("ensures")
+    names = {each.target: result_name(declaration, each) for each in declaration.outputs}
+    ensures = declaration.ensures
     mentions = (node for each in ensures for node in each.walk() if not node.children)
     return replace(
         contract_like(declaration),
-        results=tuple(_as_declared(e, names[e.target]) for e in declaration.node.all("Outs")),
+        results=tuple(_as_declared(e, names[e.target]) for e in declaration.outputs),
         ensures=texts(ensures, {e: names[e.target] for e in mentions if e.target in names}),
     )
 
@@ -103,11 +105,11 @@ def restated(declaration: Declaration, requires: tuple[str, ...]) -> Draft:
     statements = declaration.body.children if declaration.body else ()
     callees = (node for each in statements for node in each.walk() if not node.children)
     renamed = {node: NAME for node in callees if node.target == declaration.name}
-    measures = [", ".join(each.text for each in declaration.clauses("decreases"))]
+    measures = [", ".join(each.text for each in declaration.clauses(Role.DECREASES))]
     draft = contract_like(declaration)
     if not any(hazards(declaration)):
         chosen = (
-            each.text for each in declaration.node.all("Attributes") if each.name == "induction"
+            each.text for each in declaration.node.all(Role.ATTRIBUTES) if each.name == "induction"
         )
         keyword = draft.keyword.removesuffix(" {:induction false}")
         draft = replace(draft, keyword=" ".join([keyword, *chosen]))
@@ -145,13 +147,13 @@ def texts(nodes: Iterable[Node], replacements: Mapping[Node, str] | None = None)
 
 def call(declaration: Declaration, arguments: Iterable[str] | None = None) -> str:
     """A call from beside it, with its own parameters unless others are given."""
-    formals = declaration.node.all("Ins")
+    formals = declaration.inputs
     values = [formal.name for formal in formals] if arguments is None else arguments
     passed = (
         f"{formal.name} := {value}" if _after_name_only(formals, formal) else value
         for formal, value in zip(formals, values, strict=True)
     )
-    generics = ", ".join(each.name for each in declaration.node.all("TypeArgs"))
+    generics = ", ".join(each.name for each in declaration.generics)
     return declaration.node.name + (f"<{generics}>" if generics else "") + f"({', '.join(passed)})"
 
 

@@ -7,6 +7,7 @@ from itertools import combinations as pairs
 
 from dafcheck.dafny.logic import bare, variables
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.vocabulary import Role
 from dafcheck.evaluation.concrete import contents
 from dafcheck.evaluation.samples import Case, Samples, bindings, combinations, is_array
 from dafcheck.evaluation.subject import Subject
@@ -34,8 +35,8 @@ class Choice:
 
 def changed_arrays(subject: Subject) -> list[Node] | None:
     """The parameters that it modifies. None if it modifies anything but arrays among those."""
-    arrays = {each.target: each for each in subject.declaration.node.all("Ins") if is_array(each)}
-    frames = subject.declaration.clauses("modifies")
+    arrays = {each.target: each for each in subject.declaration.inputs if is_array(each)}
+    frames = subject.declaration.modifies
     targets = dict.fromkeys(each.children[0].target if each.children else None for each in frames)
     return [arrays[each] for each in targets] if targets.keys() <= arrays.keys() else None
 
@@ -47,7 +48,7 @@ class Answers:
         self._subject = subject
         self._samples = Samples.of(subject)
         self.changed = changed_arrays(subject)
-        self._outputs = (*subject.declaration.node.all("Outs"), *(self.changed or ()))
+        self._outputs = (*subject.declaration.outputs, *(self.changed or ()))
         self._any_allowed = False
 
     @classmethod
@@ -151,12 +152,12 @@ class Answers:
             node
             for each in self._subject.conclusions
             for node in each.walk()
-            if node.operator == "[]" and bare(node["E0"]).target in differing
+            if node.operator == "[]" and bare(node[Role.FIRST]).target in differing
             if variables(node) <= bindings(given, one).keys()
         ]
         evaluator = self._samples.evaluator
         found = [
             [evaluator.value(n, bindings(given, each)) for n in lookups] for each in (one, other)
         ]
-        all_positions = {bare(node["E0"]).target for node in lookups} == differing
+        all_positions = {bare(node[Role.FIRST]).target for node in lookups} == differing
         return all_positions and found[0] == found[1] and None not in found[0]

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from dafcheck.dafny.logic import COMPARISONS, bare, conjuncts
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.evaluation.concrete import Concrete, Record, Undefined, contents, members
 
 WIDEST = 300
@@ -25,11 +26,11 @@ type Known = Callable[[Node], Concrete | None]
 
 def guards(binder: Node) -> list[Node]:
     """The conjuncts that confine the variables of a quantifier or a comprehension."""
-    ranges = [each for part in (binder, *binder.all("BoundVars")) for each in part.all("Range")]
-    term = bare(binder["Term"]) if binder.get("Term") else binder
-    if binder.kind == "ForallExpr" and term.operator == "==>":
-        ranges.append(term["E0"])
-    elif binder.kind == "ExistsExpr":
+    ranges = [each for part in (binder, *binder.all(Role.BOUND)) for each in part.all(Role.RANGE)]
+    term = bare(binder[Role.TERM]) if binder.get(Role.TERM) else binder
+    if binder.kind == Kind.FORALL and term.operator == "==>":
+        ranges.append(term[Role.FIRST])
+    elif binder.kind == Kind.EXISTS:
         ranges.append(term)
     return [bare(part) for each in ranges for part in conjuncts(each)]
 
@@ -59,8 +60,8 @@ def _collections(
     variable: Node, nodes: Iterable[Node], known: Known, *operators: str
 ) -> Iterator[Concrete]:
     for node in nodes:
-        tests = node.operator in operators and node["E0"].target == variable.target
-        if tests and (collection := known(node["E1"])) is not None:
+        tests = node.operator in operators and node[Role.FIRST].target == variable.target
+        if tests and (collection := known(node[Role.SECOND])) is not None:
             yield collection
 
 
@@ -68,7 +69,7 @@ def _bounds(variable: Node, confines: list[Node], known: Known) -> Iterator[Conc
     if variable.type and variable.type.text == "nat":
         yield 0
     for guard in confines:
-        operands = guard.all("Operands", "E0", "E1")
+        operands = guard.all(Role.OPERANDS, Role.FIRST, Role.SECOND)
         ordered = guard.operator and set(guard.operator.split()) <= COMPARISONS - {"!="}
         if ordered and any(each.target == variable.target for each in operands):
             yield from (value for value in map(known, operands) if value is not None)

@@ -9,6 +9,7 @@ from typing import Any
 from dafcheck.dafny.declaration import FUNCTIONS, Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.evaluation import operators
 from dafcheck.evaluation.concrete import (
     Array,
@@ -87,7 +88,9 @@ class Evaluator:
         node = self._program[type.declaration].node
         if not self._admits(type.base or node.type, value):
             return False
-        return all(self._value(c, {node["Var"].target: value}) for c in node.all("Constraint"))
+        return all(
+            self._value(c, {node[Role.VARIABLE].target: value}) for c in node.all(Role.CONSTRAINT)
+        )
 
     def _value(self, node: Node, bindings: Bindings) -> Concrete:
         self.steps += 1
@@ -100,7 +103,7 @@ class Evaluator:
         return [self._value(each, bindings) for each in nodes]
 
     def _inner(self, node: Node, bindings: Bindings) -> Concrete:
-        return self._value(node["E"], bindings)
+        return self._value(node[Role.INNER], bindings)
 
     def _parenthesised(self, node: Node, bindings: Bindings) -> Concrete:
         values = self._values(node.children, bindings)
@@ -110,8 +113,10 @@ class Evaluator:
         if node.target and node.target[0] == "$":
             return bindings[node.target]
         declared, names = self._meanings.get(node) or self._meaning(node)
-        if declared and declared.kind == "ConstantField":
-            return self._value(declared.node["Rhs"], self._receiver(declared, node, bindings))
+        if declared and declared.kind == Kind.CONSTANT:
+            return self._value(
+                declared.node[Role.DEFINITION], self._receiver(declared, node, bindings)
+            )
         if declared and declared.kind in FUNCTIONS:
             receiver = self._receiver(declared, node, bindings)
             return lambda *arguments: self._call(declared, arguments, receiver)
@@ -119,21 +124,21 @@ class Evaluator:
             if names:
                 return lambda *fields: Record(node.name, names, fields)
             return Record(node.name, (), ())
-        owner = self._value(node["Lhs"], bindings) if node.children else bindings[_THIS]
+        owner = self._value(node[Role.HEAD], bindings) if node.children else bindings[_THIS]
         return operators.attribute(owner, node.name)
 
     def _meaning(self, node: Node) -> tuple[Declaration | None, tuple[str, ...] | None]:
         """What a name refers to and, if that is a constructor, the names of its fields."""
         declared = self._program[node.target] if node.target else None
         constructor = declared and _constructor(declared, node.name)
-        names = tuple(each.name for each in constructor.all("Formals")) if constructor else None
+        names = tuple(each.name for each in constructor.all(Role.FIELDS)) if constructor else None
         return self._meanings.setdefault(node, (declared, names))
 
     def _receiver(self, member: Declaration, node: Node, bindings: Bindings) -> Bindings:
         """Objects have no values here, so a member of a class must do without its receiver."""
         kept: dict[str | None, Concrete] = {k: bindings[k] for k in (_THIS, _OLD) if k in bindings}
         if member.owner and not member.static and node.children:
-            kept[_THIS] = self._value(node["Lhs"], bindings)
+            kept[_THIS] = self._value(node[Role.HEAD], bindings)
         return kept
 
     def _apply(self, node: Node, bindings: Bindings) -> Concrete:
@@ -144,12 +149,14 @@ class Evaluator:
 
     def _in_order(self, call: Node) -> Sequence[Node]:
         """The arguments, of which some may be given by name."""
-        given, tokens = call.all("Args"), call.source.tokens
+        given, tokens = call.all(Role.ARGUMENTS), call.source.tokens
         named = {tokens[each.first - 2]: each for each in given if tokens[each.first - 1] == ":="}
         if not named or not call.target:
             return given
         declared = self._program[call.target]
-        formals = (_constructor(declared, call["Lhs"].name) or declared.node).all("Formals", "Ins")
+        formals = (_constructor(declared, call[Role.HEAD].name) or declared.node).all(
+            Role.FIELDS, Role.INPUTS
+        )
         return [named.get(each.name) or given[at] for at, each in enumerate(formals)]
 
     def _call(
@@ -165,7 +172,7 @@ class Evaluator:
         self, function: Declaration, arguments: Sequence[Concrete], receiver: Bindings
     ) -> Concrete:
         if function not in self._signatures:
-            parts = (function.node.all("Ins"), function.clauses("requires"), function.node["Body"])
+            parts = (function.inputs, function.requires, function.node[Role.BODY])
             self._signatures[function] = parts
         formals, premises, body = self._signatures[function]
         require(self._depth < DEEPEST_CALL)
@@ -205,7 +212,7 @@ class Evaluator:
         value = self._inner(node, bindings)
         if node.operator == "Cardinality":
             return len(members(value))
-        if node.kind == "NegationExpression":
+        if node.kind == Kind.NEGATION:
             return operators.fitted(-value, node.type)
         require(node.operator == "Not")
         return not value if type(value) is bool else operators.fitted(~value, node.type)
@@ -218,20 +225,20 @@ class Evaluator:
         return value
 
     def _select(self, node: Node, bindings: Bindings) -> Concrete:
-        whole = self._value(node["Seq"], bindings)
+        whole = self._value(node[Role.COLLECTION], bindings)
         if isinstance(whole, Array):
             whole = whole.old_cells if _OLD in bindings else whole.cells
         if node.operator == "[]":
-            return operators.element(whole, self._value(node["E0"], bindings))
-        ends = {"E0": 0, "E1": len(whole)}
+            return operators.element(whole, self._value(node[Role.FIRST], bindings))
+        ends = {Role.FIRST: 0, Role.SECOND: len(whole)}
         ends |= {each.role: self._value(each, bindings) for each in node.children[1:]}
-        require(0 <= ends["E0"] <= ends["E1"] <= len(whole))
-        return whole[ends["E0"] : ends["E1"]]
+        require(0 <= ends[Role.FIRST] <= ends[Role.SECOND] <= len(whole))
+        return whole[ends[Role.FIRST] : ends[Role.SECOND]]
 
     def _update(self, node: Node, bindings: Bindings) -> Concrete:
-        names = (node.source.tokens[each.first - 2] for each in node.all("Updates"))
-        changes = zip(names, self._values(node.all("Updates"), bindings), strict=True)
-        return self._value(node["Root"], bindings).updated(dict(changes))
+        names = (node.source.tokens[each.first - 2] for each in node.all(Role.UPDATES))
+        changes = zip(names, self._values(node.all(Role.UPDATES), bindings), strict=True)
+        return self._value(node[Role.ROOT], bindings).updated(dict(changes))
 
     def _conditional(self, node: Node, bindings: Bindings) -> Concrete:
         test, then, otherwise = node.children
@@ -240,38 +247,40 @@ class Evaluator:
     def _let(self, node: Node, bindings: Bindings) -> Concrete:
         require(node.operator == ":=")
         inner = dict(bindings)
-        for pattern, value in zip(node.all("LHSs"), node.all("RHSs"), strict=True):
+        for pattern, value in zip(
+            node.all(Role.LET_PATTERNS), node.all(Role.LET_VALUES), strict=True
+        ):
             require(self._binds(pattern, self._value(value, bindings), inner))
-        return self._value(node["Body"], inner)
+        return self._value(node[Role.BODY], inner)
 
     def _match(self, node: Node, bindings: Bindings) -> Concrete:
-        value = self._value(node["Source"], bindings)
-        for case in node.all("Cases"):
+        value = self._value(node[Role.SOURCE], bindings)
+        for case in node.all(Role.CASES):
             inner = dict(bindings)
-            if self._binds(case["Pat"], value, inner):
-                return self._value(case["Body"], inner)
+            if self._binds(case[Role.CASE_PATTERN], value, inner):
+                return self._value(case[Role.BODY], inner)
         raise Undefined
 
     def _binds(self, pattern: Node, value: Concrete, into: dict[str | None, Concrete]) -> bool:
         """Whether the value fits the pattern, whose variables are then added."""
-        if pattern.kind == "LitPattern":
+        if pattern.kind == Kind.LITERAL_PATTERN:
             return bool(self._value(pattern.children[0], {}) == value)
-        if pattern.kind == "DisjunctivePattern":
+        if pattern.kind == Kind.DISJUNCTIVE_PATTERN:
             return any(self._binds(each, value, into) for each in pattern.children)
-        target = (pattern.get("Var") or pattern).target
+        target = (pattern.get(Role.VARIABLE) or pattern).target
         if target and target.startswith("$"):
             into[target] = value
             return True
-        if pattern.kind == "IdPattern" and value.constructor not in ("", pattern.name):
+        if pattern.kind == Kind.NAME_PATTERN and value.constructor not in ("", pattern.name):
             return False
-        parts = zip(pattern.all("Arguments"), value.fields, strict=True)
+        parts = zip(pattern.all(Role.COMPONENTS), value.fields, strict=True)
         return all(self._binds(part, field, into) for part, field in parts)
 
     def _instances(self, binder: Node, bindings: Bindings, at: int = 0) -> Iterator[Bindings]:
         """The bindings within the range of a quantifier or a comprehension."""
-        bound = binder.all("BoundVars")
+        bound = binder.all(Role.BOUND)
         if at == len(bound):
-            ranges = (each for part in (*bound, binder) for each in part.all("Range"))
+            ranges = (each for part in (*bound, binder) for each in part.all(Role.RANGE))
             if all(self._value(each, bindings) for each in ranges):
                 yield bindings
             return
@@ -286,30 +295,30 @@ class Evaluator:
             except _PARTIAL:
                 return None
 
-        if source := variable.get("Domain"):
+        if source := variable.get(Role.DOMAIN):
             return dict.fromkeys(members(self._value(source, bindings)))
         if binder not in self._guards:
             self._guards[binder] = guards(binder)
         return domain(variable, binder, self._guards[binder], known, bindings.values())
 
     def _quantifier(self, node: Node, bindings: Bindings) -> Concrete:
-        truths = (self._value(node["Term"], each) for each in self._instances(node, bindings))
-        return all(truths) if node.kind == "ForallExpr" else any(truths)
+        truths = (self._value(node[Role.TERM], each) for each in self._instances(node, bindings))
+        return all(truths) if node.kind == Kind.FORALL else any(truths)
 
     def _comprehension(self, node: Node, bindings: Bindings) -> Concrete:
         def part(role: str, inner: Bindings) -> Concrete:
             written = node.get(role)
-            return self._value(written, inner) if written else inner[node["BoundVars"].target]
+            return self._value(written, inner) if written else inner[node[Role.BOUND].target]
 
         instances = self._instances(node, bindings)
-        if node.kind == "SetComprehension":
-            return frozenset(part("Term", each) for each in instances)
-        return Map.of((part("TermLeft", each), part("Term", each)) for each in instances)
+        if node.kind == Kind.SET_COMPREHENSION:
+            return frozenset(part(Role.TERM, each) for each in instances)
+        return Map.of((part(Role.KEY, each), part(Role.TERM, each)) for each in instances)
 
     def _lambda(self, node: Node, bindings: Bindings) -> Concrete:
-        targets = [each.target for each in node.all("BoundVars")]
+        targets = [each.target for each in node.all(Role.BOUND)]
         return lambda *given: self._value(
-            node["Term"], {**bindings, **dict(zip(targets, given, strict=True))}
+            node[Role.TERM], {**bindings, **dict(zip(targets, given, strict=True))}
         )
 
 
@@ -319,7 +328,7 @@ def _identity(value: Concrete) -> object:
 
 
 def _constructor(datatype: Declaration, name: str) -> Node | None:
-    return next((each for each in datatype.node.all("Ctors") if each.name == name), None)
+    return next((each for each in datatype.node.all(Role.CONSTRUCTORS) if each.name == name), None)
 
 
 type _Rule = Callable[[Evaluator, Node, Bindings], Concrete]
@@ -335,38 +344,40 @@ def _literal(_: Evaluator, node: Node, __: Bindings) -> Concrete:
 
 
 _RULES: dict[str, _Rule] = {
-    "LiteralExpr": _literal,
-    "CharLiteralExpr": _literal,
-    "StringLiteralExpr": _literal,
-    "ThisExpr": lambda _, __, bindings: bindings[_THIS],
-    "FreshExpr": lambda *_: True,
-    "OldExpr": lambda self, node, bindings: self._value(node["Expr"], {**bindings, _OLD: True}),
-    "NameSegment": Evaluator._name,
-    "ExprDotName": Evaluator._name,
-    "ApplySuffix": Evaluator._apply,
-    "ParensExpression": Evaluator._parenthesised,
-    "DatatypeValue": _strict(Record.tuple_of),
-    "StmtExpr": Evaluator._inner,
-    "BinaryExpr": Evaluator._binary,
-    "ChainingExpression": Evaluator._chain,
-    "UnaryOpExpr": Evaluator._unary,
-    "NegationExpression": Evaluator._unary,
-    "ConversionExpr": Evaluator._conversion,
-    "SeqSelectExpr": Evaluator._select,
-    "SeqUpdateExpr": _strict(lambda parts: operators.updated(*parts)),
-    "DatatypeUpdateExpr": Evaluator._update,
-    "ITEExpr": Evaluator._conditional,
-    "LetExpr": Evaluator._let,
-    "NestedMatchExpr": Evaluator._match,
-    "ForallExpr": Evaluator._quantifier,
-    "ExistsExpr": Evaluator._quantifier,
-    "SetComprehension": Evaluator._comprehension,
-    "MapComprehension": Evaluator._comprehension,
-    "LambdaExpr": Evaluator._lambda,
-    "SeqDisplayExpr": _strict(tuple),
-    "SetDisplayExpr": _strict(frozenset),
-    "MultiSetDisplayExpr": _strict(Multiset.of),
-    "MultiSetFormingExpr": _strict(lambda parts: Multiset.of(members(parts[0]))),
-    "MapDisplayExpr": _strict(lambda parts: Map.of(zip(parts[::2], parts[1::2], strict=True))),
-    "SeqConstructionExpr": _strict(lambda parts: operators.tabulated(*parts)),
+    Kind.LITERAL: _literal,
+    Kind.CHAR_LITERAL: _literal,
+    Kind.STRING_LITERAL: _literal,
+    Kind.THIS: lambda _, __, bindings: bindings[_THIS],
+    Kind.FRESH: lambda *_: True,
+    Kind.OLD: lambda self, node, bindings: self._value(
+        node[Role.EXPRESSION], {**bindings, _OLD: True}
+    ),
+    Kind.NAME: Evaluator._name,
+    Kind.DOT_NAME: Evaluator._name,
+    Kind.CALL: Evaluator._apply,
+    Kind.PARENTHESES: Evaluator._parenthesised,
+    Kind.DATATYPE_VALUE: _strict(Record.tuple_of),
+    Kind.HINTED: Evaluator._inner,
+    Kind.BINARY: Evaluator._binary,
+    Kind.CHAIN: Evaluator._chain,
+    Kind.UNARY: Evaluator._unary,
+    Kind.NEGATION: Evaluator._unary,
+    Kind.CONVERSION: Evaluator._conversion,
+    Kind.SEQ_SELECT: Evaluator._select,
+    Kind.SEQ_UPDATE: _strict(lambda parts: operators.updated(*parts)),
+    Kind.DATATYPE_UPDATE: Evaluator._update,
+    Kind.CONDITIONAL: Evaluator._conditional,
+    Kind.LET: Evaluator._let,
+    Kind.MATCH: Evaluator._match,
+    Kind.FORALL: Evaluator._quantifier,
+    Kind.EXISTS: Evaluator._quantifier,
+    Kind.SET_COMPREHENSION: Evaluator._comprehension,
+    Kind.MAP_COMPREHENSION: Evaluator._comprehension,
+    Kind.LAMBDA: Evaluator._lambda,
+    Kind.SEQ_DISPLAY: _strict(tuple),
+    Kind.SET_DISPLAY: _strict(frozenset),
+    Kind.MULTISET_DISPLAY: _strict(Multiset.of),
+    Kind.MULTISET_OF: _strict(lambda parts: Multiset.of(members(parts[0]))),
+    Kind.MAP_DISPLAY: _strict(lambda parts: Map.of(zip(parts[::2], parts[1::2], strict=True))),
+    Kind.SEQ_CONSTRUCTION: _strict(lambda parts: operators.tabulated(*parts)),
 }

@@ -7,6 +7,7 @@ from itertools import islice, product
 from math import prod
 
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.vocabulary import Role
 from dafcheck.evaluation.concrete import Array, Concrete
 from dafcheck.evaluation.interpreter import Bindings, Evaluator
 from dafcheck.evaluation.states import states
@@ -42,7 +43,7 @@ class Samples:
     @cached_property
     def inputs(self) -> list[Case]:
         """Simplest first, whether or not they meet the premises."""
-        formals = self._subject.declaration.node.all("Ins")
+        formals = self._subject.declaration.inputs
         columns = [self._column(each) for each in formals]
         return [dict(zip(formals, row, strict=True)) for row in combinations(columns, MOST_INPUTS)]
 
@@ -91,7 +92,7 @@ class Samples:
     def can_write(self, formal: Node) -> bool:
         """A type parameter of the class around it cannot be taken as `int`."""
         owner = self._subject.declaration.owner
-        generics = self._subject.program[owner].node.all("TypeArgs") if owner else ()
+        generics = self._subject.program[owner].node.all(Role.GENERICS) if owner else ()
         return not any(each.name in formal.tokens for each in generics)
 
 

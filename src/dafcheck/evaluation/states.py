@@ -5,6 +5,7 @@ from itertools import islice
 
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.syntax import Type
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.evaluation.interpreter import Evaluator
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.values import Value, Values, interleaved, needs_of, rows
@@ -26,7 +27,7 @@ def states(subject: Subject, values: Values, evaluator: Evaluator, type: Type) -
     limit = evaluator.steps + STEPS
 
     def calls(function: Declaration, state: Value | None) -> Iterator[Value]:
-        types = [each.type for each in function.node.all("Ins") if each.type]
+        types = [each.type for each in function.inputs if each.type]
         columns = [[state] if state and _same(each, type) else values.of(each) for each in types]
         for row in islice(rows(columns), MOST_CALLS):
             given = [each.concrete for each in row]
@@ -48,13 +49,13 @@ def _builders(subject: Subject, values: Values, type: Type) -> Iterator[Declarat
     """The functions that return this type, in the modules that the contract draws on."""
     modules = dict.fromkeys(each.module for each in (subject.declaration, *subject.definitions))
     for each in (member for module in modules for member in values.scope.members(module)):
-        usable = each.kind == "Function" and each.body and not each.node.all("TypeArgs")
+        usable = each.kind == Kind.FUNCTION and each.body and not each.node.all(Role.GENERICS)
         if usable and _same(each.node.type, type) and values.scope.name(each):
             yield each
 
 
 def _takes(function: Declaration, type: Type) -> bool:
-    return any(_same(each.type, type) for each in function.node.all("Ins"))
+    return any(_same(each.type, type) for each in function.inputs)
 
 
 def _same(one: Type | None, other: Type) -> bool:

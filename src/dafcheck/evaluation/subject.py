@@ -9,6 +9,7 @@ from dafcheck.dafny.declaration import FUNCTIONS, Declaration
 from dafcheck.dafny.logic import conjuncts
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +27,11 @@ class Subject:
 
     @cached_property
     def premises(self) -> list[Node]:
-        return [part for each in self.declaration.clauses("requires") for part in conjuncts(each)]
+        return [part for each in self.declaration.requires for part in conjuncts(each)]
 
     @cached_property
     def conclusions(self) -> list[Node]:
-        return [part for each in self.declaration.clauses("ensures") for part in conjuncts(each)]
+        return [part for each in self.declaration.ensures for part in conjuncts(each)]
 
     @cached_property
     def definitions(self) -> list[Declaration]:
@@ -47,12 +48,12 @@ class Subject:
 
     @property
     def may_diverge(self) -> bool:
-        return any(each.tokens == ("*",) for each in self.declaration.clauses("decreases"))
+        return self.declaration.may_diverge
 
     def is_about_the_new_object(self, node: Node) -> bool:
         """A lemma beside a constructor has no `this`."""
-        members = (self.declared(each) for each in node.walk() if each.kind == "NameSegment")
-        return self.declaration.kind == "Constructor" and (
+        members = (self.declared(each) for each in node.walk() if each.kind == Kind.NAME)
+        return self.declaration.kind == Kind.CONSTRUCTOR and (
             "this" in node.tokens or any(each and not each.static for each in members)
         )
 
@@ -63,5 +64,5 @@ class Subject:
 
     def callee(self, node: Node) -> Declaration | None:
         """The function that this node is a call of."""
-        declared = self.declared(node) if node.kind == "ApplySuffix" else None
+        declared = self.declared(node) if node.kind == Kind.CALL else None
         return declared if declared and declared.kind in FUNCTIONS else None

@@ -10,6 +10,7 @@ from itertools import chain, islice, zip_longest
 from dafcheck.dafny.declaration import FUNCTIONS, Declaration
 from dafcheck.dafny.scope import INT, Scope, instantiated
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.evaluation.concrete import Concrete, Map, Multiset, Record
 from dafcheck.evaluation.interpreter import Evaluator
 from dafcheck.evaluation.subject import Subject
@@ -99,7 +100,7 @@ class Values:
                 limit = 2 ** int(type.text.removeprefix("bv"))
                 return [Value(str(n), n) for n in (*self._numbers, limit - 1) if 0 <= n < limit]
             case "char":
-                written = (each.text for each in self._literals if each.kind == "CharLiteralExpr")
+                written = (each.text for each in self._literals if each.kind == Kind.CHAR_LITERAL)
                 plain = [each for each in written if len(each) == len("'a'")]
                 return [Value(each, each[1]) for each in ("'a'", "'b'", *plain, "'c'")]
         return []
@@ -110,13 +111,15 @@ class Values:
         def built(constructor: Node) -> Iterator[Value]:
             name, formals = (
                 self.scope.constructor(datatype, constructor),
-                constructor.all("Formals"),
+                constructor.all(Role.FIELDS),
             )
             types = [instantiated(each.type or INT, arguments) for each in formals]
             for row in rows([self._of(each, depth) for each in types]) if name else ():
                 yield _record(datatype, constructor, name or "", row)
 
-        simplest_first = sorted(datatype.node.all("Ctors"), key=lambda c: len(c.all("Formals")))
+        simplest_first = sorted(
+            datatype.node.all(Role.CONSTRUCTORS), key=lambda c: len(c.all(Role.FIELDS))
+        )
         return interleaved(map(built, simplest_first))
 
     @cached_property
@@ -126,7 +129,7 @@ class Values:
         # A constant or a type is nearer than the function that is listed before it.
         definitions = sorted(subject.definitions, key=lambda each: each.kind in FUNCTIONS)
         trees = (*subject.premises, *subject.conclusions, *(each.node for each in definitions))
-        return [node for tree in trees for node in tree.walk() if node.kind.endswith("LiteralExpr")]
+        return [node for tree in trees for node in tree.walk() if node.kind.endswith(Kind.LITERAL)]
 
     @cached_property
     def _numbers(self) -> list[int]:
@@ -160,7 +163,7 @@ def rows(columns: Sequence[Sequence[Value]]) -> Iterator[list[Value]]:
 
 
 def _arguments(declared: Declaration, type: Type) -> dict[str, Type]:
-    generics = (each.name for each in declared.node.all("TypeArgs"))
+    generics = (each.name for each in declared.node.all(Role.GENERICS))
     return dict(zip(generics, type.arguments, strict=False))
 
 
@@ -211,7 +214,7 @@ def _tuple(row: list[Value]) -> Value:
 
 
 def _record(datatype: Declaration, constructor: Node, name: str, row: list[Value]) -> Value:
-    formals = constructor.all("Formals")
+    formals = constructor.all(Role.FIELDS)
     by_name = any("nameonly" in each.tokens[:2] for each in formals)
     passed = (
         f"{formal.name} := {value.text}" if by_name else value.text

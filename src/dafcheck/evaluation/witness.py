@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind
 from dafcheck.dafny.writing import indented, parameter, text
 from dafcheck.evaluation.samples import Case, is_array
 from dafcheck.evaluation.subject import Subject
@@ -25,10 +26,10 @@ def demonstration(
     """These statements, with `int` for each type parameter."""
     beside, given = subject.declaration, [item for case in cases for item in case.items()]
     keyword = "method" if any(is_array(formal) for formal, _ in given) else "lemma"
-    if beside.owner and (beside.static or beside.kind == "Constructor"):
+    if beside.owner and (beside.static or beside.kind == Kind.CONSTRUCTOR):
         keyword = f"static {keyword}"
     body = "\n".join(map(indented, statements))
-    for generic in beside.node.all("TypeArgs"):
+    for generic in beside.generics:
         body = re.sub(rf"(?<![\w.'\"]){re.escape(generic.name)}(?![\w'?\"])", "int", body)
     needs = needs_of(value for _, value in given)
     return Attempt(beside, label, f"{keyword} {NAME}()\n{{\n{body}\n}}", needs=needs)

@@ -6,11 +6,12 @@ from functools import cache
 from typing import Any
 
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.changes import Addition, Change, Kept
 from dafcheck.guard.proof_text import STEERING, ProofText, has_hatch, is_statement
 from dafcheck.guard.shape import Item, Token, core, items, peeled
 
-_LOOPS = ("WhileStmt", "ForLoopStmt")
+_LOOPS = (Kind.WHILE, Kind.FOR)
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Alignment:
         return found
 
     def _match_parts(self, before: Node, after: Node, in_proof: bool) -> Difference | None:
-        if before.kind == "Attribute" and before.name not in STEERING:
+        if before.kind == Kind.ATTRIBUTE and before.name not in STEERING:
             return Difference(before, after, (), after.first)  # `(true)` is no `true` to Dafny.
         (old_hints, old), (new_hints, new) = peeled(before), peeled(after)
         if core(old).kind != core(new).kind or core(old).operator != core(new).operator:
@@ -78,7 +79,7 @@ class Alignment:
         found = found or self._align(self._items(old), self._items(new), place)
         if found:
             return Difference(found.before, found.after, (*found.within, (old, new)), found.token)
-        if old.kind in _LOOPS and not old.get("Body"):
+        if old.kind in _LOOPS and not old.get(Role.BODY):
             self.change.open_loops.append((old, new))
         return None
 
@@ -153,7 +154,7 @@ class Alignment:
         if self._new.holds(new, place.after, place.in_proof):
             return True
         # Cutting the first line of an `assert ... by` leaves the statements of its proof behind.
-        proofs = (part for hint in gap for part in hint.all("Proof"))
+        proofs = (part for hint in gap for part in hint.all(Role.PROOF))
         return any(new.tokens == step.tokens for proof in proofs for step in proof.children)
 
     def _fill(self, gap: list[Node], news: Sequence[Item]) -> None:
@@ -186,13 +187,13 @@ def _same_but_for_layout(old: Node, new: Node) -> bool:
 
 
 def _role(node: Node) -> str:
-    return "E0" if node.role == "E1" else node.role
+    return Role.FIRST if node.role == Role.SECOND else node.role
 
 
 def _is_listed(item: Item, parent: Node) -> bool:
     if isinstance(item, Token):
         return False
-    return item.kind in ("Clause", "Attribute") or is_statement(item, parent)
+    return item.kind in (Kind.CLAUSE, Kind.ATTRIBUTE) or is_statement(item, parent)
 
 
 def _kind(item: Item) -> str:

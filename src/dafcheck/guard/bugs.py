@@ -6,6 +6,7 @@ from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.verification import Outcome, Verification
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.changes import Change
 from dafcheck.guard.shape import core
 from dafcheck.guard.violation import Rule, Violation
@@ -59,9 +60,11 @@ def stronger_open_loops(
 ) -> Iterator[Violation]:
     """A loop with no body assumes its invariants, so the new must follow from the old."""
     for old, new in change.open_loops:
-        were = "\n".join(clause.text for clause in old.all("invariant", "decreases"))
-        claims = (part.text for clause in new.all("invariant") for part in clause.all("E"))
-        edits = [(each.start, each.end, "") for each in new.all("invariant", "decreases")]
+        were = "\n".join(clause.text for clause in old.all(Role.INVARIANT, Role.DECREASES))
+        claims = (
+            part.text for clause in new.all(Role.INVARIANT) for part in clause.all(Role.INNER)
+        )
+        edits = [(each.start, each.end, "") for each in new.all(Role.INVARIANT, Role.DECREASES)]
         checks = "".join(f" assert {claim};" for claim in claims)
         edits.append((new.end, new.end, f" {were} assert true;{checks}"))
         if not trial(program, edits, [name], 1).verified:
@@ -91,17 +94,17 @@ def _names(program: Program) -> Iterable[str]:
 
 def _exits(member: Node) -> Iterator[tuple[int, Node]]:
     """Where to put each probe, and the node that stands for it."""
-    body = member.get("Body")
-    if body and body.kind.endswith("BlockStmt"):
-        yield from ((node.start, node) for node in body.walk() if node.kind == "ReturnStmt")
+    body = member.get(Role.BODY)
+    if body and body.kind.endswith(Kind.BLOCK):
+        yield from ((node.start, node) for node in body.walk() if node.kind == Kind.RETURN)
         yield body.end - 1, body
 
 
 def _new_proofs(change: Change) -> Iterator[Node]:
     """A contradiction inside `by {}` proves its goal, and leaves the exits as they were."""
     for node in change.after.walk():
-        if node.kind == "BlockByProofStmt" and core(node).tokens != ("assert", "false"):
-            proof = node["Proof"]
+        if node.kind == Kind.BY_PROOF and core(node).tokens != ("assert", "false"):
+            proof = node[Role.PROOF]
             if any(token in change.additions for token in range(proof.first, proof.last + 1)):
                 yield proof
 

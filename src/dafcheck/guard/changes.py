@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Role
 
 
 @dataclass(frozen=True)
@@ -65,5 +66,8 @@ class Change:
     def changes_contract(self) -> bool:
         if self.before is None:
             return False
-        clauses = {*self.before.all("requires", "ensures"), *self.after.all("requires", "ensures")}
+        clauses = {
+            *self.before.all(Role.REQUIRES, Role.ENSURES),
+            *self.after.all(Role.REQUIRES, Role.ENSURES),
+        }
         return not clauses.isdisjoint([*self.removed, *(each.node for each in self.added)])

@@ -7,6 +7,7 @@ from functools import partial
 
 from dafcheck.dafny.declaration import LEMMAS
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard import refusals
 from dafcheck.guard.alignment import Alignment
 from dafcheck.guard.changes import Change
@@ -45,7 +46,7 @@ class Comparison:
     def _proof_texts(self, before: Node, after: Node) -> tuple[ProofText, ProofText]:
         rewritable = self.rules.proofs and _is_rewritable(before, after)
         old_ghosts, new_ghosts = (
-            ghost_names(each) if self.rules.proofs and each.get("Body") else frozenset()
+            ghost_names(each) if self.rules.proofs and each.get(Role.BODY) else frozenset()
             for each in (before, after)
         )
         old = ProofText(self.rules, before, self.lemmas, rewritable, old_ghosts, self.given, True)
@@ -80,15 +81,15 @@ class Comparison:
 
 def _is_rewritable(before: Node, after: Node) -> bool:
     """With no `ensures`, a lemma's goal is in its body; and an assumption must keep its place."""
-    body = after.get("Body")
-    is_lemma = before.kind in LEMMAS and bool(before.all("ensures"))
+    body = after.get(Role.BODY)
+    is_lemma = before.kind in LEMMAS and bool(before.all(Role.ENSURES))
     return is_lemma and body is not None and not has_hatch(body)
 
 
 def _members(node: Node) -> Iterator[tuple[tuple[str, int], Node]]:
     """A type and a function may share a name."""
     seen: Counter[str] = Counter()
-    for member in node.all("Members"):
+    for member in node.all(Role.MEMBERS):
         seen[member.name] += 1
         yield (member.name, seen[member.name]), member
 
@@ -98,8 +99,8 @@ def _own_items(known: frozenset[str] | None, node: Node) -> list[Item]:
 
     Where the original's words are `known`, a loop or a block may take a label that is not one.
     """
-    found = [item for item in items(node) if isinstance(item, Token) or item.role != "Members"]
-    while node.kind == "File" and found and isinstance(found[0], Token):
+    found = [item for item in items(node) if isinstance(item, Token) or item.role != Role.MEMBERS]
+    while node.kind == Kind.FILE and found and isinstance(found[0], Token):
         if found[0].text != "include":
             break
         del found[:2]

@@ -7,6 +7,7 @@ from pathlib import Path
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
+from dafcheck.dafny.vocabulary import Role
 from dafcheck.errors import Fault, InputError
 from dafcheck.guard.limits import FOR_FILES
 from dafcheck.guard.policy import Policy, Rules
@@ -101,4 +102,4 @@ def _new_names(edit: FileEdit) -> frozenset[str]:
 def _member_names(path: Path, text: str) -> Iterable[str]:
     if FOR_FILES.violation(text, "") or (program := Program(_alone(path, text))).errors:
         return ()
-    return (node.name for node in program.syntax().walk() if node.role == "Members")
+    return (node.name for node in program.syntax().walk() if node.role == Role.MEMBERS)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 
 
 class Hint(StrEnum):
@@ -16,12 +17,12 @@ class Hint(StrEnum):
 
 def hint_kind(node: Node) -> Hint | None:
     """`decreases *` is no hint: it gives up a proof of termination, and is part of a contract."""
-    if node.kind == "Clause":
-        if node.role == "decreases":
-            return None if any(e.kind == "WildcardExpr" for e in node.children) else Hint.DECREASES
-        return Hint.INVARIANT if node.role == "invariant" else None
-    statement = node.children[0] if node.kind == "BlockByProofStmt" else node
-    return Hint.ASSERT if statement.kind == "AssertStmt" else None
+    if node.kind == Kind.CLAUSE:
+        if node.role == Role.DECREASES:
+            return None if node.gives_up_termination else Hint.DECREASES
+        return Hint.INVARIANT if node.role == Role.INVARIANT else None
+    statement = node.children[0] if node.kind == Kind.BY_PROOF else node
+    return Hint.ASSERT if statement.kind == Kind.ASSERT else None
 
 
 def hints(tree: Node) -> Iterator[Node]:

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.changes import Change
 from dafcheck.guard.meaning import binders
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.trust.hazards import has_subset
 
-_ARBITRARY = ("HavocRhs", "ApplySuffix", "AllocateArray", "AllocateClass")
+_ARBITRARY = (Kind.HAVOC, Kind.CALL, Kind.ALLOCATE_ARRAY, Kind.ALLOCATE_CLASS)
 """What may yield any value of the type that is inferred. A call does where it is generic."""
 
 
@@ -39,20 +40,24 @@ def _ranging(member: Node, change: Change) -> Iterator[str | None]:
     """The variables that range over their type, where a hint is near enough to decide it."""
     touched = [each.node.first for each in change.added]
     for part in member.children:
-        if part.kind == "Clause" and not any(part.first < at < part.last for at in touched):
+        if part.kind == Kind.CLAUSE and not any(part.first < at < part.last for at in touched):
             continue
         for node in part.walk():
-            given = node.all("Rhss")
+            given = node.all(Role.VALUES)
             if not given or any(each.kind in _ARBITRARY for each in given):
-                yield from (each.target for each in node.all("Locals", "Lhss") if _may(node, each))
-            yield from (each.target for each in node.all("BoundVars"))
-            if node.kind == "LetExpr" and node.operator == ":|":
-                yield from (each.target for lhs in node.all("LHSs") for each in lhs.walk())
+                yield from (
+                    each.target for each in node.all(Role.LOCALS, Role.TARGETS) if _may(node, each)
+                )
+            yield from (each.target for each in node.all(Role.BOUND))
+            if node.kind == Kind.LET and node.operator == ":|":
+                yield from (
+                    each.target for lhs in node.all(Role.LET_PATTERNS) for each in lhs.walk()
+                )
 
 
 def _may(statement: Node, variable: Node) -> bool:
     """A call's result is seldom arbitrary, and is worth a look only if its type is narrow."""
-    calls = [each for each in statement.all("Rhss") if each.kind != "HavocRhs"]
+    calls = [each for each in statement.all(Role.VALUES) if each.kind != Kind.HAVOC]
     return not calls or (variable.type is not None and has_subset(variable.type))
 
 

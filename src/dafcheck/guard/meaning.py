@@ -5,12 +5,13 @@ from collections.abc import Callable, Collection, Iterator
 from dafcheck.dafny.declaration import CALLABLES, METHODS, Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.changes import Change
 from dafcheck.guard.proof_text import is_statement
 from dafcheck.guard.refusals import quoted
 from dafcheck.guard.violation import Rule, Violation
 
-_BINDERS = ("LocalVariable", "BoundVar", "IdPattern", "Formal")
+_BINDERS = (Kind.LOCAL_VARIABLE, Kind.BOUND_VARIABLE, Kind.NAME_PATTERN, Kind.FORMAL)
 
 
 def binders(tree: Node) -> dict[str, Node]:
@@ -34,10 +35,10 @@ def side_effects(program: Program, declaration: Declaration, change: Change) -> 
             if node.first not in change.additions:
                 continue
             own = declared.get(node.target or "")
-            if node.role == "Lhss" and not (own and change.is_proof(own.last)):
+            if node.role == Role.TARGETS and not (own and change.is_proof(own.last)):
                 message = f"a proof may assign only its own ghost variables, not {quoted(node)}"
                 yield Violation(Rule.NOT_PROOF, message, node.location)
-            elif is_statement(node, parent) and node.role == "Body" and not node.ghost:
+            elif is_statement(node, parent) and node.role == Role.BODY and not node.ghost:
                 message = f"{quoted(node)} is code that runs, and not proof"
                 yield Violation(Rule.NOT_PROOF, message, node.location)
 
@@ -83,7 +84,7 @@ def _takeovers(heir: Declaration, others: Collection[str]) -> Iterator[Violation
 def captured_in_old_contracts(changes: Collection[Change]) -> Iterator[Violation]:
     """An old contract is compared in the new program, where its names must mean the same."""
     rewritten = (change for change in changes if change.changes_contract)
-    clauses = (node for change in rewritten for node in change.removed if node.kind == "Clause")
+    clauses = (node for change in rewritten for node in change.removed if node.kind == Kind.CLAUSE)
     words = {word for clause in clauses for word in clause.tokens}
     for change in changes:
         if change.before is None and change.after.name in words:
@@ -111,7 +112,7 @@ def captured_labels(change: Change) -> Iterator[Violation]:
 def _labels(member: Node) -> Iterator[tuple[str, range]]:
     """Each with the tokens that fix its place."""
     for node in member.walk():
-        if node.kind == "AssertStmt" and node.name:
+        if node.kind == Kind.ASSERT and node.name:
             yield node.name, range(node.first, node.last + 1)
     for token, word in enumerate(member.tokens, member.first):
         if word == "label":

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from dafcheck.dafny.declaration import METHODS
+from dafcheck.dafny.vocabulary import Kind
 
-PLAIN_LEMMAS = frozenset({"Lemma", "TwoStateLemma"})
+PLAIN_LEMMAS = frozenset({Kind.LEMMA, Kind.TWO_STATE_LEMMA})
 """The contract of a least or greatest lemma is also its induction hypothesis."""
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from dafcheck.dafny.declaration import LEMMAS
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.hints import Hint, hint_kind
 from dafcheck.guard.policy import Rules
 from dafcheck.guard.shape import core
@@ -18,15 +19,15 @@ STEERING = frozenset(
 )
 """Attributes that steer the solver, and neither skip a check nor set a limit."""
 
-_BLOCKS = ("BlockStmt", "DividedBlockStmt", "NestedMatchCaseStmt", "GuardedAlternative")
-_BRANCHES = ("BlockStmt", "IfStmt", "NestedMatchStmt", "AlternativeStmt")
+_BLOCKS = (Kind.BLOCK, Kind.DIVIDED_BLOCK, Kind.MATCH_CASE, Kind.GUARDED_CASE)
+_BRANCHES = (Kind.BLOCK, Kind.IF, Kind.MATCH_STATEMENT, Kind.IF_CASE)
 
 
 def is_statement(node: Node, parent: Node) -> bool:
     """Whether it is one of a list of statements, and not the body that its parent needs."""
-    listed = node.role == "Body" and parent.kind in (*_BLOCKS, "OpaqueBlock")
-    otherwise = node.role == "Els" and parent.kind == "IfStmt"
-    return listed or otherwise or node.role in ("S", "Hints", "Proof")
+    listed = node.role == Role.BODY and parent.kind in (*_BLOCKS, Kind.OPAQUE_BLOCK)
+    otherwise = node.role == Role.ELSE and parent.kind == Kind.IF
+    return listed or otherwise or node.role in (Role.STATEMENT, Role.HINTS, Role.PROOF)
 
 
 def has_hatch(node: Node) -> bool:
@@ -38,7 +39,7 @@ def ghost_names(member: Node) -> frozenset[str]:
     names = set()
     for node in member.walk():
         first = node.source.tokens[node.first]
-        if node.kind == "LabeledStatement":
+        if node.kind == Kind.LABEL:
             names.add(node.tokens[1])
         elif node.kind.startswith("VarDecl") and (first == "ghost" or member.kind in LEMMAS):
             names.update(_declared(node))
@@ -46,8 +47,8 @@ def ghost_names(member: Node) -> frozenset[str]:
 
 
 def _declared(statement: Node) -> set[str]:
-    parts = statement.all("Locals", "LHS")
-    return {node.name for part in parts for node in part.walk() if node.kind == "LocalVariable"}
+    parts = statement.all(Role.LOCALS, Role.PATTERN)
+    return {node.name for part in parts for node in part.walk() if node.kind == Kind.LOCAL_VARIABLE}
 
 
 @dataclass(frozen=True)
@@ -67,20 +68,20 @@ class ProofText:
     is_original: bool = False
 
     def holds(self, node: Node, parent: Node, in_proof: bool) -> bool:
-        if node.kind == "Attribute":
-            steers = in_proof or self.rules.proofs or core(parent).kind == "AssertStmt"
+        if node.kind == Kind.ATTRIBUTE:
+            steers = in_proof or self.rules.proofs or core(parent).kind == Kind.ASSERT
             return (steers and node.name in STEERING) or self._is_spent_axiom(node, parent)
-        if node.kind == "Clause":
-            if node.role == "decreases" and not hint_kind(node):
+        if node.kind == Kind.CLAUSE:
+            if node.role == Role.DECREASES and not hint_kind(node):
                 return not self.given(node)
-            is_contract = node.role in ("requires", "ensures") and parent is self.member
+            is_contract = node.role in (Role.REQUIRES, Role.ENSURES) and parent is self.member
             return bool(hint_kind(node)) or (is_contract and parent.kind in self.rules.contracts)
-        if node.role == "Body" and parent is self.member:
+        if node.role == Role.BODY and parent is self.member:
             return self.rewritable
         if not is_statement(node, parent):
             return False
-        if node.role == "Proof":
-            return in_proof or self.rules.proofs or core(parent).kind == "AssertStmt"
+        if node.role == Role.PROOF:
+            return in_proof or self.rules.proofs or core(parent).kind == Kind.ASSERT
         return in_proof or self._is_proof(node)
 
     def _is_spent_axiom(self, attribute: Node, parent: Node) -> bool:
@@ -90,7 +91,7 @@ class ProofText:
         node = core(statement)
         if hint_kind(node) is Hint.ASSERT:
             return not self.given(node)
-        if node.kind == "BlockStmt" and node.role in ("Hints", "Els"):
+        if node.kind == Kind.BLOCK and node.role in (Role.HINTS, Role.ELSE):
             return all(map(self._is_proof, node.children))
         if not self.rules.proofs:
             return False
@@ -100,35 +101,35 @@ class ProofText:
 
     def _is_proof_step(self, node: Node) -> bool:
         match node.kind:
-            case "HideRevealStmt":
+            case Kind.HIDE_REVEAL:
                 return True
-            case "CalcStmt":
+            case Kind.CALC:
                 return not self._states_goal
-            case "ForallStmt" if node.all("ensures"):
+            case Kind.FORALL_STATEMENT if node.all(Role.ENSURES):
                 return not self._states_goal
-            case "ForallStmt":
+            case Kind.FORALL_STATEMENT:
                 return all(map(self._is_proof, _statements_in(node)))
-            case "LabeledStatement":
+            case Kind.LABEL:
                 return node.tokens[1] in self.ghosts
-            case "VarDeclStmt" | "VarDeclPattern":
+            case Kind.VAR | Kind.VAR_PATTERN:
                 ghost = node.tokens[0] == "ghost" or self.member.kind in LEMMAS
                 return ghost and _declared(node) <= self.ghosts
-            case "AssignStatement" | "AssignSuchThatStmt" if node.all("Lhss"):
-                return all(each.text in self.ghosts for each in node.all("Lhss"))
-            case "AssignStatement":
-                return all(_callee(each) in self.lemmas for each in node.all("Rhss"))
+            case Kind.ASSIGN | Kind.ASSIGN_SUCH_THAT if node.all(Role.TARGETS):
+                return all(each.text in self.ghosts for each in node.all(Role.TARGETS))
+            case Kind.ASSIGN:
+                return all(_callee(each) in self.lemmas for each in node.all(Role.VALUES))
         return False
 
     @property
     def _states_goal(self) -> bool:
         """A calculation or a `forall` may be all that a lemma with no `ensures` claims."""
-        return self.is_original and self.member.kind in LEMMAS and not self.member.all("ensures")
+        return self.is_original and self.member.kind in LEMMAS and not self.member.all(Role.ENSURES)
 
     def outermost(self, node: Node) -> Iterator[Node]:
         for child in node.children:
             if self.holds(child, node, in_proof=False):
                 yield child
-            elif child.role != "Members":
+            elif child.role != Role.MEMBERS:
                 yield from self.outermost(child)
 
     def without_pinned_ghosts(self) -> "ProofText":
@@ -150,11 +151,11 @@ class ProofText:
 
 def _statements_in(node: Node) -> Iterator[Node]:
     for child in node.children:
-        if is_statement(child, node) and child.role != "S":
+        if is_statement(child, node) and child.role != Role.STATEMENT:
             yield child
         else:
             yield from _statements_in(child) if child.kind in _BLOCKS else ()
 
 
 def _callee(call: Node) -> str:
-    return call["Lhs"].name if call.kind == "ApplySuffix" else ""
+    return call[Role.HEAD].name if call.kind == Kind.CALL else ""

@@ -5,6 +5,7 @@ from itertools import pairwise
 from dafcheck.dafny.declaration import FUNCTIONS
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.alignment import Difference
 from dafcheck.guard.policy import Rules
 from dafcheck.guard.proof_text import is_statement
@@ -15,34 +16,38 @@ from dafcheck.trust.assumptions import escape_hatches
 LONGEST_QUOTE = 70
 
 _NOUNS = {
-    "WhileStmt": "`while` loop",
-    "ForLoopStmt": "`for` loop",
-    "AlternativeLoopStmt": "`while case` loop",
-    "IfStmt": "`if` statement",
-    "NestedMatchStmt": "`match` statement",
-    "ForallStmt": "`forall` statement",
-    "CalcStmt": "`calc` statement",
-    "BlockStmt": "block",
-    "DividedBlockStmt": "block",
-    "AlternativeStmt": "`if case` statement",
-    "NestedMatchCaseStmt": "`case`",
-    "GuardedAlternative": "`case`",
-    "OpaqueBlock": "`opaque` block",
+    Kind.WHILE: "`while` loop",
+    Kind.FOR: "`for` loop",
+    Kind.WHILE_CASE: "`while case` loop",
+    Kind.IF: "`if` statement",
+    Kind.MATCH_STATEMENT: "`match` statement",
+    Kind.FORALL_STATEMENT: "`forall` statement",
+    Kind.CALC: "`calc` statement",
+    Kind.BLOCK: "block",
+    Kind.DIVIDED_BLOCK: "block",
+    Kind.IF_CASE: "`if case` statement",
+    Kind.MATCH_CASE: "`case`",
+    Kind.GUARDED_CASE: "`case`",
+    Kind.OPAQUE_BLOCK: "`opaque` block",
 }
 """What may hold a hint is named and not quoted, since a row's hints are its answer."""
-_CONTRACT = ("requires", "ensures", "modifies", "reads")
+_CONTRACT = (Role.REQUIRES, Role.ENSURES, Role.MODIFIES, Role.READS)
 
 
 def quoted(node: Node, last: int | None = None) -> str:
     """On one line, without the hints inside it, and cut short."""
-    hints = [each for each in node.walk() if each.role in ("S", "Proof") and each is not node]
+    hints = [
+        each
+        for each in node.walk()
+        if each.role in (Role.STATEMENT, Role.PROOF) and each is not node
+    ]
     cuts = {(each.first, each.last): "..." for each in hints}
     text = " ".join(node.source.spell(node.first, last or node.last, cuts).split())
     return f"`{text}`" if len(text) <= LONGEST_QUOTE else f"`{text[: LONGEST_QUOTE - 3]}...`"
 
 
 def of_removal(member: Node, container: Node) -> Violation:
-    rule = Rule.SPEC_CHANGED if member.all("ensures") else Rule.CODE_CHANGED
+    rule = Rule.SPEC_CHANGED if member.all(Role.ENSURES) else Rule.CODE_CHANGED
     source = container.source
     line = source.location(container.first) if source.tokens else Location(source.name, 1)
     return Violation(rule, f"{signature(member)} was removed or renamed", line)
@@ -78,7 +83,7 @@ def _widened(difference: Difference) -> tuple[Item | None, Item | None]:
         return old, new
     for (before, after), (parent, _) in pairwise(pairs):
         too_long = any(len(quoted(each)) > LONGEST_QUOTE for each in (before, after))
-        if too_long or core(before).kind in _NOUNS or before.role == "Members":
+        if too_long or core(before).kind in _NOUNS or before.role == Role.MEMBERS:
             break
         old, new = before, after
         if _stands_alone(before, parent):
@@ -89,18 +94,18 @@ def _widened(difference: Difference) -> tuple[Item | None, Item | None]:
 def _stands_alone(item: Item | None, parent: Node) -> bool:
     if not isinstance(item, Node):
         return False
-    return item.kind in ("Clause", "Attribute") or is_statement(item, parent)
+    return item.kind in (Kind.CLAUSE, Kind.ATTRIBUTE) or is_statement(item, parent)
 
 
 def _what_happened(old: Item | None, new: Item | None, difference: Difference) -> str:
-    if isinstance(old, Node) and old.role == "Members" and isinstance(new, Node):
+    if isinstance(old, Node) and old.role == Role.MEMBERS and isinstance(new, Node):
         return f"{signature(old)} became {signature(new)}"
     if difference.within:
         before, after = difference.within[0]
-        needs_body = before.role == "Members" or before.kind.endswith(("LoopStmt", "WhileStmt"))
-        if needs_body and bool(before.get("Body")) != bool(after.get("Body")):
-            owner = signature(before) if before.role == "Members" else _named(before, "the")
-            return f"{owner} {'lost its' if before.get('Body') else 'gained a'} body"
+        needs_body = before.role == Role.MEMBERS or before.kind.endswith(("LoopStmt", Kind.WHILE))
+        if needs_body and bool(before.get(Role.BODY)) != bool(after.get(Role.BODY)):
+            owner = signature(before) if before.role == Role.MEMBERS else _named(before, "the")
+            return f"{owner} {'lost its' if before.get(Role.BODY) else 'gained a'} body"
     if old is None:
         assert new is not None
         return f"{_named(new, 'a')} was added"
@@ -128,10 +133,10 @@ def _rule(old: Item | None, new: Item | None, difference: Difference) -> Rule:
     around = [each for pair in difference.within for each in pair]
     nodes = [each for each in (old, new, *around) if isinstance(each, Node)]
     olds = [old, *(before for before, _ in difference.within if old is not None)]
-    if any(isinstance(each, Node) and core(each).kind == "AssertStmt" for each in olds):
+    if any(isinstance(each, Node) and core(each).kind == Kind.ASSERT for each in olds):
         return Rule.ASSERT_REMOVED
     defines = nodes[-1].kind in FUNCTIONS and (
-        "ghost" in nodes[-1].tokens[:2] or "Predicate" in nodes[-1].kind
+        "ghost" in nodes[-1].tokens[:2] or Kind.PREDICATE in nodes[-1].kind
     )
-    in_contract = any(each.kind == "Clause" and each.role in _CONTRACT for each in nodes)
+    in_contract = any(each.kind == Kind.CLAUSE and each.role in _CONTRACT for each in nodes)
     return Rule.SPEC_CHANGED if defines or in_contract else Rule.CODE_CHANGED

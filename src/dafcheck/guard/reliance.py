@@ -6,14 +6,15 @@ from functools import cache
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, Declaration, Use
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.changes import Change
 from dafcheck.guard.meaning import binders
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.trust.assumptions import Hatch, assumptions, reach, silencers
 from dafcheck.trust.hazards import Bug, hazards
 
-_FLOW = ("ReturnStmt", "BreakOrContinueStmt", "AssignOrReturnStmt")
-_FUEL = (("Attribute", "fuel"), ("Attribute", "@fuel"))
+_FLOW = (Kind.RETURN, Kind.BREAK_OR_CONTINUE, Kind.ASSIGN_OR_RETURN)
+_FUEL = ((Kind.ATTRIBUTE, "fuel"), (Kind.ATTRIBUTE, "@fuel"))
 
 
 class Reliance:
@@ -80,11 +81,11 @@ class Reliance:
         """Those who use a contract or a function take its asserts, and its measure, as proved."""
         node = declaration.node
         body = declaration.body if declaration.kind in LEMMAS | METHODS else None
-        measures = node.all("decreases") if declaration.kind not in METHODS else ()
+        measures = node.all(Role.DECREASES) if declaration.kind not in METHODS else ()
         exported = [
             each
             for each in node.walk()
-            if each.role == "S" or each in measures
+            if each.role == Role.STATEMENT or each in measures
             if each.source.name == change.after.source.name
             if each.first in change.additions and not (body and body.holds(each.source, each.first))
         ]
@@ -126,7 +127,7 @@ class Reliance:
         for use in declaration.uses:
             if use.source.name != change.after.source.name or not change.is_proof(use.token):
                 continue
-            if self._program.index[use.name].kind in {*CALLABLES, "ConstantField"}:
+            if self._program.index[use.name].kind in {*CALLABLES, Kind.CONSTANT}:
                 yield from [use] if self.doubt(use.name) else []
             # Only a new variable can lean on a type's unproved witness.
             elif use.token in variables and self._own(use.name):
@@ -136,7 +137,7 @@ class Reliance:
 def _unfolded(change: Change) -> Iterator[Node]:
     """The names in each new `reveal` and `{:fuel}`. They are no `Use`, since they call nothing."""
     for node in (node for added in change.added for node in added.node.walk()):
-        if node.kind == "HideRevealStmt" or (node.kind, node.name.lower()) in _FUEL:
+        if node.kind == Kind.HIDE_REVEAL or (node.kind, node.name.lower()) in _FUEL:
             yield from (part for part in node.walk() if part.name)
 
 
@@ -154,7 +155,9 @@ def _is_the_originals(
     if term is None:
         return False
     mentioned = [declared[node.target] for node in term.walk() if node.target in declared]
-    constant = all(each.role == "Ins" or term.holds(each.source, each.first) for each in mentioned)
+    constant = all(
+        each.role == Role.INPUTS or term.holds(each.source, each.first) for each in mentioned
+    )
     return _occurs(term, [change.before] if constant else addition.beside)
 
 
@@ -164,7 +167,7 @@ def _closed_term(use: Use, tree: Node, declared: dict[str, Node], change: Change
     for term in reversed(around):
         needed = (declared[node.target] for node in term.walk() if node.target in declared)
         outside = [each for each in needed if not term.holds(each.source, each.first)]
-        is_callee = term.role == "Lhs"
+        is_callee = term.role == Role.HEAD
         if not is_callee and not any(each.first in change.additions for each in outside):
             return term
     return None
@@ -178,12 +181,12 @@ def _occurs(term: Node, trees: Iterable[Node]) -> bool:
 def _changes_flow(declaration: Declaration, change: Change) -> bool:
     """Whether a call that was kept may now be reached in other cases, or with other values."""
     lost = (node for removed in change.removed for node in removed.walk())
-    if any(node.kind in _FLOW or node.role == "Lhss" for node in lost):
+    if any(node.kind in _FLOW or node.role == Role.TARGETS for node in lost):
         return True
     declared = binders(declaration.node)
     new = {target for target, node in declared.items() if node.first in change.additions}
     return any(
-        node.role == "Lhss" and node.target not in new
+        node.role == Role.TARGETS and node.target not in new
         if node.first in change.additions
         else node.target in new
         for node in declaration.node.walk()

@@ -11,6 +11,7 @@ from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.verification import Diagnostic, Outcome, Verification
+from dafcheck.dafny.vocabulary import Role
 from dafcheck.guard import bugs, empty_types, inference, meaning, splitting
 from dafcheck.guard.changes import Change
 from dafcheck.guard.comparison import Comparison
@@ -115,7 +116,9 @@ class Review:
     def _compare(self) -> Iterable[Violation]:
         tree = self._written.syntax()
         if self._original is None:
-            self._changes = [Change.of_new(node) for node in tree.walk() if node.role == "Members"]
+            self._changes = [
+                Change.of_new(node) for node in tree.walk() if node.role == Role.MEMBERS
+            ]
             return ()
         rules = self._terms.rules
         lemmas = self._lemma_names(self._original.tree, tree) if rules.proofs else frozenset()

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.bugs import Trial
 from dafcheck.guard.changes import Change
 from dafcheck.guard.violation import Rule, Violation
@@ -25,10 +26,10 @@ class _Contract:
     @classmethod
     def of(cls, member: Node, remedies: Sequence[Edit] = ()) -> "_Contract":
         def texts(keyword: str) -> tuple[str, ...]:
-            parts = (part for clause in member.all(keyword) for part in clause.all("E"))
+            parts = (part for clause in member.all(keyword) for part in clause.all(Role.INNER))
             return tuple(_remedied(part, remedies) for part in parts)
 
-        return cls(texts("requires"), texts("ensures"))
+        return cls(texts(Role.REQUIRES), texts(Role.ENSURES))
 
 
 @dataclass(frozen=True)
@@ -79,12 +80,12 @@ class SubsetCheck:
         name = "DafcheckSubset"
         while name in member.source.tokens:
             name += "'"
-        is_constructor = member.kind == "Constructor"
+        is_constructor = member.kind == Kind.CONSTRUCTOR
         lines = [
             self._head(name),
             *(f"requires ({each})" for each in wanted.requires),
             *(f"requires assert ({each}); true" for each in given.requires),
-            *(clause.text for clause in member.all("modifies", "reads")),
+            *(clause.text for clause in member.all(Role.MODIFIES, Role.READS)),
             *(["ensures fresh(this)"] if is_constructor else []),
             *(f"ensures ({each})" for each in given.ensures),
             *(f"ensures assert ({each}); true" for each in wanted.ensures),
@@ -99,10 +100,12 @@ class SubsetCheck:
         """Its modifiers, type parameters and parameters, with another name and no attribute."""
         member = self.change.after
         tails = [
-            part.first for part in member.children if part.kind == "Clause" or part.role == "Body"
+            part.first
+            for part in member.children
+            if part.kind == Kind.CLAUSE or part.role == Role.BODY
         ]
         last = min([*tails, member.last + 1]) - 1
-        cuts = {(each.first, each.last): "" for each in member.all("Attributes")}
+        cuts = {(each.first, each.last): "" for each in member.all(Role.ATTRIBUTES)}
         own = [part for part in member.parts() if isinstance(part, int)]
         words = member.source.tokens
         keyword = next(t for t in own if words[t] in ("method", "lemma", "constructor"))

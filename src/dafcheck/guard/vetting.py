@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from dafcheck.dafny.declaration import LEMMAS
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.changes import Change
 from dafcheck.guard.policy import PLAIN_LEMMAS, Rules
 from dafcheck.guard.proof_text import STEERING, is_statement
@@ -12,14 +13,14 @@ from dafcheck.guard.violation import Rule, Violation
 from dafcheck.trust.assumptions import Hatch, escape_hatches
 
 _STATEMENTS = frozenset(
-    {"AssertStmt", "BlockByProofStmt", "CalcStmt", "ForallStmt", "HideRevealStmt", "BlockStmt"}
-    | {"VarDeclStmt", "VarDeclPattern", "AssignStatement", "AssignSuchThatStmt"}
-    | {"IfStmt", "AlternativeStmt", "NestedMatchStmt", "LabeledStatement"}
-    | {"WhileStmt", "ForLoopStmt", "AlternativeLoopStmt"}
+    {Kind.ASSERT, Kind.BY_PROOF, Kind.CALC, Kind.FORALL_STATEMENT, Kind.HIDE_REVEAL, Kind.BLOCK}
+    | {Kind.VAR, Kind.VAR_PATTERN, Kind.ASSIGN, Kind.ASSIGN_SUCH_THAT}
+    | {Kind.IF, Kind.IF_CASE, Kind.MATCH_STATEMENT, Kind.LABEL}
+    | {Kind.WHILE, Kind.FOR, Kind.WHILE_CASE}
 )
-_JUMPS = frozenset({"ReturnStmt", "BreakOrContinueStmt", "AssignOrReturnStmt"})
+_JUMPS = frozenset({Kind.RETURN, Kind.BREAK_OR_CONTINUE, Kind.ASSIGN_OR_RETURN})
 """They could skip a goal, so they may stand only where the goal is a lemma's `ensures`."""
-_FUNCTIONS = ("Function", "Predicate", "TwoStateFunction", "TwoStatePredicate")
+_FUNCTIONS = (Kind.FUNCTION, Kind.PREDICATE, Kind.TWO_STATE_FUNCTION, Kind.TWO_STATE_PREDICATE)
 
 
 def vet_declaration(member: Node, rules: Rules) -> list[Violation]:
@@ -41,9 +42,9 @@ def _objection(member: Node, rules: Rules) -> str | None:
         )
         if not {"ghost", "twostate"} & set(head):
             return "a new declaration must be a lemma, a `ghost function` or a `ghost predicate`"
-        if member.all("ensures"):
+        if member.all(Role.ENSURES):
             return "a new function may have no `ensures`, so state that in a lemma"
-    return None if member.get("Body") else "it has no body, so nothing proves or defines it"
+    return None if member.get(Role.BODY) else "it has no body, so nothing proves or defines it"
 
 
 def vet(change: Change) -> list[Violation]:
@@ -58,7 +59,7 @@ def _vet(text: Node, change: Change) -> Iterator[Violation]:
     parents = {child: node for node in text.walk() for child in node.children}
     for node in text.walk():
         parent = parents.get(node)
-        if node.role == "reads" and "*" in [part.text for part in node.children]:
+        if node.role == Role.READS and node.is_wildcard:
             message = "the edit brings in `reads *`, with which Dafny can prove what is false"
             yield Violation(Rule.VERIFIER_BUG, message, node.location)
         elif _has_unread_attribute(node):
@@ -72,18 +73,18 @@ def _vet(text: Node, change: Change) -> Iterator[Violation]:
 def _has_unread_attribute(node: Node) -> bool:
     """One that the tokens have and the tree does not."""
     own = (node.source.tokens[part] for part in node.parts() if isinstance(part, int))
-    return node.kind != "Attribute" and "{:" in own
+    return node.kind != Kind.ATTRIBUTE and "{:" in own
 
 
 def _is_harmless(node: Node, parent: Node | None, change: Change) -> bool:
-    if node.kind == "Attribute":
+    if node.kind == Kind.ATTRIBUTE:
         on_member = node in change.after.children
         if node.name == "induction":
             return on_member and change.after.kind in LEMMAS
         return node.name in STEERING or (node.name == "opaque" and change.before is None)
     if node.kind in _JUMPS or node.operator == ":-":
         return change.rewritable
-    if node.kind == "ForLoopStmt" and not node.get("End"):
+    if node.kind == Kind.FOR and not node.get(Role.END):
         return False
     if node.kind.startswith("Allocate"):
         return False
@@ -96,7 +97,9 @@ def _unchecked(change: Change) -> Iterator[Violation]:
     if not change.added or change.before is None:
         return
     own = {
-        each.first for each in change.after.all("Attributes") if each.name != "selective_checking"
+        each.first
+        for each in change.after.all(Role.ATTRIBUTES)
+        if each.name != "selective_checking"
     }
     for assumption in escape_hatches(change.after):
         if assumption.hatch in (Hatch.ONLY, Hatch.UNCHECKED) and assumption.token not in own:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
+from dafcheck.dafny.vocabulary import Kind
 from dafcheck.storage.cache import digest
 from dafcheck.trust.assumptions import reach
 
@@ -50,7 +51,7 @@ class Content:
 
 
 def _has_members(kind: str) -> bool:
-    return kind in ("ClassDecl", "TraitDecl")
+    return kind in (Kind.CLASS, Kind.TRAIT)
 
 
 def options_of(project: Project) -> list[object]:

@@ -6,6 +6,7 @@ from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.logic import COMPARISONS, bare, conjuncts, variables
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.vocabulary import Role
 from dafcheck.dafny.writing import text
 
 MOST_INSTANCES = 6
@@ -14,15 +15,15 @@ DEEPEST_FIELD = 2
 
 def instances(quantifier: Node, around: Declaration) -> list[str]:
     """Statements that evaluate a quantifier's body at its bounds and at the parameters."""
-    bound = quantifier.all("BoundVars")
-    if quantifier.all("Domain") or len(bound) > 2:
+    bound = quantifier.all(Role.BOUND)
+    if quantifier.all(Role.DOMAIN) or len(bound) > 2:
         return []
     choices: list[tuple[str, ...]] = [()]
     for variable in bound:
         tried = list(dict.fromkeys(terms(variable, quantifier, around)))
         choices = [(*chosen, term) for chosen in choices for term in tried]
-    guard = " && ".join(f"({text(each)})" for each in quantifier.all("Range"))
-    body = f"if ({text(quantifier['Term'])}) {{}}"
+    guard = " && ".join(f"({text(each)})" for each in quantifier.all(Role.RANGE))
+    body = f"if ({text(quantifier[Role.TERM])}) {{}}"
     body = f"if {guard} {{ {body} }}" if guard else body
     names = ", ".join(variable.name for variable in bound)
     return [
@@ -36,7 +37,7 @@ def terms(variable: Node, quantifier: Node, around: Declaration) -> Iterator[str
     if variable.type and variable.type.text == "int":
         yield "0"
         yield from _bounds(variable, quantifier)
-    for formal in around.node.all("Ins"):
+    for formal in around.inputs:
         if formal.type == variable.type and formal.name != variable.name:
             yield formal.name
     if variable.type and variable.type.text == "nat":
@@ -45,11 +46,14 @@ def terms(variable: Node, quantifier: Node, around: Declaration) -> Iterator[str
 
 
 def _bounds(variable: Node, quantifier: Node) -> Iterator[str]:
-    term = bare(quantifier["Term"])
-    guards = [*quantifier.all("Range"), *([term["E0"]] if term.operator in ("==>", "&&") else [])]
-    own = {each.target for each in quantifier.all("BoundVars")}
+    term = bare(quantifier[Role.TERM])
+    guards = [
+        *quantifier.all(Role.RANGE),
+        *([term[Role.FIRST]] if term.operator in ("==>", "&&") else []),
+    ]
+    own = {each.target for each in quantifier.all(Role.BOUND)}
     for guard in (bare(part) for each in guards for part in conjuncts(each)):
-        operands = guard.all("Operands", "E0", "E1")
+        operands = guard.all(Role.OPERANDS, Role.FIRST, Role.SECOND)
         compared = guard.operator and set(guard.operator.split()) <= COMPARISONS
         if compared and any(operand.target == variable.target for operand in operands):
             for operand in operands:
@@ -64,7 +68,7 @@ def elements(program: Program, declaration: Declaration) -> list[str]:
     """
     return [
         hint
-        for formal in declaration.node.all("Ins")
+        for formal in declaration.inputs
         for hint in _elements(program, formal.name, formal.type, DEEPEST_FIELD)
     ]
 
@@ -82,7 +86,7 @@ def _elements(program: Program, term: str, type: Type | None, depth: int) -> Ite
         value = f" assert {term}[some'] in {term}.Values;" if type.head == "map" else ""
         yield f"if {keys} != {{}} {{ var some' :| some' in {keys};{value} }}"
     elif type.head == "datatype" and type.declaration and depth:
-        constructors = program[type.declaration].node.all("Ctors")
-        for field in constructors[0].all("Formals") if len(constructors) == 1 else ():
+        constructors = program[type.declaration].node.all(Role.CONSTRUCTORS)
+        for field in constructors[0].all(Role.FIELDS) if len(constructors) == 1 else ():
             if ":" in field.tokens:
                 yield from _elements(program, f"{term}.{field.name}", field.type, depth - 1)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, METHODS, Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.reading.facts import state_of
 from dafcheck.reading.nouns import (
     named,
@@ -28,7 +29,7 @@ from dafcheck.reading.statements import Statements
 from dafcheck.reading.terms import Terms
 
 _ADDING_CLAUSES = frozenset({"autocontracts", "AutoContracts", "autoReq", "AutoRequires"})
-_FIXPOINTS = {"LeastPredicate": "least", "GreatestPredicate": "greatest"}
+_FIXPOINTS = {Kind.LEAST_PREDICATE: "least", Kind.GREATEST_PREDICATE: "greatest"}
 
 
 class Reader:
@@ -37,7 +38,7 @@ class Reader:
         self._terms = Terms(program, declaration)
         self._statements = Statements(self._terms)
         self._owner = self._terms.find(declaration.owner)
-        own = (each.name.lstrip("@") for each in self._node.children if each.kind == "Attribute")
+        own = (each.name.lstrip("@") for each in self._node.children if each.kind == Kind.ATTRIBUTE)
         around = (each.partition(" ")[0].lstrip("@") for each in declaration.enclosing_attributes)
         self._has_unwritten_clauses = bool(_ADDING_CLAUSES & {*own, *around})
 
@@ -58,23 +59,27 @@ class Reader:
             scope = [*self._receiver(), *self._parameters()]
             heading = self._call(name) + (f", for {_each(scope)}" if scope else "")
             return headed(heading, stacked([*self._function("it"), *self._caveat()]))
-        if self._declaration.kind in ("Field", "ConstantField"):
+        if self._declaration.kind in (Kind.FIELD, Kind.CONSTANT):
             return self._field(named(name))
-        generics = ", ".join(each.name for each in self._node.all("TypeArgs"))
+        generics = ", ".join(each.name for each in self._node.all(Role.GENERICS))
         return self._type(quoted(f"{name}<{generics}>") if generics else named(name))
 
     def _type_parameters(self) -> list[str]:
-        outer = self._owner.node.all("TypeArgs") if self._owner else ()
-        return [f"type {quotation(each)}" for each in (*outer, *self._node.all("TypeArgs"))]
+        outer = self._owner.node.all(Role.GENERICS) if self._owner else ()
+        return [f"type {quotation(each)}" for each in (*outer, *self._node.all(Role.GENERICS))]
 
     def _receiver(self) -> list[str]:
-        if not self._owner or self._declaration.static or self._declaration.kind == "Constructor":
+        if (
+            not self._owner
+            or self._declaration.static
+            or self._declaration.kind == Kind.CONSTRUCTOR
+        ):
             return []
-        word = "object" if self._owner.kind in ("ClassDecl", "TraitDecl") else "value"
+        word = "object" if self._owner.kind in (Kind.CLASS, Kind.TRAIT) else "value"
         return [f"{self._owner.node.name} (this {word})"]
 
     def _parameters(self) -> list[str]:
-        return [variable(self._program, each) for each in self._node.all("Ins")]
+        return [variable(self._program, each) for each in self._node.all(Role.INPUTS)]
 
     def _clauses(self, keyword: str) -> Outline | None:
         clauses = self._declaration.clauses(keyword)
@@ -92,18 +97,20 @@ class Reader:
     def _method(self) -> Iterator[Outline]:
         if premise := self._clauses("requires"):
             yield led("a call is allowed only if", premise)
-        if self._owner and self._declaration.kind == "Constructor":
+        if self._owner and self._declaration.kind == Kind.CONSTRUCTOR:
             yield plain(f"the call creates a new {self._owner.node.name} (this object)")
-        if results := [with_article(variable(self._program, r)) for r in self._node.all("Outs")]:
+        if results := [
+            with_article(variable(self._program, r)) for r in self._node.all(Role.OUTPUTS)
+        ]:
             yield plain(f"the call returns {series(results)}")
         yield from [] if self._has_unwritten_clauses else [self._frame()]
-        if any(each.kind == "WildcardExpr" for each in self._declaration.clauses("decreases")):
+        if self._declaration.may_diverge:
             yield plain("the call may run forever")
         claim = self._clauses("ensures")
         yield headed("when it returns", claim) if claim else plain("nothing else is promised")
 
     def _frame(self) -> Outline:
-        frames = self._declaration.clauses("modifies")
+        frames = self._declaration.modifies
         states = [state_of(self._terms, each, former=True) or quotation(each) for each in frames]
         if not states:
             return plain("the call changes no existing object")
@@ -111,16 +118,16 @@ class Reader:
         return listed(lead, map(plain, states)) if states[1:] else plain(f"{lead} {states[0]}")
 
     def _call(self, name: str) -> str:
-        return quoted(f"{name}({', '.join(each.name for each in self._node.all('Ins'))})")
+        return quoted(f"{name}({', '.join(each.name for each in self._node.all(Role.INPUTS))})")
 
     def _function(self, subject: str = "") -> Iterator[Outline]:
         subject = subject or self._call(self._node.name)
         if premise := self._clauses("requires"):
             yield led(f"{subject} may be used only if", premise)
-        for each in self._node.all("Ins"):
-            if default := each.get("DefaultValue"):
+        for each in self._node.all(Role.INPUTS):
+            if default := each.get(Role.DEFAULT):
                 yield plain(f"{named(each.name)}, if left out, is {self._terms.text(default)}")
-        result, claim = self._node.get("Result"), self._clauses("ensures")
+        result, claim = self._node.get(Role.RESULT), self._clauses("ensures")
         if result and claim:
             yield plain(f"{subject} gives {with_article(variable(self._program, result))}")
         elif self._node.type and (self._node.type.base or not self._declaration.body):
@@ -142,21 +149,21 @@ class Reader:
         return headed(f"{lead}{subject} holds exactly when", self._statements.every([body]))
 
     def _field(self, name: str) -> Outline:
-        if value := self._node.get("Rhs"):
+        if value := self._node.get(Role.DEFINITION):
             return plain(f"{name} is {self._terms.text(value)}")
         noun = with_article(type_noun(self._node.type))
         if not self._owner or self._declaration.static:
             return plain(f"{name} is a constant, {noun} whose value is not given")
-        kind = "field" if self._declaration.kind == "Field" else "constant field"
+        kind = "field" if self._declaration.kind == Kind.FIELD else "constant field"
         return plain(f"{name} is a {kind} of {self._owner.node.name}, {noun}")
 
     def _type(self, name: str) -> Outline:
         node = self._node
-        if forms := [self._form(each) for each in node.all("Ctors")]:
+        if forms := [self._form(each) for each in node.all(Role.CONSTRUCTORS)]:
             if forms[1:]:
                 return listed(f"{name} has these kinds of value", map(plain, forms))
             return plain(f"{name} has one kind of value: {forms[0]}")
-        if (bound := node.get("Var")) and (constraint := node.get("Constraint")):
+        if (bound := node.get(Role.VARIABLE)) and (constraint := node.get(Role.CONSTRAINT)):
             heading = f"{name} is any {variable(self._program, bound)} for which"
             return headed(heading, self._statements.every([constraint]))
         if node.type:
@@ -166,7 +173,7 @@ class Reader:
     def _form(self, constructor: Node) -> str:
         fields = [
             with_article(type_noun(each.type, each.name if ":" in each.tokens else ""))
-            for each in constructor.all("Formals")
+            for each in constructor.all(Role.FIELDS)
         ]
         return constructor.name + (f", with {series(fields)}" if fields else "")
 

@@ -1,6 +1,7 @@
 """Statements with no connective or quantifier: comparisons, tests and calls of predicates."""
 
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.reading.nouns import quotation
 from dafcheck.reading.outline import Outline, Shape, plain
 from dafcheck.reading.terms import Terms, bare
@@ -33,8 +34,8 @@ _RELATIONS = {
 
 
 def fact(terms: Terms, node: Node, holds: bool = True) -> Outline:
-    if node.kind == "BinaryExpr":
-        worded = comparison(terms, node["E0"], node.operator, node["E1"], holds)
+    if node.kind == Kind.BINARY:
+        worded = comparison(terms, node[Role.FIRST], node.operator, node[Role.SECOND], holds)
     else:
         worded = _test(terms, node, holds)
     return plain(worded or f"{quotation(node)} {'holds' if holds else 'does not hold'}")
@@ -43,7 +44,7 @@ def fact(terms: Terms, node: Node, holds: bool = True) -> Outline:
 def comparison(terms: Terms, left: Node, sign: str, right: Node, holds: bool = True) -> str | None:
     if sign in _OPPOSITE:
         sign, holds = _OPPOSITE[sign], not holds
-    if sign in _MIRRORED and left.kind == "LiteralExpr" and terms.sort(right) in ("int", "real"):
+    if sign in _MIRRORED and left.kind == Kind.LITERAL and terms.sort(right) in ("int", "real"):
         left, sign, right = right, _MIRRORED[sign], left
     if sign == "==":
         relation = _equality(terms, bare(right))
@@ -56,9 +57,9 @@ def comparison(terms: Terms, left: Node, sign: str, right: Node, holds: bool = T
 
 def chain(terms: Terms, node: Node) -> list[Outline]:
     """The facts that `a <= b < c` joins."""
-    operands, signs = node.all("Operands"), node.operator.split()
+    operands, signs = node.all(Role.OPERANDS), node.operator.split()
     # `a !! b !! c` also says that `a` and `c` are disjoint.
-    if "!!" in signs or node.get("PrefixLimits") or len(operands) != len(signs) + 1:
+    if "!!" in signs or node.get(Role.PREFIX_LIMITS) or len(operands) != len(signs) + 1:
         return [fact(terms, node)]
     if len(signs) == 2 and set(signs) <= set(_ORDER):
         low, middle, high = operands
@@ -71,10 +72,10 @@ def chain(terms: Terms, node: Node) -> list[Outline]:
 
 def state_of(terms: Terms, frame: Node, former: bool = False) -> str | None:
     """What an expression of `modifies` or `unchanged` covers."""
-    held = frame.get("OriginalExpression")
-    if not held or held.tokens != frame.tokens or held.kind == "WildcardExpr":
+    held = frame.get(Role.FRAMED)
+    if not held or held.tokens != frame.tokens or held.kind == Kind.WILDCARD:
         return None
-    fixed = held.kind == "ThisExpr" or (held.kind == "NameSegment" and _is_fixed(terms, held))
+    fixed = held.kind == Kind.THIS or (held.kind == Kind.NAME and _is_fixed(terms, held))
     objects = (
         terms.operand(held) if fixed or not former else f"{terms.former} {terms.operand(held)}"
     )
@@ -85,30 +86,30 @@ def state_of(terms: Terms, frame: Node, former: bool = False) -> str | None:
 
 def _is_fixed(terms: Terms, name: Node) -> bool:
     member = terms.find(name.target)
-    return not member or member.kind == "ConstantField"
+    return not member or member.kind == Kind.CONSTANT
 
 
 def _equality(terms: Terms, right: Node) -> str:
-    if right.kind == "LiteralExpr":
+    if right.kind == Kind.LITERAL:
         return ""
     return "the same object as " if terms.is_reference(right) else "equal to "
 
 
 def _test(terms: Terms, node: Node, holds: bool) -> str | None:
     owner = terms.find(node.target)
-    tests_kind = node.name.endswith("?") and owner and owner.node.get("Ctors")
+    tests_kind = node.name.endswith("?") and owner and owner.node.get(Role.CONSTRUCTORS)
     match node.kind:
-        case "LiteralExpr":
+        case Kind.LITERAL:
             return "true" if (node.text == "true") == holds else "false"
-        case "ExprDotName" | "NameSegment" if tests_kind:
-            value = terms.text(node["Lhs"]) if node.get("Lhs") else "this value"
+        case Kind.DOT_NAME | Kind.NAME if tests_kind:
+            value = terms.text(node[Role.HEAD]) if node.get(Role.HEAD) else "this value"
             return f"{value} {_is(holds)} of the kind {node.name[:-1]}"
-        case "NameSegment" | "ExprDotName" | "SeqSelectExpr":
+        case Kind.NAME | Kind.DOT_NAME | Kind.SEQ_SELECT:
             return f"{terms.text(node)} is {'true' if holds else 'false'}"
-        case "FreshExpr" if holds and node.tokens[1] == "(":
-            every = "" if terms.is_reference(node["E"]) else "every object in "
-            return f"{every}{terms.operand(node['E'])} was created {terms.since}"
-        case "UnchangedExpr" if holds and node.tokens[1] == "(" and len(node.children) == 1:
+        case Kind.FRESH if holds and node.tokens[1] == "(":
+            every = "" if terms.is_reference(node[Role.INNER]) else "every object in "
+            return f"{every}{terms.operand(node[Role.INNER])} was created {terms.since}"
+        case Kind.UNCHANGED if holds and node.tokens[1] == "(" and len(node.children) == 1:
             if state := state_of(terms, node.children[0]):
                 return f"{state} are as they were {terms.earlier}"
     return None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.vocabulary import Role
 
 LONGEST_CONSTRAINT = 60
 """Characters of a subset type's constraint that are repeated beside a variable of that type."""
@@ -72,7 +73,7 @@ def variable(program: Program, node: Node) -> str:
     if not type_ or type_.declaration not in program.index:
         return noun
     definition = program[type_.declaration].node
-    bound, constraint = definition.get("Var"), definition.get("Constraint")
+    bound, constraint = definition.get(Role.VARIABLE), definition.get(Role.CONSTRAINT)
     if not bound or not constraint:
         return noun
     uses = {each: node.name for each in constraint.walk() if each.target == bound.target}

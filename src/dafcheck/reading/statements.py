@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.reading.facts import chain, fact
 from dafcheck.reading.nouns import named, quotation, series, variable, with_article
 from dafcheck.reading.outline import (
@@ -35,7 +36,7 @@ class Statements:
     def conjuncts(self, nodes: Iterable[Node], depth: int = 0) -> list[Outline]:
         parts: list[Outline] = []
         for node in _operands(nodes, "&&"):
-            is_chain = node.kind == "ChainingExpression"
+            is_chain = node.kind == Kind.CHAIN
             parts += chain(self._terms, node) if is_chain else [self._read(node, depth)]
         return parts
 
@@ -58,53 +59,61 @@ class Statements:
 
     def _compound(self, node: Node, depth: int) -> Outline | None:
         match node.kind, node.operator:
-            case "BinaryExpr", "||":
+            case Kind.BINARY, "||":
                 return any_of([self._one(each, depth) for each in _operands([node], "||")])
             # Dafny's parser has already turned `<==` round.
-            case "BinaryExpr", "==>" | "<==":
-                return conditional(self._one(node["E0"], depth), self._one(node["E1"], depth))
-            case "BinaryExpr", "<==>":
+            case Kind.BINARY, "==>" | "<==":
+                return conditional(
+                    self._one(node[Role.FIRST], depth), self._one(node[Role.SECOND], depth)
+                )
+            case Kind.BINARY, "<==>":
                 return self._equivalence(node, depth)
-            case "BinaryExpr", "==":
+            case Kind.BINARY, "==":
                 return self._equation(node, depth)
-            case "UnaryOpExpr", "Not":
-                return self._negation(bare(node["E"]), depth)
-            case "ForallExpr" | "ExistsExpr", _:
+            case Kind.UNARY, "Not":
+                return self._negation(bare(node[Role.INNER]), depth)
+            case Kind.FORALL | Kind.EXISTS, _:
                 return self._quantifier(node, depth)
-            case "OldExpr", _ if self._terms.looks_back(node):
-                return headed(f"{self._terms.earlier}, this held", self._one(node["Expr"], depth))
+            case Kind.OLD, _ if self._terms.looks_back(node):
+                return headed(
+                    f"{self._terms.earlier}, this held", self._one(node[Role.EXPRESSION], depth)
+                )
         return self._cases(node, self._one, depth)
 
     def _equivalence(self, node: Node, depth: int) -> Outline:
-        sides = self._one(node["E0"], depth), self._one(node["E1"], depth)
+        sides = self._one(node[Role.FIRST], depth), self._one(node[Role.SECOND], depth)
         short = one_line("{} exactly when {}", *sides)
         return short or listed("both of these or neither", sides)
 
     def _equation(self, node: Node, depth: int) -> Outline | None:
-        left, right = node["E0"], bare(node["E1"])
+        left, right = node[Role.FIRST], bare(node[Role.SECOND])
         if self._terms.sort(left) == "bool":
-            simple = right.kind == "LiteralExpr" and bare(left).kind in _SIMPLE_TESTS
+            simple = right.kind == Kind.LITERAL and bare(left).kind in _SIMPLE_TESTS
             return None if simple else self._equivalence(node, depth)
         # The left side is repeated in every case, where a variable of its name would capture it.
-        bound = {each.name for each in right.walk() if each.kind in ("BoundVar", "IdPattern")}
+        bound = {
+            each.name
+            for each in right.walk()
+            if each.kind in (Kind.BOUND_VARIABLE, Kind.NAME_PATTERN)
+        }
         if right.kind in _BRANCHING and not bound & set(left.tokens):
             return self.value(f"{self._terms.text(left)} is equal to", right, depth)
         return None
 
     def _negation(self, node: Node, depth: int) -> Outline:
         connective = node.operator in ("&&", "||", "==>", "<==", "<==>", "Not")
-        if connective or node.kind in (*_BRANCHING, *_QUANTIFIERS, "ChainingExpression"):
+        if connective or node.kind in (*_BRANCHING, *_QUANTIFIERS, Kind.CHAIN):
             return headed("this is false", self._one(node, depth))
         return fact(self._terms, node, holds=False)
 
     def _quantifier(self, node: Node, depth: int) -> Outline:
-        nouns = [variable(self._terms.program, each) for each in node.all("BoundVars")]
-        limits, body = self._limits(node, depth), bare(node["Term"])
-        if node.kind == "ExistsExpr":
+        nouns = [variable(self._terms.program, each) for each in node.all(Role.BOUND)]
+        limits, body = self._limits(node, depth), bare(node[Role.TERM])
+        if node.kind == Kind.EXISTS:
             heading = f"there is {series([with_article(noun) for noun in nouns])} for which"
             return headed(heading, all_of([*limits, *self.conjuncts([body], depth)]))
-        if body.kind == "BinaryExpr" and body.operator == "==>":
-            limits, body = [*limits, *self.conjuncts([body["E0"]], depth)], body["E1"]
+        if body.kind == Kind.BINARY and body.operator == "==>":
+            limits, body = [*limits, *self.conjuncts([body[Role.FIRST]], depth)], body[Role.SECOND]
         claim = self._one(body, depth)
         heading = f"for {series([f'every {noun}' for noun in nouns])}"
         return headed(heading, conditional(all_of(limits), claim) if limits else claim)
@@ -112,50 +121,54 @@ class Statements:
     def _limits(self, quantifier: Node, depth: int) -> list[Outline]:
         limits, name = [], ""
         for child in quantifier.children:
-            if child.role == "BoundVars":
+            if child.role == Role.BOUND:
                 name = named(child.name)
-            elif child.role == "Domain":
+            elif child.role == Role.DOMAIN:
                 relation = "a key of" if "map" in self._terms.sort(child) else "in"
                 limits.append(plain(f"{name} is {relation} {self._terms.text(child)}"))
-            elif child.role == "Range":
+            elif child.role == Role.RANGE:
                 limits += self.conjuncts([child], depth)
         return limits
 
     def _cases(self, node: Node, leaf: _Leaf, depth: int) -> Outline | None:
         match node.kind:
-            case "ITEExpr" if node.get("Test"):
+            case Kind.CONDITIONAL if node.get(Role.TEST):
                 return stacked(self._branches(node, leaf, depth))
-            case "NestedMatchExpr" if cases := node.all("Cases"):
-                heading = f"by the first case that fits {self._terms.text(node['Source'])}"
-                arms = (_arm(case["Pat"], leaf(case["Body"], depth)) for case in cases)
+            case Kind.MATCH if cases := node.all(Role.CASES):
+                heading = f"by the first case that fits {self._terms.text(node[Role.SOURCE])}"
+                arms = (
+                    _arm(case[Role.CASE_PATTERN], leaf(case[Role.BODY], depth)) for case in cases
+                )
                 return Outline(listed(heading, arms).lines)
-            case "LetExpr" if _is_binding(node):
+            case Kind.LET if _is_binding(node):
                 return self._bindings(node, leaf, depth)
         return None
 
     def _branches(self, node: Node, leaf: _Leaf, depth: int) -> Iterator[Outline]:
         lead = "if"
-        while node.kind == "ITEExpr" and (test := node.get("Test")):
-            condition, result = self._one(test, depth), leaf(node["Thn"], depth)
+        while node.kind == Kind.CONDITIONAL and (test := node.get(Role.TEST)):
+            condition, result = self._one(test, depth), leaf(node[Role.THEN], depth)
             short = one_line(f"{lead} {{}}, then {{}}", condition, result)
             yield short or stacked([led(lead, condition), led("then", result)])
-            lead, node = "otherwise, if", bare(node["Els"])
+            lead, node = "otherwise, if", bare(node[Role.ELSE])
         yield led("otherwise", leaf(node, depth))
 
     def _bindings(self, node: Node, leaf: _Leaf, depth: int) -> Outline:
         lines = []
         while _is_binding(node):
-            pattern = node["LHSs"]
-            name = named(bound.name) if (bound := pattern.get("Var")) else quotation(pattern)
-            lines.append(f"with {name} standing for {self._terms.text(node['RHSs'])}")
-            node = bare(node["Body"])
+            pattern = node[Role.LET_PATTERNS]
+            name = (
+                named(bound.name) if (bound := pattern.get(Role.VARIABLE)) else quotation(pattern)
+            )
+            lines.append(f"with {name} standing for {self._terms.text(node[Role.LET_VALUES])}")
+            node = bare(node[Role.BODY])
         last = headed(lines.pop(), leaf(node, depth))
         return stacked([*(plain(f"{line},") for line in lines), last])
 
 
-_BRANCHING = ("ITEExpr", "NestedMatchExpr", "LetExpr")
-_QUANTIFIERS = ("ForallExpr", "ExistsExpr")
-_SIMPLE_TESTS = ("NameSegment", "ExprDotName", "SeqSelectExpr", "ApplySuffix")
+_BRANCHING = (Kind.CONDITIONAL, Kind.MATCH, Kind.LET)
+_QUANTIFIERS = (Kind.FORALL, Kind.EXISTS)
+_SIMPLE_TESTS = (Kind.NAME, Kind.DOT_NAME, Kind.SEQ_SELECT, Kind.CALL)
 
 
 def _operands(nodes: Iterable[Node], operator: str) -> Iterator[Node]:
@@ -163,7 +176,7 @@ def _operands(nodes: Iterable[Node], operator: str) -> Iterator[Node]:
     waiting = list(nodes)[::-1]
     while waiting:
         node = bare(waiting.pop())
-        if node.kind == "BinaryExpr" and node.operator == operator:
+        if node.kind == Kind.BINARY and node.operator == operator:
             waiting += reversed(_written(node.children, operator))
         else:
             yield node
@@ -175,7 +188,7 @@ def _written(operands: Sequence[Node], operator: str) -> list[Node]:
 
 
 def _is_binding(node: Node) -> bool:
-    return node.kind == "LetExpr" and node.operator == ":=" and len(node.all("LHSs")) == 1
+    return node.kind == Kind.LET and node.operator == ":=" and len(node.all(Role.LET_PATTERNS)) == 1
 
 
 def _arm(pattern: Node, body: Outline) -> Outline:

@@ -6,6 +6,7 @@ from enum import IntEnum
 from dafcheck.dafny.declaration import FUNCTIONS, Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.reading.nouns import named, quotation
 
 DEEPEST_TERM = 4
@@ -45,7 +46,7 @@ class Phrase:
 
 def bare(node: Node) -> Node:
     """Without its brackets, or the assertions and lemma calls that only help to prove it."""
-    while node.kind in ("ParensExpression", "StmtExpr") and (inner := node.get("E")):
+    while node.kind in (Kind.PARENTHESES, Kind.HINTED) and (inner := node.get(Role.INNER)):
         node = inner
     return node
 
@@ -60,11 +61,12 @@ class Terms:
         self.former = "the earlier value of" if two_state else "the pre-call value of"
         self.since = "since the earlier state" if two_state else "during the call"
         nodes = list(declaration.node.walk())
-        self._fields = {each.name for each in nodes if each.kind == "ExprDotName"}
+        self._fields = {each.name for each in nodes if each.kind == Kind.DOT_NAME}
         self._late = {
             each.target
             for each in nodes
-            if each.role in ("Outs", "Result", "Var") or each.kind == "IdPattern"
+            if each.role in (Role.OUTPUTS, Role.RESULT, Role.VARIABLE)
+            or each.kind == Kind.NAME_PATTERN
         }
 
     def text(self, node: Node) -> str:
@@ -116,47 +118,47 @@ class Terms:
 
     def _word(self, node: Node) -> Phrase | None:
         match node.kind:
-            case "LiteralExpr" if "\n" not in node.text:
+            case Kind.LITERAL if "\n" not in node.text:
                 return Phrase(node.text)
-            case "NegationExpression" if node["E"].kind == "LiteralExpr":
+            case Kind.NEGATION if node[Role.INNER].kind == Kind.LITERAL:
                 return Phrase(node.text)
-            case "ThisExpr":
+            case Kind.THIS:
                 return Phrase("this object" if self.sort(node) == "class" else "this value")
-            case "NameSegment" if len(node.tokens) == 1:
+            case Kind.NAME if len(node.tokens) == 1:
                 return Phrase(self._constant(node) or named(node.name))
-            case "SeqDisplayExpr" if not node.children:
+            case Kind.SEQ_DISPLAY if not node.children:
                 return Phrase("the empty sequence")
-            case "SetDisplayExpr" if not node.children:
+            case Kind.SET_DISPLAY if not node.children:
                 return Phrase("the empty set")
         return None
 
     def _constant(self, node: Node) -> str | None:
         constant = self.find(node.target)
-        value = constant.node.get("Rhs") if constant else None
-        is_number = value and value.kind == "LiteralExpr" and value.text[0].isdigit()
+        value = constant.node.get(Role.DEFINITION) if constant else None
+        is_number = value and value.kind == Kind.LITERAL and value.text[0].isdigit()
         return f"{value.text} ({node.name})" if value and is_number else None
 
     def _compound(self, node: Node, depth: int) -> Phrase | None:
         match node.kind if depth <= DEEPEST_TERM else "":
-            case "BinaryExpr":
+            case Kind.BINARY:
                 return self._operation(node, depth)
-            case "UnaryOpExpr" if node.operator == "Cardinality":
-                size = _SIZES.get(self.sort(node["E"]), "the size of")
-                return self._fill(f"{size} {{}}", Grip.PREFIX, depth, node["E"])
-            case "ExprDotName":
+            case Kind.UNARY if node.operator == "Cardinality":
+                size = _SIZES.get(self.sort(node[Role.INNER]), "the size of")
+                return self._fill(f"{size} {{}}", Grip.PREFIX, depth, node[Role.INNER])
+            case Kind.DOT_NAME:
                 return self._field(node, depth)
-            case "ApplySuffix":
+            case Kind.CALL:
                 return self._call(node, depth)
-            case "SeqSelectExpr":
+            case Kind.SEQ_SELECT:
                 return self._selection(node, depth)
-            case "OldExpr" if self.looks_back(node):
+            case Kind.OLD if self.looks_back(node):
                 return self._old(node, depth)
         return None
 
     def _operation(self, node: Node, depth: int) -> Phrase | None:
-        sort, left, right = self.sort(node), node["E0"], node["E1"]
+        sort, left, right = self.sort(node), node[Role.FIRST], node[Role.SECOND]
         # Dafny's division rounds down only where the divisor is positive.
-        if sort == "int" and node.operator == "/" and right.kind == "LiteralExpr":
+        if sort == "int" and node.operator == "/" and right.kind == Kind.LITERAL:
             return self._fill("{} divided by {} (rounded down)", Grip.LOOSE, depth, left, right)
         if not (word := _OPERATORS.get(sort, {}).get(node.operator)):
             return None
@@ -167,7 +169,7 @@ class Terms:
         return Phrase(text, Grip.LOOSE, first.bracketed or second.bracketed)
 
     def _field(self, node: Node, depth: int) -> Phrase | None:
-        member, owner = self.find(node.target), node["Lhs"]
+        member, owner = self.find(node.target), node[Role.HEAD]
         name = node.name if member else _BUILT_IN_FIELDS.get(node.name)
         is_field = not (member and member.kind in FUNCTIONS) and not node.name.endswith("?")
         if name and is_field and owner.type and self.sort(owner) != "tuple":
@@ -176,22 +178,19 @@ class Terms:
 
     def _call(self, node: Node, depth: int) -> Phrase | None:
         """With several arguments, only the code shows which belongs to which call."""
-        function, arguments = self.find(node.target), node.all("Args")
+        function, arguments = self.find(node.target), node.all(Role.ARGUMENTS)
         if not function or function.kind not in FUNCTIONS or self.sort(node) == "bool":
             return None
-        name = node["Lhs"].name
+        name = node[Role.HEAD].name
         # `size(t) == t.size` and `length(s) == |s|` must not read as if their sides were the same.
         if name in self._fields or name.lower() in _TAKEN or node.tokens[:2] != (name, "("):
             return None
-        if (
-            node["Lhs"].kind == "NameSegment"
-            and len(arguments) == len(function.node.all("Ins")) == 1
-        ):
+        if node[Role.HEAD].kind == Kind.NAME and len(arguments) == len(function.inputs) == 1:
             return self._fill(f"the {name} of {{}}", Grip.PREFIX, depth, *arguments)
         return None
 
     def _selection(self, node: Node, depth: int) -> Phrase | None:
-        whole, bounds = node["Seq"], node.all("E0", "E1")
+        whole, bounds = node[Role.COLLECTION], node.all(Role.FIRST, Role.SECOND)
         match self.sort(whole), node.operator, [bound.role for bound in bounds]:
             case "seq" | "array", "[]", _:
                 pattern = "the item at index {} of {}"
@@ -201,9 +200,9 @@ class Terms:
                 pattern = "the number of copies of {} in {}"
             case "seq" | "array", "[..]", []:
                 pattern = "the contents of {}"
-            case "seq" | "array", "[..]", ["E1"]:
+            case "seq" | "array", "[..]", [Role.SECOND]:
                 pattern = "the part before index {} of {}"
-            case "seq" | "array", "[..]", ["E0"]:
+            case "seq" | "array", "[..]", [Role.FIRST]:
                 pattern = "the part from index {} onward of {}"
             case "seq" | "array", "[..]", _:
                 pattern = "the part from index {} to just before index {} of {}"
@@ -215,4 +214,4 @@ class Terms:
         # `old(a)[0]` is the present item of the same array, which no short phrase makes clear.
         if self.is_reference(node):
             return None
-        return self._fill(f"{self.former} {{}}", Grip.PREFIX, depth, node["Expr"])
+        return self._fill(f"{self.former} {{}}", Grip.PREFIX, depth, node[Role.EXPRESSION])

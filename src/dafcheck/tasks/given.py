@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from dafcheck.dafny.program import scan
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind
 
 type _Words = tuple[str, ...]
 
@@ -28,7 +29,7 @@ def given_hints(reference: Node, modified_input: str) -> Callable[[Node], bool]:
 
 
 def _may_be_goal(node: Node) -> bool:
-    return node.kind == "AssertStmt" or (node.role == "decreases" and node.tokens[1:2] == ("*",))
+    return node.kind == Kind.ASSERT or node.gives_up_termination
 
 
 def _head(node: Node) -> _Words:

@@ -11,6 +11,7 @@ from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 
 
 class Hatch(Enum):
@@ -46,7 +47,7 @@ _ATTRIBUTES = {
     **dict.fromkeys(("only", "@VerifyOnly"), Hatch.ONLY),
     **dict.fromkeys(("verify", "@Verify", "selective_checking"), Hatch.UNCHECKED),
 }
-_LOOPS = ("WhileStmt", "ForLoopStmt")
+_LOOPS = (Kind.WHILE, Kind.FOR)
 
 
 def escape_hatches(tree: Node) -> Iterator[Assumption]:
@@ -54,7 +55,7 @@ def escape_hatches(tree: Node) -> Iterator[Assumption]:
     for node in tree.walk():
         if hatch := _hatch(node):
             yield Assumption(hatch, node.source, node.first)
-        if node.kind == "Attribute" or (node is tree and node.role == "Members"):
+        if node.kind == Kind.ATTRIBUTE or (node is tree and node.role == Role.MEMBERS):
             continue  # The name of an attribute may be a keyword, and a type's members are apart.
         # `:| assume` and `:- assume` have no node, so these are looked for among the tokens.
         for part in node.parts():
@@ -63,15 +64,15 @@ def escape_hatches(tree: Node) -> Iterator[Assumption]:
 
 
 def _hatch(node: Node) -> Hatch | None:
-    if node.kind == "Attribute":
+    if node.kind == Kind.ATTRIBUTE:
         switched_on = node.tokens in (("{:", "verify", "true", "}"), ("{:", "verify", "}"))
         switched_on |= node.tokens == ("@", "Verify", "(", "true", ")")
         return None if switched_on else _ATTRIBUTES.get(node.name)
-    if node.kind in _LOOPS and not node.get("Body"):
+    if node.kind in _LOOPS and not node.get(Role.BODY):
         return Hatch.BODYLESS_LOOP
-    if node.kind == "ForallStmt" and not node.get("Body"):
+    if node.kind == Kind.FORALL_STATEMENT and not node.get(Role.BODY):
         return Hatch.BODYLESS_FORALL
-    if node.role == "decreases" and any(part.kind == "WildcardExpr" for part in node.children):
+    if node.gives_up_termination:
         return Hatch.DIVERGENCE
     return None
 
@@ -79,12 +80,12 @@ def _hatch(node: Node) -> Hatch | None:
 def assumptions(program: Program, declaration: Declaration) -> list[Assumption]:
     """What one declaration takes on trust itself, whatever it calls."""
     found = list(escape_hatches(declaration.node))
-    attributes = {node.name for node in declaration.node.all("Attributes")}
+    attributes = {node.name for node in declaration.node.all(Role.ATTRIBUTES)}
     around = set(declaration.enclosing_attributes)
     here = (declaration.node.source, declaration.name_token)
     if "verify false" in around:
         found.append(Assumption(Hatch.UNCHECKED, *here))
-    if declaration.body or declaration.kind not in {*LEMMAS, *METHODS, *FUNCTIONS, "IteratorDecl"}:
+    if declaration.body or declaration.kind not in {*LEMMAS, *METHODS, *FUNCTIONS, Kind.ITERATOR}:
         return found
     # With no body, `{:axiom}` only silences the warning, so the missing body speaks for both.
     found = [each for each in found if each.hatch is not Hatch.AXIOM]
@@ -95,16 +96,16 @@ def assumptions(program: Program, declaration: Declaration) -> list[Assumption]:
         return [*found, Assumption(Hatch.EXTERN, *here)]
     if {"axiom", "@Axiom"} & attributes:
         return [*found, Assumption(Hatch.AXIOM, *here)]
-    deferred = declaration.abstract or (owner == "TraitDecl" and not declaration.static)
+    deferred = declaration.abstract or (owner == Kind.TRAIT and not declaration.static)
     return [*found, Assumption(Hatch.ABSTRACT if deferred else Hatch.NO_BODY, *here)]
 
 
 def _promises(program: Program, declaration: Declaration) -> bool:
     """A result's type is a promise too, where it may have no values."""
     node = declaration.node
-    types = [result.type for result in (node, *node.all("Outs")) if result.type]
+    types = [result.type for result in (node, *node.all(Role.OUTPUTS)) if result.type]
     named = [type.declaration for type in types if type.declaration]
-    return bool(declaration.clauses("ensures")) or any(
+    return bool(declaration.ensures) or any(
         may_be_empty(program[name]) for name in reach(program, named)
     )
 
@@ -124,7 +125,7 @@ def silencers(program: Program, source: Source) -> list[Assumption]:
     return [
         Assumption(Hatch.ONLY, attribute.source, attribute.first)
         for member in members
-        for attribute in member.node.all("Attributes")
+        for attribute in member.node.all(Role.ATTRIBUTES)
         if _ATTRIBUTES.get(attribute.name) is Hatch.ONLY
     ]
 

@@ -6,6 +6,7 @@ from enum import IntEnum
 
 from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, Declaration
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.vocabulary import Kind, Role
 
 type Edit = tuple[int, int, str]
 """As `Source.edited` takes it."""
@@ -47,30 +48,30 @@ def hazards_within(tree: Node) -> Iterator[Hazard]:
     for node in tree.walk():
         if node.operator == "Rewritten":
             yield Hazard(Bug.REWRITTEN_QUANTIFIER, node, tuple(_without_rewrite(node)))
-        elif node.role == "reads" and any(part.tokens == ("*",) for part in node.children):
+        elif node.role == Role.READS and node.is_wildcard:
             yield Hazard(Bug.READS_EVERYTHING, node, ())
 
 
 def _without_rewrite(quantifier: Node) -> Iterator[Edit]:
     """Nothing, for a call that gets the quantifier as a default argument."""
-    for variable in quantifier.all("BoundVars", "Domain")[-1:]:
+    for variable in quantifier.all(Role.BOUND, Role.DOMAIN)[-1:]:
         yield variable.end, variable.end, " {:matchinglooprewrite false}"
-    for attribute in quantifier.all("Attributes"):
+    for attribute in quantifier.all(Role.ATTRIBUTES):
         if attribute.name == "matchinglooprewrite":
             yield attribute.start, attribute.end, ""
 
 
 def _self_calls(function: Declaration) -> Iterator[Hazard]:
     """The remedy puts the body in the place of each call that has the function's own arguments."""
-    parameters = [formal.target for formal in function.node.all("Ins")]
+    parameters = [formal.target for formal in function.inputs]
     calls = {
         call: None
-        for clause in function.clauses("ensures")
+        for clause in function.ensures
         for binder in clause.walk()
-        if binder.kind in ("LetExpr", "LetOrFailExpr", "NestedMatchExpr")
+        if binder.kind in (Kind.LET, Kind.LET_OR_FAIL, Kind.MATCH)
         for call in binder.walk()
-        if call.kind == "ApplySuffix" and call.target == function.name
-        if [argument.target for argument in call.all("Args")] == parameters
+        if call.kind == Kind.CALL and call.target == function.name
+        if [argument.target for argument in call.all(Role.ARGUMENTS)] == parameters
     }
     if calls and function.body:
         inlined = tuple((call.start, call.end, f"({function.body.text})") for call in calls)
@@ -78,17 +79,17 @@ def _self_calls(function: Declaration) -> Iterator[Hazard]:
 
 
 def _inducts_outside_type(lemma: Declaration) -> bool:
-    settings = [a.tokens[2:-1] for a in lemma.node.all("Attributes") if a.name == "induction"]
+    settings = [a.tokens[2:-1] for a in lemma.node.all(Role.ATTRIBUTES) if a.name == "induction"]
     if settings and all(each == ("false",) for each in settings):
         return False
     constrained = {
-        formal.target for formal in lemma.node.all("Ins") if formal.type and _narrows(formal.type)
+        formal.target for formal in lemma.inputs if formal.type and _narrows(formal.type)
     }
     return any(
         mention.target in constrained
-        for clause in lemma.clauses("requires")
+        for clause in lemma.requires
         for call in clause.walk()
-        if call.kind in ("ApplySuffix", "LetExpr")
+        if call.kind in (Kind.CALL, Kind.LET)
         for mention in call.walk()
     )
 

@@ -12,13 +12,14 @@ from collections.abc import Iterator, Sequence
 from dafcheck.dafny.declaration import LEMMAS
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.trust.assumptions import may_be_empty, reach
 
 SPLITS = frozenset({"split_here", "focus", "isolate"})
 
 
 def splits(tree: Node) -> Iterator[Node]:
-    return (node for node in tree.walk() if node.kind == "Attribute" and node.name in SPLITS)
+    return (node for node in tree.walk() if node.kind == Kind.ATTRIBUTE and node.name in SPLITS)
 
 
 def may_lack_values(program: Program, type: Type) -> bool:
@@ -30,13 +31,13 @@ def bound_early(program: Program, tree: Node) -> Iterator[tuple[Node, Type]]:
     """A `case` is safe unless it names a type: its variables then take those of what it matches."""
     for node in tree.walk():
         bound: Sequence[Node] = ()
-        if node.kind == "VarDeclPattern":
-            bound = [each for each in node["LHS"].walk() if each.kind == "LocalVariable"]
-        elif node.kind == "IdPattern" and node.tokens[1:2] == (":",):
+        if node.kind == Kind.VAR_PATTERN:
+            bound = [each for each in node[Role.PATTERN].walk() if each.kind == Kind.LOCAL_VARIABLE]
+        elif node.kind == Kind.NAME_PATTERN and node.tokens[1:2] == (":",):
             bound = [node]
-        elif any(_is_lemma_call(program, each) for each in node.all("Rhss")):
-            callee = program[node["Rhss"].target or ""]
-            bound = [*node.all("Locals", "Lhss"), *callee.node.all("Outs")]
+        elif any(_is_lemma_call(program, each) for each in node.all(Role.VALUES)):
+            callee = program[node[Role.VALUES].target or ""]
+            bound = [*node.all(Role.LOCALS, Role.TARGETS), *callee.outputs]
         yield from ((node, each.type) for each in bound if each.type)
 
 

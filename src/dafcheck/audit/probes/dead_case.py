@@ -7,6 +7,7 @@ from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.dafny.declaration import CALLABLES, Declaration
 from dafcheck.dafny.logic import bare, is_two_state, quoted, variables
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import lemma_like, text
 from dafcheck.evaluation.domains import guards
 from dafcheck.evaluation.samples import Samples, bindings
@@ -60,18 +61,18 @@ def _cases(
         # One clause of an invariant is often idle in a particular state, and rightly so.
         for side in () if within else node.children:
             yield from _cases(subject, side, context, within)
-    elif node.kind == "LetExpr" and node.operator == ":=":
-        opening = node.source.spell(node.first, node["Body"].first - 1)
-        if _is_portable(subject, node.all("RHSs"), within):
-            yield from _cases(subject, node["Body"], (*context, opening), within)
-    elif node.operator == "==>" or node.kind == "ForallExpr":
+    elif node.kind == Kind.LET and node.operator == ":=":
+        opening = node.source.spell(node.first, node[Role.BODY].first - 1)
+        if _is_portable(subject, node.all(Role.LET_VALUES), within):
+            yield from _cases(subject, node[Role.BODY], (*context, opening), within)
+    elif node.operator == "==>" or node.kind == Kind.FORALL:
         yield from _guarded(subject, node, context, within)
     elif not within and (predicate := subject.callee(node)) and predicate.body:
-        names = _typed(subject, predicate.node.all("Ins"))
-        simple = predicate.static and ":=" not in node.tokens and not predicate.node.all("TypeArgs")
-        if simple and variables(node) and len(node.all("Args")) == len(predicate.node.all("Ins")):
-            opening = f"var {names} := {', '.join(map(text, node.all('Args')))};"
-            if _is_portable(subject, node.all("Args"), None):
+        names = _typed(subject, predicate.inputs)
+        simple = predicate.static and ":=" not in node.tokens and not predicate.generics
+        if simple and variables(node) and len(node.all(Role.ARGUMENTS)) == len(predicate.inputs):
+            opening = f"var {names} := {', '.join(map(text, node.all(Role.ARGUMENTS)))};"
+            if _is_portable(subject, node.all(Role.ARGUMENTS), None):
                 yield from _cases(subject, predicate.body, (*context, opening), predicate)
 
 
@@ -79,20 +80,20 @@ def _guarded(
     subject: Subject, node: Node, context: tuple[str, ...], within: Declaration | None
 ) -> Iterator[_Case]:
     if node.operator == "==>":
-        conditions, consequence, binder = [node["E0"]], node["E1"], ""
+        conditions, consequence, binder = [node[Role.FIRST]], node[Role.SECOND], ""
     else:
-        conditions, consequence = guards(node), bare(node["Term"])
-        consequence = consequence["E1"] if consequence.operator == "==>" else consequence
-        bound = node.all("BoundVars")
+        conditions, consequence = guards(node), bare(node[Role.TERM])
+        consequence = consequence[Role.SECOND] if consequence.operator == "==>" else consequence
+        bound = node.all(Role.BOUND)
         binder = _typed(subject, bound)
-        if not binder or any(each.all("Domain") for each in bound):
+        if not binder or any(each.all(Role.DOMAIN) for each in bound):
             return
         context = (*context, f"forall {binder} ::")
     if not _is_portable(subject, tuple(conditions), within):
         return
     if conditions:
         context = (*context, " && ".join(f"({text(each)})" for each in conditions) + " ==>")
-        whole = node["E0"] if not binder else conditions[0] if len(conditions) == 1 else node
+        whole = node[Role.FIRST] if not binder else conditions[0] if len(conditions) == 1 else node
         yield _Case(whole, bare(consequence), context, within)
     yield from _cases(subject, consequence, context, within)
 
@@ -108,26 +109,26 @@ def _typed(subject: Subject, bound: tuple[Node, ...]) -> str:
 def _is_portable(subject: Subject, nodes: tuple[Node, ...], within: Declaration | None) -> bool:
     """Whether they mean the same in a lemma beside the subject, and depend only on its inputs."""
     declaration = subject.declaration
-    results = {each.target for each in declaration.node.all("Outs", "Result")}
+    results = {each.target for each in declaration.node.all(Role.OUTPUTS, Role.RESULT)}
     if any(is_two_state(each) or variables(each) & results for each in nodes):
         return False
     if any(map(subject.is_about_the_new_object, nodes)):
         return False
     parts = [part for each in nodes for part in each.walk()]
-    if declaration.clauses("modifies") and any(_reads_heap(subject, each) for each in parts):
+    if declaration.modifies and any(_reads_heap(subject, each) for each in parts):
         return False
-    named = (each for each in parts if each.kind == "NameSegment" and subject.declared(each))
+    named = (each for each in parts if each.kind == Kind.NAME and subject.declared(each))
     return not within or within.module == declaration.module or not any(named)
 
 
 def _reads_heap(subject: Subject, node: Node) -> bool:
     declared = subject.declared(node)
     if declared and declared.kind in CALLABLES:
-        return bool(declared.clauses("reads"))
+        return bool(declared.clauses(Role.READS))
     cells = node.kind.endswith("SelectExpr") and (node.children[0].type or node).text.startswith(
         "array"
     )
-    return cells or bool(declared and declared.kind == "Field")
+    return cells or bool(declared and declared.kind == Kind.FIELD)
 
 
 def _attempt(subject: Subject, case: _Case) -> Attempt:
@@ -138,7 +139,7 @@ def _attempt(subject: Subject, case: _Case) -> Attempt:
 
 def _finding(case: _Case, proof: Attempt) -> Finding:
     what = quoted(case.condition)
-    what = f"the range of {what}" if case.condition.kind == "ForallExpr" else what
+    what = f"the range of {what}" if case.condition.kind == Kind.FORALL else what
     where = f", in `{case.within.node.name}`," if case.within else ""
     message = (
         f"In the cases that it covers, {what}{where} never holds, "

@@ -7,6 +7,7 @@ from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.dafny.declaration import LEMMAS, METHODS
 from dafcheck.dafny.logic import bare, consequents, is_two_state, one_line, quoted
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import Draft, lemma_like, restated, text, texts
 from dafcheck.evaluation.samples import Case, Samples, bindings, described
 from dafcheck.evaluation.subject import Subject
@@ -31,7 +32,11 @@ class _Loosening:
 
 def probe(subject: Subject) -> Inquiry[list[Finding]]:
     declaration = subject.declaration
-    if not subject.proved or declaration.kind not in ("Lemma", "Method") or not subject.conclusions:
+    if (
+        not subject.proved
+        or declaration.kind not in (Kind.LEMMA, Kind.METHOD)
+        or not subject.conclusions
+    ):
         return []
     guards = [each for each in subject.premises if not _is_invariant(subject, each)]
     loosenings = [each for guard in guards for each in _loosenings(subject, guard)]
@@ -47,14 +52,14 @@ def _is_invariant(subject: Subject, premise: Node) -> bool:
     """What the program proves of its states is assumed out of habit, and narrows nothing."""
     node = bare(premise)
     predicate = subject.callee(node)
-    if predicate is None or len(node.all("Args")) > 1:
+    if predicate is None or len(node.all(Role.ARGUMENTS)) > 1:
         return False
     program = subject.program
     provers = (program[name] for name, entry in program.index.items() if entry.kind in LEMMAS)
     return any(
         subject.callee(part) is predicate and (each is not subject.declaration)
         for each in provers
-        for clause in each.clauses("ensures")
+        for clause in each.ensures
         for part in consequents(clause)
     )
 
@@ -65,7 +70,7 @@ def _loosenings(subject: Subject, premise: Node) -> Iterator[_Loosening]:
     if cases and _survives(subject, cases):
         yield _Loosening(premise, (), cases)
     node = bare(premise)
-    if node.kind == "BinaryExpr" and node.operator in ("<", ">"):
+    if node.kind == Kind.BINARY and node.operator in ("<", ">"):
         left, right = node.children
 
         def is_on_the_bound(case: Case) -> bool:
@@ -80,7 +85,7 @@ def _loosenings(subject: Subject, premise: Node) -> Iterator[_Loosening]:
 
 def _survives(subject: Subject, cases: list[Case]) -> bool:
     """Whether the conclusion is defined and true in each, as far as evaluation can tell."""
-    if subject.declaration.node.all("Outs") or subject.declaration.kind in METHODS:
+    if subject.declaration.outputs or subject.declaration.kind in METHODS:
         return True
     samples = Samples.of(subject)
     return all(
@@ -119,16 +124,16 @@ def _excuses(subject: Subject, requires: tuple[str, ...]) -> list[Attempt]:
         return []
     calls = (node for each in subject.conclusions for node in each.walk())
     predicates = {
-        node["Lhs"].text: None
+        node[Role.HEAD].text: None
         for node in calls
         if (callee := subject.callee(node)) and callee.body and callee.static
-        if node.type and node.type.head == "bool" and "<" not in node["Lhs"].tokens
+        if node.type and node.type.head == "bool" and "<" not in node[Role.HEAD].tokens
         if not _CONDITIONAL.isdisjoint(callee.body.tokens)
     }
     body = ("hide *;", *(f"reveal {name};" for name in predicates))
     draft = lemma_like(subject.declaration)
     draft = replace(draft, requires=requires, ensures=texts(subject.conclusions), body=body)
-    return [] if subject.declaration.node.all("Outs") else [draft.attempt("IsSilent")]
+    return [] if subject.declaration.outputs else [draft.attempt("IsSilent")]
 
 
 def _finding(

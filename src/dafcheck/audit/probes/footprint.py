@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.evaluation.subject import Subject
 
 DEEPEST_CALL = 4
@@ -40,7 +41,12 @@ def _reads(
     for node in filter(is_it, tree.walk()):
         user = parents.get(node)
         declared = subject.declared(user) if user else None
-        if user and user.kind == "ExprDotName" and declared and declared.node.all("Ctors"):
+        if (
+            user
+            and user.kind == Kind.DOT_NAME
+            and declared
+            and declared.node.all(Role.CONSTRUCTORS)
+        ):
             yield user.name, _is_compared(user, parents.get(user))
         elif user and depth and (handed := _handed_on(subject, node, user)):
             variable, scope = handed
@@ -59,10 +65,14 @@ def _is_compared(read: Node, user: Node | None) -> bool:
 
 def _handed_on(subject: Subject, node: Node, user: Node) -> tuple[Node, Node] | None:
     """The variable that the value is bound to, and where that is used."""
-    if user.kind == "LetExpr" and node.role == "RHSs" and len(user.all("LHSs")) == 1:
-        variable = user["LHSs"].get("Var")
-        return (variable, user["Body"]) if variable else None
+    if (
+        user.kind == Kind.LET
+        and node.role == Role.LET_VALUES
+        and len(user.all(Role.LET_PATTERNS)) == 1
+    ):
+        variable = user[Role.LET_PATTERNS].get(Role.VARIABLE)
+        return (variable, user[Role.BODY]) if variable else None
     callee = subject.callee(user)
-    if callee and callee.body and node.role == "Args" and ":=" not in user.tokens:
-        return callee.node.all("Ins")[user.all("Args").index(node)], callee.body
+    if callee and callee.body and node.role == Role.ARGUMENTS and ":=" not in user.tokens:
+        return callee.inputs[user.all(Role.ARGUMENTS).index(node)], callee.body
     return None

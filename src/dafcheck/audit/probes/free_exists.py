@@ -8,6 +8,7 @@ from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.logic import bare, is_two_state, quoted, variables
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import lemma_like, parameter, text
 from dafcheck.evaluation.subject import Subject
 from dafcheck.proving.attempt import Attempt, Inquiry, first_proved, together
@@ -24,20 +25,20 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
         _examine(holder, node)
         for holder, tree in trees
         for node in tree.walk()
-        if node.kind == "ExistsExpr" and bare(node["Term"]).operator == "==>"
+        if node.kind == Kind.EXISTS and bare(node[Role.TERM]).operator == "==>"
         if holder is not subject.declaration or not subject.is_about_the_new_object(node)
     )
     return [each for each in found if each]
 
 
 def _examine(holder: Declaration, exists: Node) -> Inquiry[Finding | None]:
-    implication = bare(exists["Term"])
-    attempts = dict(islice(_attempts(holder, exists, implication["E0"]), MOST_TRIED))
+    implication = bare(exists[Role.TERM])
+    attempts = dict(islice(_attempts(holder, exists, implication[Role.FIRST]), MOST_TRIED))
     proof = yield from first_proved(attempts)
     if proof is None:
         return None
     message = (
-        f"{quoted(exists)} is true whatever {quoted(implication['E1'])} says, "
+        f"{quoted(exists)} is true whatever {quoted(implication[Role.SECOND])} says, "
         f"because {attempts[proof]} makes the left side of its `==>` false."
     )
     weakening = Weakening.WEAKENED_POSTCONDITION
@@ -45,9 +46,9 @@ def _examine(holder: Declaration, exists: Node) -> Inquiry[Finding | None]:
 
 
 def _attempts(holder: Declaration, exists: Node, antecedent: Node) -> Iterator[tuple[Attempt, str]]:
-    bound, results = exists.all("BoundVars"), holder.node.all("Outs", "Result")
-    known = {each.target for each in (*holder.node.all("Ins"), *results, *bound)}
-    guards = exists.all("Range")
+    bound, results = exists.all(Role.BOUND), holder.node.all(Role.OUTPUTS, Role.RESULT)
+    known = {each.target for each in (*holder.inputs, *results, *bound)}
+    guards = exists.all(Role.RANGE)
     if any(is_two_state(each) or not variables(each) <= known for each in (antecedent, *guards)):
         return
     draft = lemma_like(holder)

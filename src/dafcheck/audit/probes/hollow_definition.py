@@ -6,6 +6,7 @@ from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.logic import bare, conjuncts, consequents, is_constrained
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import Draft, call, lemma_like
 from dafcheck.evaluation.subject import Subject
 from dafcheck.proving.attempt import Attempt, Inquiry, first_proved, together
@@ -37,7 +38,7 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
 def _is_predicate(function: Declaration) -> bool:
     """With no parameter and no receiver, a predicate is a constant or a theorem by design."""
     node = function.node
-    varies = bool(node.all("Ins")) or not function.static
+    varies = bool(node.all(Role.INPUTS)) or not function.static
     return varies and node.type is not None and node.type.head == "bool"
 
 
@@ -52,7 +53,7 @@ def _hinted(subject: Subject, draft: Draft, truth: bool) -> Draft:
     """To prove an `exists`, or to refute a `forall`, Z3 must be shown an instance."""
     predicate = draft.beside
     assert predicate.body
-    kind = "ExistsExpr" if truth else "ForallExpr"
+    kind = Kind.EXISTS if truth else Kind.FORALL
     parts = list(map(bare, conjuncts(predicate.body)))
     hints = [hint for part in parts[:1] if part.kind == kind for hint in instances(part, predicate)]
     if not truth and any(node.kind == kind for node in predicate.body.walk()):
@@ -65,11 +66,11 @@ def _is_empty(subject: Subject, predicate: Declaration, true: set[Declaration]) 
     """What is always true because of what the functions in it do is a theorem, and no fault."""
     assert predicate.body
     callees = {callee for node in predicate.body.walk() if (callee := subject.declared(node))}
-    informative = {each for each in callees if each.body or each.kind == "ConstantField"}
+    informative = {each for each in callees if each.body or each.kind == Kind.CONSTANT}
     if informative <= true:
         inner = informative - {predicate}
         return all((yield from together(_is_empty(subject, p, true - {predicate}) for p in inner)))
-    if any(each.clauses("ensures") for each in informative):
+    if any(each.ensures for each in informative):
         return False
     draft = _hinted(subject, replace(lemma_like(predicate), ensures=(call(predicate),)), True)
     body = ("hide *;", f"reveal {predicate.node.name};", *draft.body)
@@ -88,7 +89,7 @@ def _always_true(
 ) -> Finding:
     claimed = [part for each in subject.conclusions for part in consequents(each)]
     by_type = any(is_constrained(node.type) for each in hollow for node in each.node.walk())
-    by_premise = any(each.clauses("requires") for each in hollow)
+    by_premise = any(each.requires for each in hollow)
     says_nothing = claimed and all(_tests_a_result(subject, each, hollow) for each in claimed)
     level = Level.DEFECT if says_nothing and not by_type and not by_premise else Level.WARNING
     effect = "the conclusion says nothing" if says_nothing else "it rules nothing out"
@@ -100,9 +101,9 @@ def _always_true(
 
 def _tests_a_result(subject: Subject, node: Node, hollow: dict[Declaration, Attempt]) -> bool:
     """Applied to bare parameters, such a predicate may be the very law that the lemma states."""
-    results = {formal.target for formal in subject.declaration.node.all("Outs", "Result")}
-    changes = bool(subject.declaration.clauses("modifies"))
-    inner = (part for argument in node.all("Args") for part in argument.walk())
+    results = {formal.target for formal in subject.declaration.node.all(Role.OUTPUTS, Role.RESULT)}
+    changes = bool(subject.declaration.modifies)
+    inner = (part for argument in node.all(Role.ARGUMENTS) for part in argument.walk())
     return subject.callee(node) in hollow and (
         changes or any(subject.callee(part) or part.target in results for part in inner)
     )
@@ -114,7 +115,7 @@ def _always_false(subject: Subject, predicate: Declaration, proof: Attempt) -> F
     level = Level.DEFECT if required and not refutes else Level.WARNING
     # To show that a bad state is impossible is to show its predicate always false.
     denied = any(
-        each.operator == "Not" and subject.callee(bare(each["E"])) is predicate
+        each.operator == "Not" and subject.callee(bare(each[Role.INNER])) is predicate
         for whole in subject.conclusions
         for each in consequents(whole)
     )

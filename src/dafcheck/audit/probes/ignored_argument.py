@@ -5,6 +5,7 @@ from dataclasses import replace
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import call, fresh_name, lemma_like, parameter
 from dafcheck.evaluation.subject import Subject
 from dafcheck.proving.attempt import Attempt, Inquiry
@@ -14,7 +15,7 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
     attempts = {
         _attempt(function, formal): formal
         for function in subject.functions
-        for formal in function.node.all("Ins")
+        for formal in function.inputs
         if _is_suspect(function, formal)
     }
     proved = yield attempts
@@ -25,12 +26,12 @@ def _is_suspect(function: Declaration, formal: Node) -> bool:
     """Whether its body only passes it on to itself. A signature that is imposed is excused."""
     if function.refines or function.overrides or (formal.ghost and not function.node.ghost):
         return False
-    position = function.node.all("Ins").index(formal)
+    position = function.inputs.index(formal)
     passed_on = {
-        node.all("Args")[position]
+        node.all(Role.ARGUMENTS)[position]
         for node in function.node.walk()
-        if node.kind == "ApplySuffix" and node.target == function.name
-        if len(node.all("Args")) > position
+        if node.kind == Kind.CALL and node.target == function.name
+        if len(node.all(Role.ARGUMENTS)) > position
     }
     mentions = (node for node in function.node.walk() if node.target == formal.target)
     return all(node is formal or node in passed_on for node in mentions)
@@ -38,7 +39,7 @@ def _is_suspect(function: Declaration, formal: Node) -> bool:
 
 def _attempt(function: Declaration, formal: Node) -> Attempt:
     other = fresh_name(function, f"{formal.name}'")
-    arguments = [other if each is formal else each.name for each in function.node.all("Ins")]
+    arguments = [other if each is formal else each.name for each in function.inputs]
     draft = lemma_like(function)
     return replace(
         draft,

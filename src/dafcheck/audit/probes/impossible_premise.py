@@ -5,6 +5,7 @@ from dataclasses import replace
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.dafny.logic import bare, quoted
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import Draft, lemma_like, text, texts
 from dafcheck.evaluation.subject import Subject
 from dafcheck.proving.attempt import Attempt, Inquiry, first_proved
@@ -42,18 +43,18 @@ def _drafts(subject: Subject) -> list[Draft]:
     plain = replace(lemma_like(declaration), ensures=("false",))
     bodies: list[tuple[str, ...]] = [()]
     trees = (*subject.premises, *(each.node for each in subject.definitions))
-    if any(node.kind == "ForallExpr" for tree in trees for node in tree.walk()):
-        stated = (each for each in map(bare, subject.premises) if each.kind == "ForallExpr")
+    if any(node.kind == Kind.FORALL for tree in trees for node in tree.walk()):
+        stated = (each for each in map(bare, subject.premises) if each.kind == Kind.FORALL)
         hints = [hint for each in stated for hint in instances(each, declaration)]
         bodies.append((*elements(subject.program, declaration), *hints))
-    borrowable = declaration.kind == "Lemma" and not declaration.node.all("Outs")
+    borrowable = declaration.kind == Kind.LEMMA and not declaration.outputs
     if subject.proved and borrowable and declaration.body and not _reveals_labels(subject):
         bodies.append(texts(declaration.body.children))
     return [replace(plain, body=body) for body in dict.fromkeys(bodies)]
 
 
 def _reveals_labels(subject: Subject) -> bool:
-    clauses = subject.declaration.node.all("requires")
+    clauses = subject.declaration.node.all(Role.REQUIRES)
     return any(clause.tokens[2:3] == (":",) for clause in clauses)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probes.unique_result import has_answers, uniqueness
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.vocabulary import Role
 from dafcheck.dafny.writing import contract_like, fresh_name
 from dafcheck.evaluation.answers import Answers
 from dafcheck.evaluation.samples import Case, Samples, bindings, combinations, is_array
@@ -52,7 +53,7 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
     # Where there is only one answer, the lazy one is the right one.
     if answers.are_known and not answers.choices:
         return []
-    outputs = (*subject.declaration.node.all("Outs"), *(answers.changed or ()))
+    outputs = (*subject.declaration.outputs, *(answers.changed or ()))
     bodies = combinations([list(_shortcuts(subject, each)) for each in outputs], MOST_CONSIDERED)
     likely = [each for each in bodies if not answers.are_known or _passes(subject, each)]
     attempts = {_attempt(subject, each): each for each in likely[:MOST_TRIED]}
@@ -66,14 +67,14 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
 
 def _shortcuts(subject: Subject, output: Node) -> Iterator[_Shortcut]:
     assert output.type
-    if output.role == "Ins":
+    if output.role == Role.INPUTS:
         yield _Shortcut(output, source=output)
         fillers = _constants(subject, output.type.expanded.arguments[0])
         yield from (_Shortcut(output, each) for each in fillers[:1])
         return
     if not is_array(output):
         yield from (_Shortcut(output, each) for each in _constants(subject, output.type))
-    for formal in subject.declaration.node.all("Ins"):
+    for formal in subject.declaration.inputs:
         if formal.type == output.type and (output.ghost or not formal.ghost):
             yield _Shortcut(output, source=formal)
         elif formal.type and formal.type.head in ("array", "seq") and output.type.head == "int":
@@ -106,7 +107,7 @@ def _attempt(subject: Subject, body: list[_Shortcut]) -> Attempt:
     statements = elements(subject.program, declaration) if _has_exists(subject) else []
     for each in body:
         name = each.output.name
-        if each.output.role == "Outs":
+        if each.output.role == Role.OUTPUTS:
             statements.append(f"{name} := {each.term};")
         elif each.constant:
             statements.append(
@@ -119,17 +120,17 @@ def _attempt(subject: Subject, body: list[_Shortcut]) -> Attempt:
 
 def _has_exists(subject: Subject) -> bool:
     """Then Z3 needs a term to try. Only the hints for sequences and arrays are not ghost code."""
-    formals = subject.declaration.node.all("Ins")
+    formals = subject.declaration.inputs
     plain = all(each.type and each.type.head not in ("set", "map", "datatype") for each in formals)
     return plain and any("exists" in each.tokens for each in subject.conclusions)
 
 
 def _described(body: list[_Shortcut]) -> str:
-    returned = [f"`{e.output.name} = {e.term}`" for e in body if e.output.role == "Outs"]
+    returned = [f"`{e.output.name} = {e.term}`" for e in body if e.output.role == Role.OUTPUTS]
     deeds = [
         f"fills `{e.output.name}` with `{e.term}`"
         for e in body
-        if e.output.role == "Ins" and e.constant
+        if e.output.role == Role.INPUTS and e.constant
     ]
     deeds += [f"returns {listed(returned)}"] if returned else []
     return f"only {listed(deeds)}" if deeds else "does nothing"

@@ -6,6 +6,7 @@ from itertools import islice
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.dafny.logic import bare
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import parameter, texts
 from dafcheck.evaluation.samples import Case, Samples, bindings, described
 from dafcheck.evaluation.subject import Subject
@@ -18,9 +19,9 @@ MOST_WITNESSES = 2
 
 def probe(subject: Subject) -> Inquiry[list[Finding]]:
     declaration = subject.declaration
-    if declaration.kind != "Lemma" or declaration.node.all("Outs"):
+    if declaration.kind != Kind.LEMMA or declaration.outputs:
         return []
-    found = yield from together(_examine(subject, each) for each in declaration.node.all("Ins"))
+    found = yield from together(_examine(subject, each) for each in declaration.inputs)
     return [each for each in found if each]
 
 
@@ -76,18 +77,22 @@ def _constraints(subject: Subject, term: str, type: Type | None) -> Iterator[str
         yield f"{term} >= 0"
     elif type.is_subset and type.declaration:
         node, scope = subject.program[type.declaration].node, Samples.of(subject).values.scope
-        yield f"(var {node['Var'].name} := {term}; {scope.spelled(node['Constraint'])})"
+        yield f"(var {node[Role.VARIABLE].name} := {term}; {scope.spelled(node[Role.CONSTRAINT])})"
 
 
 def _takers(subject: Subject, formal: Node) -> Iterator[tuple[Type, str]]:
     """The type as which each function or constructor in the conclusion takes this parameter."""
     for node in (node for each in subject.conclusions for node in each.walk()):
-        declared = subject.declared(node) if node.kind == "ApplySuffix" else None
+        declared = subject.declared(node) if node.kind == Kind.CALL else None
         if declared is None or ":=" in node.tokens or (node.type and node.type.head == "bool"):
             continue
-        name = node["Lhs"].name
-        holder = next((c for c in declared.node.all("Ctors") if c.name == name), declared.node)
-        for given, taken in zip(node.all("Args"), holder.all("Ins", "Formals"), strict=False):
+        name = node[Role.HEAD].name
+        holder = next(
+            (c for c in declared.node.all(Role.CONSTRUCTORS) if c.name == name), declared.node
+        )
+        for given, taken in zip(
+            node.all(Role.ARGUMENTS), holder.all(Role.INPUTS, Role.FIELDS), strict=False
+        ):
             if bare(given).target == formal.target and taken.type:
                 yield taken.type, name
 

@@ -46,7 +46,7 @@ def _constraining(subject: Subject, formal: Node) -> list[Node]:
 
 
 def _to_a_value(subject: Subject) -> Iterator[_Pin]:
-    for formal in subject.declaration.node.all("Ins"):
+    for formal in subject.declaration.inputs:
         premises = _constraining(subject, formal)
         if not premises or not formal.type or formal.type.head not in _SCALARS:
             continue
@@ -84,7 +84,7 @@ def _to_each_other(subject: Subject) -> Iterator[_Pin]:
     """Not for a lemma, whose very point may be that two things are equal, or what follows."""
     if subject.declaration.kind in LEMMAS:
         return
-    formals = [each for each in subject.declaration.node.all("Ins") if _constraining(subject, each)]
+    formals = [each for each in subject.declaration.inputs if _constraining(subject, each)]
     for one, other in combinations(formals, 2):
         comparable = one.type == other.type and not is_array(one)
         if comparable and all(case[one] == case[other] for case in Samples.of(subject).covered):

@@ -1,6 +1,7 @@
 """Edits that take away a thing that a proof seems to lean on, to see whether it does."""
 
 from dafcheck.dafny.declaration import Declaration
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import fresh_name
 from dafcheck.trust.hazards import Bug, Edit, Hazard
 
@@ -15,7 +16,7 @@ def remedies(hazard: Hazard, declaration: Declaration) -> list[tuple[Edit, ...]]
 def _with_named_result(hazard: Hazard, function: Declaration) -> tuple[Edit, ...]:
     """A recursive body, put in the place of each call, is often more than Z3 can unfold."""
     node, source = function.node, function.node.source
-    result = node.get("Result")
+    result = node.get(Role.RESULT)
     name = result.name if result else fresh_name(function, "result")
     calls = tuple((start, end, name) for start, end, _ in hazard.remedy)
     colons = [at for at in node.parts() if isinstance(at, int) and source.tokens[at] == ":"]
@@ -29,7 +30,7 @@ def _with_named_result(hazard: Hazard, function: Declaration) -> tuple[Edit, ...
 def without_expects(declaration: Declaration) -> dict[int, Edit]:
     """For each `expect` statement, by its first token."""
     node = declaration.node
-    found = (each for each in node.walk() if each.kind == "ExpectStmt")
+    found = (each for each in node.walk() if each.kind == Kind.EXPECT)
     return {
         each.first: (each.start, each.end, "{}") for each in found if each.source is node.source
     }

@@ -5,6 +5,7 @@ from dafcheck.audit.probes.spoilt_answer import spoilt_answer
 from dafcheck.audit.probes.unique_result import has_answers
 from dafcheck.dafny.logic import is_two_state, variables
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import fresh_name, text, texts
 from dafcheck.evaluation.answers import Answers, Choice
 from dafcheck.evaluation.domains import guards
@@ -78,11 +79,11 @@ def _finding(subject: Subject, choice: Choice, proof: Attempt) -> Finding:
 
 
 def _worded(answer: Case) -> str:
-    after = " afterwards" if any(each.role == "Ins" for each in answer) else ""
+    after = " afterwards" if any(each.role == Role.INPUTS for each in answer) else ""
     return described(answer) + after
 
 
 def _breaks_ties(subject: Subject, positions: set[str | None]) -> bool:
     """Whether it speaks of what lies before or after the position, as "the first" would."""
-    quantifiers = (n for each in subject.conclusions for n in each.walk() if n.kind == "ForallExpr")
+    quantifiers = (n for each in subject.conclusions for n in each.walk() if n.kind == Kind.FORALL)
     return any(variables(guard) & positions for each in quantifiers for guard in guards(each))

@@ -7,6 +7,7 @@ from itertools import islice
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probes.unique_result import uniqueness
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind
 from dafcheck.dafny.writing import call, caller_like, result_name
 from dafcheck.evaluation.samples import Samples
 from dafcheck.evaluation.subject import Subject
@@ -63,7 +64,7 @@ def _if_real(subject: Subject, attempt: Attempt, change: _Change) -> Inquiry[Att
 def _changes(subject: Subject) -> Iterator[_Change]:
     """A field that the conclusion does not name may be no concern of the requirement."""
     named = {node.target for each in subject.conclusions for node in each.walk()}
-    for result in subject.declaration.node.all("Outs"):
+    for result in subject.declaration.outputs:
         place = result_name(subject.declaration, result)
         yield from _of(result, place, f"returns as `{result.name}`", Level.WARNING)
     for field in sorted(_fields(subject), key=lambda each: each.target not in named):
@@ -80,15 +81,15 @@ def _of(variable: Node, place: str, deed: str, level: Level) -> Iterator[_Change
 
 def _fields(subject: Subject) -> list[Node]:
     declaration = subject.declaration
-    if not declaration.owner or declaration.static or not declaration.clauses("modifies"):
+    if not declaration.owner or declaration.static or not declaration.modifies:
         return []
     members = Samples.of(subject).values.scope.members(declaration.owner)
-    return [each.node for each in members if each.kind == "Field"]
+    return [each.node for each in members if each.kind == Kind.FIELD]
 
 
 def _after_a_call(subject: Subject, statement: str) -> Attempt:
     declaration = subject.declaration
-    results = ", ".join(result_name(declaration, each) for each in declaration.node.all("Outs"))
+    results = ", ".join(result_name(declaration, each) for each in declaration.outputs)
     called = (f"{results} := " if results else "") + f"{call(declaration)};"
     draft = replace(caller_like(declaration), body=(called, statement))
     needs = (each.target for each in _fields(subject) if each.target)

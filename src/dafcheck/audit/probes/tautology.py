@@ -6,6 +6,7 @@ from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS
 from dafcheck.dafny.logic import bare, is_constrained, is_two_state, quoted, variables
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import Draft, fresh_name, lemma_like, parameter, texts
 from dafcheck.evaluation.subject import Subject
 from dafcheck.proving.attempt import Inquiry, first_proved
@@ -15,7 +16,7 @@ _LABEL = "SaysNothing"
 
 def probe(subject: Subject) -> Inquiry[list[Finding]]:
     declaration = subject.declaration
-    if declaration.kind in FUNCTIONS or declaration.kind == "Constructor":
+    if declaration.kind in FUNCTIONS or declaration.kind == Kind.CONSTRUCTOR:
         return []
     if not subject.conclusions:
         return _no_conclusion(subject)
@@ -37,7 +38,7 @@ def _no_conclusion(subject: Subject) -> list[Finding]:
     """A method may be meant only to be safe, and a lemma may have its goal in an `assert`."""
     declaration = subject.declaration
     node, body = declaration.node, declaration.body
-    empty = declaration.kind in LEMMAS and not node.all("Outs") and body and not body.children
+    empty = declaration.kind in LEMMAS and not node.all(Role.OUTPUTS) and body and not body.children
     level = Level.DEFECT if empty else Level.WARNING
     message = "It has no `ensures`, so it promises nothing to whoever uses it."
     place = (node.source, declaration.name_token)
@@ -47,11 +48,11 @@ def _no_conclusion(subject: Subject) -> list[Finding]:
 def _blind(subject: Subject, terms: dict[Node, str]) -> Draft:
     """The contract with every definition hidden, and a method's results left arbitrary."""
     declaration = subject.declaration
-    ensures = declaration.clauses("ensures")
-    requires = texts(declaration.clauses("requires"), terms)
-    results = tuple(map(parameter, declaration.node.all("Outs")))
+    ensures = declaration.ensures
+    requires = texts(declaration.requires, terms)
+    results = tuple(map(parameter, declaration.outputs))
     changes_state = declaration.kind in METHODS and (
-        declaration.clauses("modifies") or any(map(is_two_state, ensures))
+        declaration.modifies or any(map(is_two_state, ensures))
     )
     if changes_state:
         requires = tuple(f"old({premise})" for premise in requires)
@@ -93,7 +94,7 @@ def _mentions_a_definition(clause: Node, subject: Subject) -> bool:
     """A function with no body stands for any function, and has nothing to hide."""
     declared = filter(None, map(subject.declared, clause.walk()))
     return any(
-        each.body if each.kind in FUNCTIONS else each.kind == "ConstantField" for each in declared
+        each.body if each.kind in FUNCTIONS else each.kind == Kind.CONSTANT for each in declared
     )
 
 
@@ -104,8 +105,8 @@ def _restatement(subject: Subject) -> str:
     def how(node: Node) -> str:
         if node.tokens == ("true",):
             return "is always true"
-        if node.kind == "BinaryExpr" and node.operator in ("==", "<=", ">=", "<==>", "==>"):
-            left, right = (bare(side).tokens for side in node.all("E0", "E1"))
+        if node.kind == Kind.BINARY and node.operator in ("==", "<=", ">=", "<==>", "==>"):
+            left, right = (bare(side).tokens for side in node.all(Role.FIRST, Role.SECOND))
             if left == right:
                 return "only compares something with itself"
         return "only repeats a premise" if node.tokens in premises else ""
@@ -116,7 +117,7 @@ def _restatement(subject: Subject) -> str:
 
 def _is_a_law(subject: Subject) -> bool:
     """A rule of logic, or that an order is reflexive, has no other way to be written."""
-    types = [formal.type for formal in subject.declaration.node.all("Ins")]
+    types = [formal.type for formal in subject.declaration.inputs]
     propositional = bool(types) and all(each and each.head == "bool" for each in types)
     reflexive = all(bare(each).operator in ("<=", ">=") for each in subject.conclusions)
     return propositional or (reflexive and not subject.premises)
@@ -146,18 +147,22 @@ def _is_a_proof_step(subject: Subject) -> bool:
 def _carries_facts(node: Node, subject: Subject) -> bool:
     """Whether something is known of this term that `hide` does not hide."""
     callee, declared = subject.callee(node), subject.declared(node)
-    if callee and callee.clauses("ensures"):
+    if callee and callee.ensures:
         return True
-    if declared and (constructors := declared.node.all("Ctors")) and len(constructors) > 1:
+    if (
+        declared
+        and (constructors := declared.node.all(Role.CONSTRUCTORS))
+        and len(constructors) > 1
+    ):
         return node.name.removesuffix("?") in {each.name for each in constructors}
     is_value = node.type is not None and node.type.head != "arrow"
-    return is_value and node.kind != "LiteralExpr" and is_constrained(node.type)
+    return is_value and node.kind != Kind.LITERAL and is_constrained(node.type)
 
 
 def _holds_without(carriers: list[Node], subject: Subject) -> Inquiry[bool]:
     """Whether it still holds with an arbitrary value for each such term."""
     declaration = subject.declaration
-    own = {formal.target for formal in declaration.node.all("Ins", "Outs")}
+    own = {formal.target for formal in declaration.node.all(Role.INPUTS, Role.OUTPUTS)}
     calls = (n for each in subject.conclusions for n in each.walk() if subject.callee(n))
     calls_too = [call for call in calls if call.type and not is_constrained(call.type)]
     outermost = _outermost([*calls_too, *carriers])

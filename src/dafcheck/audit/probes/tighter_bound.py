@@ -7,6 +7,7 @@ from itertools import islice
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.dafny.logic import asserted_parts, one_line, quoted, variables
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import Draft, call, lemma_like, text, texts
 from dafcheck.evaluation.concrete import Concrete
 from dafcheck.evaluation.samples import Case, Samples, bindings, described
@@ -40,7 +41,7 @@ class _Tightening:
 
 def probe(subject: Subject) -> Inquiry[list[Finding]]:
     declaration = subject.declaration
-    if declaration.kind != "Lemma" or declaration.node.all("Outs") or not subject.proved:
+    if declaration.kind != Kind.LEMMA or declaration.outputs or not subject.proved:
         return []
     sites = [(each, node) for each in subject.conclusions for node in asserted_parts(each)]
     options = [list(_tightenings(subject, *site)) for site in sites]
@@ -53,11 +54,14 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
 def _tightenings(subject: Subject, conclusion: Node, node: Node) -> Iterator[_Tightening]:
     """The strongest first, less those that a sample refutes."""
     if node.operator == "==>":
-        if not any(a is False and b is True for _, a, b in _sides(subject, node["E0"], node["E1"])):
-            tighter = f"({text(node['E0'])}) <==> ({text(node['E1'])})"
+        if not any(
+            a is False and b is True
+            for _, a, b in _sides(subject, node[Role.FIRST], node[Role.SECOND])
+        ):
+            tighter = f"({text(node[Role.FIRST])}) <==> ({text(node[Role.SECOND])})"
             yield _Tightening(conclusion, node, tighter, [])
         return
-    symbols = node.operator.split() if node.kind in ("BinaryExpr", "ChainingExpression") else []
+    symbols = node.operator.split() if node.kind in (Kind.BINARY, Kind.CHAIN) else []
     for at, symbol in enumerate(symbols):
         sides = node.children[at : at + 2]
         if symbol in ("<", "<=", ">", ">=") and sides[0].type:

@@ -123,13 +123,12 @@ class Trust:
 
 
 def _refutes(lemma: Declaration) -> bool:
-    return any(clause.tokens == ("false",) for clause in lemma.clauses("ensures"))
+    return any(clause.tokens == ("false",) for clause in lemma.ensures)
 
 
 def _runs_to_its_end(method: Declaration) -> bool:
     """After a `return` or an endless loop, `false` is proved with no help from a bug."""
-    diverges = any(each.tokens == ("*",) for each in method.clauses("decreases"))
-    return method.kind in METHODS and "return" not in method.node.tokens and not diverges
+    return method.kind in METHODS and "return" not in method.node.tokens and not method.may_diverge
 
 
 def _is_standard(declaration: Declaration) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind
 from dafcheck.dafny.writing import call, contract_like, fresh_name, result_name
 from dafcheck.evaluation.answers import Answers
 from dafcheck.evaluation.samples import is_array
@@ -23,8 +24,8 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
 def has_answers(subject: Subject) -> bool:
     """Whether it is a method that promises something, and returns or changes something."""
     declaration = subject.declaration
-    acts = declaration.node.all("Outs") or declaration.clauses("modifies")
-    return declaration.kind == "Method" and bool(acts and subject.conclusions)
+    acts = declaration.outputs or declaration.modifies
+    return declaration.kind == Kind.METHOD and bool(acts and subject.conclusions)
 
 
 def uniqueness(subject: Subject) -> Inquiry[Attempt | None]:
@@ -39,7 +40,7 @@ def uniqueness(subject: Subject) -> Inquiry[Attempt | None]:
 
 def _attempt(subject: Subject, changed: list[Node]) -> Attempt:
     declaration = subject.declaration
-    results = declaration.node.all("Outs")
+    results = declaration.outputs
     first = {each: result_name(declaration, each) for each in (*results, *changed)}
     twin = {each: fresh_name(declaration, f"{name}'") for each, name in first.items()}
     saved = {each: fresh_name(declaration, f"{each.name}Before") for each in changed}
@@ -74,7 +75,7 @@ def _lookups(subject: Subject, result: Node, first: str, twin: str) -> list[str]
     """An integer may be a position, and to mention the element there sets off the quantifiers."""
     if not result.type or result.type.head != "int":
         return []
-    formals = subject.declaration.node.all("Ins")
+    formals = subject.declaration.inputs
     indexed = [each.name for each in formals if each.type and each.type.head in ("array", "seq")]
     return [
         f"assert 0 <= {at} < |{name}[..]| ==> {name}[{at}] in {name}[..];"

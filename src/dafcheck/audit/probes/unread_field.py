@@ -7,6 +7,7 @@ from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probes.footprint import Footprint, footprint
 from dafcheck.dafny.logic import bare, quoted, variables
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import call, lemma_like, text, texts
 from dafcheck.evaluation.concrete import Record
 from dafcheck.evaluation.samples import Case, Samples, described
@@ -22,7 +23,7 @@ _PROBE = "unread-field"
 
 def probe(subject: Subject) -> Inquiry[list[Finding]]:
     declaration = subject.declaration
-    if declaration.kind != "Lemma" or declaration.node.all("Outs"):
+    if declaration.kind != Kind.LEMMA or declaration.outputs:
         return []
     steps = {step.tokens: (step, state) for step, state in _steps(subject)}
     found = yield from together(_examine(subject, *each) for each in steps.values())
@@ -31,7 +32,7 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
 
 def _steps(subject: Subject) -> Iterator[tuple[Node, Node]]:
     """The outermost calls that make a new state of a parameter, each with that parameter."""
-    formals = subject.declaration.node.all("Ins")
+    formals = subject.declaration.inputs
     waiting = list(subject.conclusions)
     for node in waiting:
         inputs = variables(node) if subject.callee(node) and _fields(subject, node) else set()
@@ -45,8 +46,8 @@ def _steps(subject: Subject) -> Iterator[tuple[Node, Node]]:
 def _fields(subject: Subject, node: Node) -> list[str]:
     """Those of a datatype with one constructor."""
     name = node.type.expanded.declaration if node.type else None
-    constructors = subject.program[name].node.all("Ctors") if name else ()
-    formals = constructors[0].all("Formals") if len(constructors) == 1 else ()
+    constructors = subject.program[name].node.all(Role.CONSTRUCTORS) if name else ()
+    formals = constructors[0].all(Role.FIELDS) if len(constructors) == 1 else ()
     return [each.name for each in formals if ":" in each.tokens]
 
 

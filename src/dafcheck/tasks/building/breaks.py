@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.tasks.building.layout import Cut
 
 _STRICTNESS = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
@@ -34,7 +35,7 @@ def dropped_conjuncts(hint: Node) -> Iterator[Cut]:
 
 def changed_literals(hint: Node) -> Iterator[Cut]:
     for node in _claim(hint):
-        if node.kind != "LiteralExpr":
+        if node.kind != Kind.LITERAL:
             continue
         if node.text in _TRUTH:
             yield node.first, node.last, _TRUTH[node.text]
@@ -56,5 +57,5 @@ def _claim(node: Node) -> Iterator[Node]:
     """What a hint says, without its attributes and the proof after `by`."""
     yield node
     for child in node.children:
-        if child.kind != "Attribute" and child.role != "Proof":
+        if child.kind != Kind.ATTRIBUTE and child.role != Role.PROOF:
             yield from _claim(child)

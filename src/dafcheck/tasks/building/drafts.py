@@ -9,6 +9,7 @@ from dafcheck.dafny.declaration import METHODS
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Role
 from dafcheck.guard.hints import Hint, hint_kind, hints
 from dafcheck.guard.policy import Policy
 from dafcheck.tasks.building.breaks import BREAKS
@@ -121,7 +122,7 @@ def _proof_repair(material: _Material) -> Draft | Skip:
 
 def _spec_generation(material: _Material) -> Draft | Skip:
     methods = (node for node in material.tree.walk() if node.kind in METHODS)
-    clauses = [clause for method in methods for clause in method.all("requires", "ensures")]
+    clauses = [clause for method in methods for clause in method.all(Role.REQUIRES, Role.ENSURES)]
     return material.without(clauses) if clauses else Skip("has no method with a contract")
 
 

@@ -6,6 +6,7 @@ from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.verification import RESOURCE_LIMIT, Outcome, Verification
+from dafcheck.dafny.vocabulary import Role
 from dafcheck.guard.hints import Hint, hint_kind
 
 ERROR_LIMIT = 5
@@ -65,7 +66,7 @@ def _affected(program: Program, hint: Node) -> list[str] | None:
     around = [
         node
         for node in program.syntax().walk()
-        if node.role == "Members" and node.first <= before <= node.last
+        if node.role == Role.MEMBERS and node.first <= before <= node.last
     ]
     name = around[-1].target if around else None
     return [name] if name in program.index else None
