@@ -1,0 +1,38 @@
+"""How a question that was put to Dafny ended."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from dafcheck.dafny.verification import Batch, Outcome
+
+
+class Ending(StrEnum):
+    PROVED = "proved"
+    UNPROVED = "unproved"
+    """Z3 finished, and found no proof."""
+    EXHAUSTED = "exhausted"
+    """Z3 reached its resource limit, as it would every time."""
+    TIMED_OUT = "timed out"
+    """Z3 reached its time limit, as it might not on another machine."""
+    UNRESOLVED = "unresolved"
+    """Dafny could not read the question, or crashed on it."""
+
+    @classmethod
+    def of(cls, batches: Iterable[Batch]) -> "Ending":
+        """The ending of a proof with these batches. One that fails decides it."""
+        outcomes = {batch.outcome for batch in batches}
+        if Outcome.FAILED in outcomes:
+            return cls.UNPROVED
+        if Outcome.TIMED_OUT in outcomes:
+            return cls.TIMED_OUT
+        return cls.EXHAUSTED if Outcome.EXHAUSTED in outcomes else cls.PROVED
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether Z3 finished. An undecided question is evidence of nothing."""
+        return self in (Ending.PROVED, Ending.UNPROVED)
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether every machine would find the same, so that it may be stored."""
+        return self is not Ending.TIMED_OUT
