@@ -115,7 +115,7 @@ def _head(declaration: Declaration, hidden: str) -> str:
 
 
 def _inherited_signature(node: Node) -> str:
-    def listed(*roles: str) -> str:
+    def listed(*roles: Role) -> str:
         return ", ".join(part.text for part in node.all(*roles))
 
     returned = f" returns ({listed(Role.OUTPUTS)})" if node.all(Role.OUTPUTS) else ""

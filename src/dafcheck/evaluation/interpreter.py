@@ -230,7 +230,7 @@ class Evaluator:
             whole = whole.old_cells if _OLD in bindings else whole.cells
         if node.operator == "[]":
             return operators.element(whole, self._value(node[Role.FIRST], bindings))
-        ends = {Role.FIRST: 0, Role.SECOND: len(whole)}
+        ends: dict[str, int] = {Role.FIRST: 0, Role.SECOND: len(whole)}
         ends |= {each.role: self._value(each, bindings) for each in node.children[1:]}
         require(0 <= ends[Role.FIRST] <= ends[Role.SECOND] <= len(whole))
         return whole[ends[Role.FIRST] : ends[Role.SECOND]]
@@ -306,7 +306,7 @@ class Evaluator:
         return all(truths) if node.kind == Kind.FORALL else any(truths)
 
     def _comprehension(self, node: Node, bindings: Bindings) -> Concrete:
-        def part(role: str, inner: Bindings) -> Concrete:
+        def part(role: Role, inner: Bindings) -> Concrete:
             written = node.get(role)
             return self._value(written, inner) if written else inner[node[Role.BOUND].target]
 

@@ -15,7 +15,7 @@ from dafcheck.trust.assumptions import escape_hatches
 
 LONGEST_QUOTE = 70
 
-_NOUNS = {
+_NOUNS: dict[str, str] = {
     Kind.WHILE: "`while` loop",
     Kind.FOR: "`for` loop",
     Kind.WHILE_CASE: "`while case` loop",

@@ -16,7 +16,7 @@ type Item = Node | Token
 
 _PARENTHESES = frozenset({";", "(", ")"})
 _CASES = frozenset({";", "{", "}", "=>"})
-_OPTIONAL = {
+_OPTIONAL: dict[str, frozenset[str]] = {
     Kind.IF: _PARENTHESES | {"else"},
     Kind.WHILE: _PARENTHESES,
     Kind.FORALL_STATEMENT: _PARENTHESES,

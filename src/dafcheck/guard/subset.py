@@ -25,7 +25,7 @@ class _Contract:
 
     @classmethod
     def of(cls, member: Node, remedies: Sequence[Edit] = ()) -> "_Contract":
-        def texts(keyword: str) -> tuple[str, ...]:
+        def texts(keyword: Role) -> tuple[str, ...]:
             parts = (part for clause in member.all(keyword) for part in clause.all(Role.INNER))
             return tuple(_remedied(part, remedies) for part in parts)
 

@@ -29,7 +29,7 @@ from dafcheck.reading.statements import Statements
 from dafcheck.reading.terms import Terms
 
 _ADDING_CLAUSES = frozenset({"autocontracts", "AutoContracts", "autoReq", "AutoRequires"})
-_FIXPOINTS = {Kind.LEAST_PREDICATE: "least", Kind.GREATEST_PREDICATE: "greatest"}
+_FIXPOINTS: dict[str, str] = {Kind.LEAST_PREDICATE: "least", Kind.GREATEST_PREDICATE: "greatest"}
 
 
 class Reader:
@@ -81,7 +81,7 @@ class Reader:
     def _parameters(self) -> list[str]:
         return [variable(self._program, each) for each in self._node.all(Role.INPUTS)]
 
-    def _clauses(self, keyword: str) -> Outline | None:
+    def _clauses(self, keyword: Role) -> Outline | None:
         clauses = self._declaration.clauses(keyword)
         return self._statements.every(clauses) if clauses else None
 
@@ -90,12 +90,12 @@ class Reader:
         return [caveat] if self._has_unwritten_clauses else []
 
     def _lemma(self) -> Iterator[Outline]:
-        premise, claim = self._clauses("requires"), self._clauses("ensures")
+        premise, claim = self._clauses(Role.REQUIRES), self._clauses(Role.ENSURES)
         claim = claim or plain("nothing is promised")
         yield conditional(premise, claim) if premise else claim
 
     def _method(self) -> Iterator[Outline]:
-        if premise := self._clauses("requires"):
+        if premise := self._clauses(Role.REQUIRES):
             yield led("a call is allowed only if", premise)
         if self._owner and self._declaration.kind == Kind.CONSTRUCTOR:
             yield plain(f"the call creates a new {self._owner.node.name} (this object)")
@@ -106,7 +106,7 @@ class Reader:
         yield from [] if self._has_unwritten_clauses else [self._frame()]
         if self._declaration.may_diverge:
             yield plain("the call may run forever")
-        claim = self._clauses("ensures")
+        claim = self._clauses(Role.ENSURES)
         yield headed("when it returns", claim) if claim else plain("nothing else is promised")
 
     def _frame(self) -> Outline:
@@ -122,12 +122,12 @@ class Reader:
 
     def _function(self, subject: str = "") -> Iterator[Outline]:
         subject = subject or self._call(self._node.name)
-        if premise := self._clauses("requires"):
+        if premise := self._clauses(Role.REQUIRES):
             yield led(f"{subject} may be used only if", premise)
         for each in self._node.all(Role.INPUTS):
             if default := each.get(Role.DEFAULT):
                 yield plain(f"{named(each.name)}, if left out, is {self._terms.text(default)}")
-        result, claim = self._node.get(Role.RESULT), self._clauses("ensures")
+        result, claim = self._node.get(Role.RESULT), self._clauses(Role.ENSURES)
         if result and claim:
             yield plain(f"{subject} gives {with_article(variable(self._program, result))}")
         elif self._node.type and (self._node.type.base or not self._declaration.body):
