@@ -4,9 +4,9 @@ import ast
 from pathlib import Path
 
 import pool_jobs
-from dafcheck.dafny.vocabulary import Kind, Role
 
 import dafcheck
+from dafcheck.dafny.vocabulary import Kind, Role
 
 SOURCE = Path(dafcheck.__file__).parent
 

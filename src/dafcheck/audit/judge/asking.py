@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from pydantic import ValidationError
 
@@ -35,8 +36,22 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Unanswered:
+    """Why the model gave no answer about an item. Branch on `kind`; `reason` is for people."""
+
+    class Kind(Enum):
+        AWAITED = auto()
+        """The request is in a folder, and nobody has written its reply yet."""
+        UNUSABLE_REPLY = auto()
+        """The model was reached, but its reply was cut off, a refusal, or twice invalid."""
+        FAULT = auto()
+        """The request failed."""
+
     reason: str
-    awaited: bool = False
+    kind: Kind
+
+    @property
+    def awaited(self) -> bool:
+        return self.kind is Unanswered.Kind.AWAITED
 
 
 def is_unusable_reply(reason: str) -> bool:
@@ -131,14 +146,16 @@ class Asker:
             for key in keys if awaited and batch.second_try else ():
                 if key not in found:
                     self.store.record(key, {_ASKED_AGAIN: keys})
-            _give_up(found, keys, Unanswered(str(fault), awaited))
+            kind = Unanswered.Kind.AWAITED if awaited else Unanswered.Kind.FAULT
+            _give_up(found, keys, Unanswered(str(fault), kind))
             return []
         self.usage += reply.usage
         if reply.stop is not Stop.END:
             halves = (keys[: len(keys) // 2], keys[len(keys) // 2 :])
             if keys[1:]:
                 return [batch.only(half, second_try=batch.second_try) for half in halves]
-            _give_up(found, keys, Unanswered(_CUT_OFF if reply.stop is Stop.CUT_OFF else _REFUSED))
+            reason = _CUT_OFF if reply.stop is Stop.CUT_OFF else _REFUSED
+            _give_up(found, keys, Unanswered(reason, Unanswered.Kind.UNUSABLE_REPLY))
             return []
         return self._accept(stage, batch, reply.text, found)
 
@@ -153,7 +170,8 @@ class Asker:
                 found[key] = answer
                 self.store.put(key, answer.model_dump())
             elif batch.second_try:
-                _give_up(found, [key], Unanswered(f"{_INVALID}: {answer.reason}"))
+                reason = f"{_INVALID}: {answer.reason}"
+                _give_up(found, [key], Unanswered(reason, Unanswered.Kind.UNUSABLE_REPLY))
             else:
                 again[key] = answer.reason
         if not again:

@@ -1,6 +1,6 @@
 """The three ways to judge: two passes, one structured prompt, or one plain question."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from importlib.resources import files
@@ -10,7 +10,11 @@ from dafcheck.audit.finding import Weakening
 from dafcheck.audit.judge.answers import Assessment, Comparison, Informalization, Opinion
 from dafcheck.audit.judge.asking import Asker, Stage, Unanswered
 from dafcheck.audit.judge.question import Question, Statement
+from dafcheck.audit.judge.store import Store
 from dafcheck.audit.judge.transport import Item
+from dafcheck.models.backend import Usage
+from dafcheck.models.choice import Access, open_backend
+from dafcheck.storage.cache import Cache
 
 
 class Mode(StrEnum):
@@ -38,6 +42,22 @@ class Judge:
     informalize_model: str
     compare_model: str
     language: str
+
+    @property
+    def can_rule(self) -> bool:
+        """Whether there is a model to ask, or a folder of its replies to replay."""
+        return bool(self.asker.backend or self.asker.store.folder)
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        """The models that this mode asks, in order."""
+        blind = (self.informalize_model,) if self.mode is Mode.TWO_PASS else ()
+        return (*blind, self.compare_model)
+
+    @property
+    def usage(self) -> Usage:
+        """The tokens spent so far."""
+        return self.asker.usage
 
     def rule(self, questions: Sequence[Question]) -> list[Ruling]:
         if self.mode is Mode.TWO_PASS:
@@ -82,6 +102,26 @@ class Judge:
         return Template(Template(text(name)).safe_substitute(parts)).substitute(
             language=self.language
         )
+
+
+def open_judge(
+    access: Access,
+    domain: str,
+    *,
+    mode: Mode,
+    informalize_model: str,
+    compare_model: str,
+    language: str,
+    max_tokens: int | None,
+    use_cache: bool,
+    progress: Callable[[str, int, int], None],
+) -> Judge:
+    """A judge for one audit. It connects to the model only when it has something to ask."""
+    # Whoever answers through files may be another model each time.
+    cache = Cache.named("replies", enabled=use_cache and access.name != "files")
+    store = Store(access.replies, cache, f"{access.name} {access.base_url}")
+    asker = Asker(open_backend(access), store, domain, max_tokens, progress)
+    return Judge(asker, mode, informalize_model, compare_model, language)
 
 
 def _item(statement: Statement, **told: object) -> Item:
