@@ -9,6 +9,7 @@ from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, De
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
+from dafcheck.dafny.writing import indented, without_margin
 
 PLACEHOLDER = "\0"
 """Stands for the declaration's own name, which is what a blind reader must not see."""
@@ -32,7 +33,7 @@ def contract_of(program: Program, declaration: Declaration) -> Contract:
     code = _statement(declaration, declaration.name)
     if declaration.owner:
         owner = _statement(program[declaration.owner], declaration.name)
-        code = f"{owner} {{\n{textwrap.indent(code, '  ')}\n}}"
+        code = f"{owner} {{\n{indented(code)}\n}}"
     reached = definitions_of(program, declaration)
     return Contract(code, tuple((d.name, _statement(d, declaration.name)) for d in reached))
 
@@ -87,9 +88,9 @@ def _statement(declaration: Declaration, hidden: str) -> str:
     for clause in clauses:
         if clause.role != Role.DECREASES:
             parts = ", ".join(_spell(part, hidden) for part in clause.all(Role.INNER))
-            lines.append(_indent(f"{clause.role} {parts}"))
+            lines.append(indented(f"{clause.role} {parts}"))
     if body:
-        lines += ["{", _indent(_spell(body, hidden)), "}"]
+        lines += ["{", indented(_spell(body, hidden)), "}"]
     return "\n".join(lines)
 
 
@@ -127,10 +128,7 @@ def _inherited_signature(node: Node) -> str:
 
 
 def _spell(node: Node, hidden: str) -> str:
-    first_line = node.source.line_at(node.first)
-    margin = first_line[: len(first_line) - len(first_line.lstrip())]
-    text = node.source.spell(node.first, node.last, _edits(node, hidden))
-    return text.replace(f"\n{margin}", "\n")
+    return without_margin(node, node.source.spell(node.first, node.last, _edits(node, hidden)))
 
 
 def _edits(node: Node, hidden: str) -> _Ranges:
@@ -147,8 +145,4 @@ def _edits(node: Node, hidden: str) -> _Ranges:
 
 def _dedent(text: str) -> str:
     first, *rest = text.split("\n")
-    return "\n".join([first, *([_indent(textwrap.dedent("\n".join(rest)))] if rest else [])])
-
-
-def _indent(text: str) -> str:
-    return textwrap.indent(text, "  ")
+    return "\n".join([first, *([indented(textwrap.dedent("\n".join(rest)))] if rest else [])])

@@ -73,8 +73,8 @@ class Source:
         last_line = gap.rpartition("\n")[2]
         return "\n" + last_line[: len(last_line) - len(last_line.lstrip(" \t"))]
 
-    def edited(self, edits: Iterable[tuple[int, int, str]]) -> str:
-        """The whole text, with each `(start, end, new)` range of characters replaced."""
+    def edited(self, edits: Iterable[Edit | tuple[int, int, str]]) -> str:
+        """The whole text after these edits, whose ranges all refer to the text as it is now."""
         pieces, done = [], 0
         for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
             pieces += [self.text[done:start], new]

@@ -1,124 +1,160 @@
-"""Writing a probe's lemma or method in the image of a declaration."""
+"""Writing Dafny text: a new lemma, method or constructor in the image of a declaration."""
 
 import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from dafcheck.dafny.declaration import METHODS, Declaration
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.proving.attempt import LEMMA_RESOURCES, NAME, Attempt
-from dafcheck.trust.hazards import hazards
+
+OWN_NAME = "\0"
+"""Stands in a draft's body for the name that the draft will be given."""
 
 
 @dataclass(frozen=True)
 class Draft:
-    """Make one with `lemma_like`, and vary it with `dataclasses.replace`."""
+    """A lemma, method or constructor that has no name yet.
+
+    Start from `lemma_like` or `contract_like`, and vary it with `dataclasses.replace`. Each text
+    in a clause's field is what follows that keyword in one clause.
+    """
 
     beside: Declaration
-    keyword: str
-    parameters: tuple[str, ...]
+    """The draft is meant to stand next to this declaration, and to see what that sees."""
+    keyword: Literal["lemma", "method", "constructor"] = "lemma"
+    ghost: bool = False
+    static: bool = False
+    two_state: bool = False
+    induction: bool = True
+    """Whether Dafny's automatic induction is left on."""
+    attributes: tuple[str, ...] = ()
+    """Each is written in full, as `{:axiom}`."""
+    generics: tuple[str, ...] = ()
+    parameters: tuple[str, ...] = ()
     results: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()
     modifies: tuple[str, ...] = ()
     ensures: tuple[str, ...] = ()
     decreases: tuple[str, ...] = ()
-    body: tuple[str, ...] = ()
+    body: tuple[str, ...] | None = ()
+    """Its statements, or None for a declaration that has no body."""
 
-    def attempt(
-        self, label: str, resources: int = LEMMA_RESOURCES, needs: Iterable[str] = ()
-    ) -> Attempt:
-        generics = ", ".join(each.text for each in self.beside.generics)
-        head = f"{self.keyword} {NAME}" + (f"<{generics}>" if generics else "")
-        head += f"({', '.join(self.parameters)})"
-        head += f" returns ({', '.join(self.results)})" if self.results else ""
-        clauses = self._clauses("requires", "modifies", "ensures", "decreases")
-        body = ["{", *map(indented, self.body), "}"] if self.body else ["{}"]
-        text = "\n".join([head, *map(indented, clauses), *body])
-        return Attempt(self.beside, label, text, resources, tuple(needs))
+    def written(self, name: str) -> str:
+        """The text of the declaration under this name."""
+        clauses = [*self._contract(), *(f"decreases {measure}" for measure in self.decreases)]
+        lines = [self._signature(), *map(indented, clauses)]
+        if self.body is not None:
+            lines += ["{", *map(indented, self.body), "}"] if self.body else ["{}"]
+        return "\n".join(lines).replace(OWN_NAME, name)
+
+    def name_in_full(self, name: str) -> str:
+        """The name by which a program knows the draft, once it is written under this name."""
+        return ".".join([*self.beside.name.split(".")[:-1], name])
 
     @property
     def contract(self) -> str:
-        """For `Finding.repair`."""
-        return "\n".join(self._clauses("requires", "modifies", "ensures"))
+        """The clauses that a caller sees, one to a line."""
+        return "\n".join(self._contract())
 
-    def _clauses(self, *keywords: str) -> list[str]:
+    def _contract(self) -> list[str]:
+        keywords = ("requires", "reads", "modifies", "ensures")
         return [f"{keyword} {clause}" for keyword in keywords for clause in getattr(self, keyword)]
+
+    def _signature(self) -> str:
+        modifiers = {"ghost": self.ghost, "static": self.static, "twostate": self.two_state}
+        words = [word for word, is_present in modifiers.items() if is_present]
+        words += [self.keyword, *self.attributes]
+        words += [] if self.induction else ["{:induction false}"]
+        generics = f"<{', '.join(self.generics)}>" if self.generics else ""
+        results = f" returns ({', '.join(self.results)})" if self.results else ""
+        return f"{' '.join(words)} {OWN_NAME}{generics}({', '.join(self.parameters)}){results}"
+
+
+def lemma_beside(declaration: Declaration) -> Draft:
+    """An empty lemma that has a `this` only where the declaration's `requires` has one."""
+    lacks_this = declaration.static or declaration.kind == Kind.CONSTRUCTOR
+    return Draft(declaration, static=bool(declaration.owner) and lacks_this)
 
 
 def lemma_like(declaration: Declaration, *, two_state: bool = False) -> Draft:
-    """With its parameters and premises, and no conclusion yet."""
-    two_state = two_state or declaration.kind.startswith("TwoState")
-    # Automatic induction is slow, and is one of the ways in which Dafny can prove what is false.
-    keyword = ("twostate lemma" if two_state else "lemma") + " {:induction false}"
-    if declaration.owner and (declaration.static or declaration.kind == Kind.CONSTRUCTOR):
-        keyword = f"static {keyword}"
-    parameters = tuple(map(parameter, declaration.inputs))
-    return Draft(declaration, keyword, parameters, requires=texts(declaration.requires))
+    """A lemma with the declaration's parameters and premises, and no conclusion yet."""
+    return replace(
+        lemma_beside(declaration),
+        two_state=two_state or declaration.kind.startswith("TwoState"),
+        # Automatic induction is slow, and is one way in which Dafny can prove what is false.
+        induction=False,
+        generics=tuple(generic.text for generic in declaration.generics),
+        parameters=tuple(map(parameter, declaration.inputs)),
+        requires=texts(declaration.requires),
+    )
 
 
 def contract_like(declaration: Declaration) -> Draft:
-    """A lemma or a method, as it is, with its whole contract and no body yet."""
-    draft = lemma_like(declaration)
+    """A lemma, method or constructor with the declaration's whole contract and an empty body."""
+    node, draft = declaration.node, lemma_like(declaration)
     if declaration.kind in METHODS:
-        keyword = draft.keyword.replace("lemma {:induction false}", "method")
-        ghost = (
-            "ghost "
-            if "ghost"
-            in declaration.node.source.tokens[declaration.node.first : declaration.name_token]
-            else ""
+        is_constructor = declaration.kind == Kind.CONSTRUCTOR
+        draft = replace(
+            draft,
+            keyword="constructor" if is_constructor else "method",
+            ghost="ghost" in node.source.tokens[node.first : declaration.name_token],
+            static=draft.static and not is_constructor,
+            induction=True,
+            parameters=tuple(map(_as_declared, declaration.inputs)),
         )
-        parameters = tuple(map(_as_declared, declaration.inputs))
-        draft = replace(draft, keyword=ghost + keyword, parameters=parameters)
     return replace(
         draft,
         results=tuple(map(_as_declared, declaration.outputs)),
-        # The node of a frame such as `` `count `` lacks the backquote, so the clause is copied.
-        modifies=tuple(
-            text(e).removeprefix("modifies").strip(" \n;")
-            for e in declaration.node.all(Role.MODIFIES)
-        ),
+        reads=_frames(node, Role.READS),
+        modifies=_frames(node, Role.MODIFIES),
         ensures=texts(declaration.ensures),
     )
 
 
+def _frames(member: Node, keyword: Role) -> tuple[str, ...]:
+    """The node of a frame such as `` `count `` lacks the backquote, so each clause is copied."""
+    return tuple(text(clause).removeprefix(keyword).strip(" \n;") for clause in member.all(keyword))
+
+
 def caller_like(declaration: Declaration) -> Draft:
-    """As `contract_like`, with the results named by `result_name`."""
-    names = {each.target: result_name(declaration, each) for each in declaration.outputs}
-    ensures = declaration.ensures
-    mentions = (node for each in ensures for node in each.walk() if not node.children)
+    """The same as `contract_like`, but with results named so that its body can call the method."""
+    names = {result.target: result_name(declaration, result) for result in declaration.outputs}
     return replace(
         contract_like(declaration),
-        results=tuple(_as_declared(e, names[e.target]) for e in declaration.outputs),
-        ensures=texts(ensures, {e: names[e.target] for e in mentions if e.target in names}),
+        results=tuple(_as_declared(result, names[result.target]) for result in declaration.outputs),
+        ensures=_renamed(declaration.ensures, names),
     )
 
 
 def result_name(declaration: Declaration, result: Node) -> str:
-    """Its own, unless that would hide the method from a call, as in `max() returns (max: int)`."""
+    """A result's own name, unless that would hide the method, as in `max() returns (max: int)`."""
     hides = result.name == declaration.node.name
     return fresh_name(declaration, result.name) if hides else result.name
 
 
-def restated(declaration: Declaration, requires: tuple[str, ...]) -> Draft:
-    """With other premises and its own body, in which a call of itself is a call of the probe."""
-    statements = declaration.body.children if declaration.body else ()
-    callees = (node for each in statements for node in each.walk() if not node.children)
-    renamed = {node: NAME for node in callees if node.target == declaration.name}
-    measures = [", ".join(each.text for each in declaration.clauses(Role.DECREASES))]
+def copy_of(declaration: Declaration, *, induction: bool) -> Draft:
+    """A lemma or method with its contract and its body, in which a recursive call calls the copy.
+
+    With `induction`, Dafny's automatic induction is set as the declaration sets it.
+    """
     draft = contract_like(declaration)
-    if not any(hazards(declaration)):
-        chosen = (
-            each.text for each in declaration.node.all(Role.ATTRIBUTES) if each.name == "induction"
-        )
-        keyword = draft.keyword.removesuffix(" {:induction false}")
-        draft = replace(draft, keyword=" ".join([keyword, *chosen]))
-    return replace(
-        draft,
-        requires=requires,
-        decreases=tuple(filter(None, measures)),
-        body=texts(statements, renamed),
-    )
+    if induction:
+        attributes = declaration.node.all(Role.ATTRIBUTES)
+        settings = (attribute.text for attribute in attributes if attribute.name == "induction")
+        draft = replace(draft, induction=True, attributes=tuple(settings))
+    measure = ", ".join(part.text for part in declaration.clauses(Role.DECREASES))
+    statements = declaration.body.children if declaration.body else ()
+    body = _renamed(statements, {declaration.name: OWN_NAME})
+    return replace(draft, decreases=(measure,) if measure else (), body=body)
+
+
+def _renamed(trees: tuple[Node, ...], names: Mapping[str | None, str]) -> tuple[str, ...]:
+    """The texts of these trees, with a new name for every mention of each target in `names`."""
+    leaves = (node for tree in trees for node in tree.walk() if not node.children)
+    return texts(trees, {leaf: names[leaf.target] for leaf in leaves if leaf.target in names})
 
 
 def _as_declared(formal: Node, name: str | None = None) -> str:
@@ -126,7 +162,7 @@ def _as_declared(formal: Node, name: str | None = None) -> str:
 
 
 def parameter(formal: Node, name: str | None = None) -> str:
-    """As a lemma can declare it: not `ghost`, and with no default."""
+    """A parameter as a lemma can declare it: not `ghost`, and with no default."""
     own = [part for part in formal.parts() if isinstance(part, int)]
     words = [formal.source.tokens[token] for token in own]
     last = own[words.index(":=")] - 1 if ":=" in words else formal.last
@@ -135,34 +171,35 @@ def parameter(formal: Node, name: str | None = None) -> str:
 
 
 def text(node: Node, replacements: Mapping[Node, str] | None = None) -> str:
-    """Its text with its later lines moved left by as much as its first."""
-    line = node.source.line_at(node.first)
-    margin = line[: len(line) - len(line.lstrip())]
-    return node.text_with(replacements or {}).replace(f"\n{margin}", "\n")
+    """A node's text, ready to be written at another indentation."""
+    return without_margin(node, node.text_with(replacements or {}))
 
 
 def texts(nodes: Iterable[Node], replacements: Mapping[Node, str] | None = None) -> tuple[str, ...]:
     return tuple(text(node, replacements) for node in nodes)
 
 
+def without_margin(node: Node, written: str) -> str:
+    """Text that stands for a node, with its later lines moved left by the node's indentation."""
+    line = node.source.line_at(node.first)
+    margin = line[: len(line) - len(line.lstrip())]
+    return written.replace(f"\n{margin}", "\n")
+
+
 def call(declaration: Declaration, arguments: Iterable[str] | None = None) -> str:
-    """A call from beside it, with its own parameters unless others are given."""
+    """A call from beside the declaration, with its own parameters unless others are given."""
     formals = declaration.inputs
     values = [formal.name for formal in formals] if arguments is None else arguments
-    passed = (
-        f"{formal.name} := {value}" if _after_name_only(formals, formal) else value
-        for formal, value in zip(formals, values, strict=True)
-    )
-    generics = ", ".join(each.name for each in declaration.generics)
+    passed, by_name = [], False
+    for formal, value in zip(formals, values, strict=True):
+        by_name |= "nameonly" in formal.tokens[:3]
+        passed.append(f"{formal.name} := {value}" if by_name else value)
+    generics = ", ".join(generic.name for generic in declaration.generics)
     return declaration.node.name + (f"<{generics}>" if generics else "") + f"({', '.join(passed)})"
 
 
-def _after_name_only(formals: tuple[Node, ...], formal: Node) -> bool:
-    return any("nameonly" in each.tokens[:3] for each in formals[: formals.index(formal) + 1])
-
-
 def fresh_name(declaration: Declaration, stem: str) -> str:
-    """One that nothing in the declaration uses."""
+    """The stem, with primes added until nothing in the declaration uses that name."""
     node = declaration.node
     taken = {token for part in (node, *node.children) for token in part.tokens}
     while stem in taken:

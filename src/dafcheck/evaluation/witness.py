@@ -5,14 +5,14 @@ A witness has no parameters and no `requires`, so nothing in it can be true vacu
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from dafcheck.dafny.syntax import Node
-from dafcheck.dafny.vocabulary import Kind
-from dafcheck.dafny.writing import indented, parameter, text
+from dafcheck.dafny.writing import lemma_beside, parameter, text
 from dafcheck.evaluation.samples import Case, is_array
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.values import Value, needs_of
-from dafcheck.proving.attempt import NAME, Attempt
+from dafcheck.proving.attempt import Attempt
 
 
 def witness(subject: Subject, label: str, case: Case, facts: Iterable[str]) -> Attempt:
@@ -23,16 +23,16 @@ def witness(subject: Subject, label: str, case: Case, facts: Iterable[str]) -> A
 def demonstration(
     subject: Subject, label: str, statements: Iterable[str], cases: Iterable[Case]
 ) -> Attempt:
-    """These statements, with `int` for each type parameter."""
-    beside, given = subject.declaration, [item for case in cases for item in case.items()]
-    keyword = "method" if any(is_array(formal) for formal, _ in given) else "lemma"
-    if beside.owner and (beside.static or beside.kind == Kind.CONSTRUCTOR):
-        keyword = f"static {keyword}"
-    body = "\n".join(map(indented, statements))
-    for generic in beside.generics:
-        body = re.sub(rf"(?<![\w.'\"]){re.escape(generic.name)}(?![\w'?\"])", "int", body)
-    needs = needs_of(value for _, value in given)
-    return Attempt(beside, label, f"{keyword} {NAME}()\n{{\n{body}\n}}", needs=needs)
+    """An attempt with these statements as its body, and `int` for each type parameter."""
+    given = [item for case in cases for item in case.items()]
+    body = list(statements)
+    for generic in subject.declaration.generics:
+        mention = re.compile(rf"(?<![\w.'\"]){re.escape(generic.name)}(?![\w'?\"])")
+        body = [mention.sub("int", statement) for statement in body]
+    draft = replace(lemma_beside(subject.declaration), body=tuple(body))
+    if any(is_array(formal) for formal, _ in given):
+        draft = replace(draft, keyword="method")
+    return Attempt(draft, label, needs=needs_of(value for _, value in given))
 
 
 def declared(case: Case) -> Iterator[str]:

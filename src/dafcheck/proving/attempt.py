@@ -1,14 +1,10 @@
 """What a probe asks Dafny, and how it asks."""
 
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 
-from dafcheck.audit.finding import Finding
 from dafcheck.dafny.declaration import Declaration
-from dafcheck.evaluation.subject import Subject
-
-NAME = "\0"
-"""Stands in an attempt's text for its own name."""
+from dafcheck.dafny.writing import Draft
 
 LEMMA_RESOURCES = 1_000_000
 """Twice what the dearest successful lemma probe was measured to need."""
@@ -19,20 +15,22 @@ METHOD_RESOURCES = 300_000
 class Attempt:
     """One lemma or method. Only its proof is evidence: a failure says nothing."""
 
-    beside: Declaration
-    """It is placed after this declaration, and sees what that sees."""
+    draft: Draft
     label: str
-    """Its name as evidence is that declaration's, then `_` and this."""
-    text: str
+    """Its name as evidence is that of the declaration beside it, then `_` and this."""
     resources: int = LEMMA_RESOURCES
     needs: tuple[str, ...] = ()
     """Declarations that it uses and `beside` does not reach. A stored verdict depends on them."""
 
     @property
+    def beside(self) -> Declaration:
+        return self.draft.beside
+
+    @property
     def evidence(self) -> str:
         own = self.beside.node.name
         stem = self.beside.name.split(".")[-2] if own == "_ctor" else own
-        return self.text.replace(NAME, f"{stem}_{self.label}")
+        return self.draft.written(f"{stem}_{self.label}")
 
 
 type Proved = frozenset[Attempt]
@@ -41,7 +39,6 @@ type Inquiry[T] = Generator[Iterable[Attempt], Proved, T]
 
 All probes of all claims share a round, and each round resolves and translates the program once.
 """
-type Probe = Callable[[Subject], Inquiry[list[Finding]]]
 
 
 def together[T](inquiries: Iterable[Inquiry[T]]) -> Inquiry[list[T]]:

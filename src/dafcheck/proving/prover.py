@@ -3,13 +3,14 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from dafcheck.dafny.declaration import CALLABLES, Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.verification import Outcome
-from dafcheck.proving.attempt import NAME, Attempt, Inquiry
+from dafcheck.proving.attempt import Attempt, Inquiry
 from dafcheck.proving.content import Content
 from dafcheck.proving.excerpt import excerpt
 from dafcheck.proving.tally import Ending
@@ -55,7 +56,7 @@ class Prover:
 
     def _key(self, attempt: Attempt) -> str:
         content = self._content.of(attempt.beside.name, *attempt.needs)
-        return digest("attempt", content, attempt.text, attempt.resources)
+        return digest("attempt", content, attempt.draft.written(_PREFIX), attempt.resources)
 
     def _try(self, attempts: Sequence[Attempt]) -> dict[Attempt, Ending]:
         """One attempt that Dafny cannot read stops them all, so it is found and left out."""
@@ -111,10 +112,9 @@ def _place(
         for attempt in attempts:
             anchor, name = anchors[attempt], f"{_PREFIX}{len(names)}"
             names[".".join([*anchor.name.split(".")[:-1], name])] = attempt
-            limited = attempt.text.replace(
-                NAME, f'{{:resource_limit "{attempt.resources}"}} {NAME}', 1
-            )
-            text = f"\n{limited.replace(NAME, name)}\n"
+            limit = f'{{:resource_limit "{attempt.resources}"}}'
+            limited = replace(attempt.draft, attributes=(*attempt.draft.attributes, limit))
+            text = f"\n{limited.written(name)}\n"
             first = source.lines[anchor.node.last] + added + 1
             added += text.count("\n")
             lines |= {(source.name, first + n): attempt for n in range(text.count("\n") - 1)}

@@ -2,6 +2,7 @@
 
 import logging
 import traceback
+from collections.abc import Callable
 
 from dafcheck.audit.finding import Finding, Level
 from dafcheck.audit.probes import (
@@ -22,7 +23,27 @@ from dafcheck.audit.probes import (
 )
 from dafcheck.errors import Fault
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import Inquiry, Probe, together
+from dafcheck.proving.attempt import Inquiry, together
+
+type Probe = Callable[[Subject], Inquiry[list[Finding]]]
+
+SUMMARIES = {
+    "trust": "The proof rests on something that is not proved",
+    "impossible-premise": "The premises contradict each other",
+    "tautology": "The conclusion holds whatever the code does",
+    "hollow-definition": "A predicate is always true or always false",
+    "ignored-argument": "A definition ignores an argument",
+    "dead-case": "A case of the conclusion never arises",
+    "pinned-parameter": "The premises leave a parameter one value",
+    "narrow-type": "A parameter's type leaves out a case",
+    "droppable-guard": "A premise leaves out a case for no reason",
+    "tighter-bound": "A stronger conclusion holds",
+    "unread-field": "The conclusion omits a field",
+    "lazy-body": "A body that does no work meets the contract",
+    "second-answer": "The contract allows two answers",
+    "unique-result": "The contract allows only one answer",
+}
+"""What each probe finds, by its id."""
 
 DECISIVE: tuple[Probe, ...] = (impossible_premise.probe, tautology.probe, hollow_definition.probe)
 """These can find a defect."""

@@ -132,9 +132,10 @@ def _reads_heap(subject: Subject, node: Node) -> bool:
 
 
 def _attempt(subject: Subject, case: _Case) -> Attempt:
-    return replace(
-        lemma_like(subject.declaration), ensures=(" ".join([*case.context, "false"]),)
-    ).attempt("HasADeadCase")
+    return Attempt(
+        replace(lemma_like(subject.declaration), ensures=(" ".join([*case.context, "false"]),)),
+        "HasADeadCase",
+    )
 
 
 def _finding(case: _Case, proof: Attempt) -> Finding:

@@ -8,11 +8,12 @@ from dafcheck.dafny.declaration import LEMMAS, METHODS
 from dafcheck.dafny.logic import bare, consequents, is_two_state, one_line, quoted
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.dafny.writing import Draft, lemma_like, restated, text, texts
+from dafcheck.dafny.writing import Draft, copy_of, lemma_like, text, texts
 from dafcheck.evaluation.samples import Case, Samples, bindings, described
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.witness import denied, witness
 from dafcheck.proving.attempt import Attempt, Inquiry, together
+from dafcheck.trust.hazards import hazards
 
 MOST_WITNESSES = 2
 MOST_FOR_A_METHOD = 2
@@ -102,8 +103,9 @@ def _examine(subject: Subject, loosening: _Loosening) -> Inquiry[Finding | None]
         for each in subject.premises
         for clause in (loosening.instead if each is premise else (text(each),))
     )
-    draft = restated(subject.declaration, requires)
-    proof = draft.attempt("HoldsMoreWidely")
+    induction = not any(hazards(subject.declaration))
+    draft = replace(copy_of(subject.declaration, induction=induction), requires=requires)
+    proof = Attempt(draft, "HoldsMoreWidely")
     if proof not in (yield [proof]):
         return None
     witnesses = {
@@ -133,7 +135,7 @@ def _excuses(subject: Subject, requires: tuple[str, ...]) -> list[Attempt]:
     body = ("hide *;", *(f"reveal {name};" for name in predicates))
     draft = lemma_like(subject.declaration)
     draft = replace(draft, requires=requires, ensures=texts(subject.conclusions), body=body)
-    return [] if subject.declaration.outputs else [draft.attempt("IsSilent")]
+    return [] if subject.declaration.outputs else [Attempt(draft, "IsSilent")]
 
 
 def _finding(

@@ -58,7 +58,7 @@ def _attempts(holder: Declaration, exists: Node, antecedent: Node) -> Iterator[t
         pairs = [(each.name, term) for each, term in zip(bound, chosen, strict=True)]
         block = " ".join([*(f"var {name} := {term};" for name, term in pairs), *facts])
         said = listed(f"`{name} = {term}`" for name, term in pairs)
-        yield replace(draft, body=(f"{{ {block} }}",)).attempt("ExistsIsFree"), said
+        yield Attempt(replace(draft, body=(f"{{ {block} }}",)), "ExistsIsFree"), said
 
 
 def _outsiders(variable: Node, exists: Node, holder: Declaration) -> list[str]:

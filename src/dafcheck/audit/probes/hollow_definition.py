@@ -45,8 +45,8 @@ def _is_predicate(function: Declaration) -> bool:
 def _constant(subject: Subject, predicate: Declaration, truth: bool) -> Inquiry[Attempt | None]:
     draft = replace(lemma_like(predicate), ensures=(("" if truth else "!") + call(predicate),))
     if any(use.name == predicate.name for use in predicate.uses):
-        draft = replace(draft, keyword=draft.keyword.removesuffix(" {:induction false}"))
-    return first_proved([_hinted(subject, draft, truth).attempt(f"IsAlways{truth}")])
+        draft = replace(draft, induction=True)
+    return first_proved([Attempt(_hinted(subject, draft, truth), f"IsAlways{truth}")])
 
 
 def _hinted(subject: Subject, draft: Draft, truth: bool) -> Draft:
@@ -73,8 +73,8 @@ def _is_empty(subject: Subject, predicate: Declaration, true: set[Declaration]) 
     if any(each.ensures for each in informative):
         return False
     draft = _hinted(subject, replace(lemma_like(predicate), ensures=(call(predicate),)), True)
-    body = ("hide *;", f"reveal {predicate.node.name};", *draft.body)
-    return (yield from first_proved([replace(draft, body=body).attempt("IsEmpty")])) is not None
+    body = ("hide *;", f"reveal {predicate.node.name};", *(draft.body or ()))
+    return (yield from first_proved([Attempt(replace(draft, body=body), "IsEmpty")])) is not None
 
 
 def _innermost(found: dict[Declaration, Attempt]) -> list[Declaration]:

@@ -41,12 +41,15 @@ def _attempt(function: Declaration, formal: Node) -> Attempt:
     other = fresh_name(function, f"{formal.name}'")
     arguments = [other if each is formal else each.name for each in function.inputs]
     draft = lemma_like(function)
-    return replace(
-        draft,
-        keyword=draft.keyword.removesuffix(" {:induction false}"),
-        parameters=(*draft.parameters, parameter(formal, other)),
-        ensures=(f"{call(function)} == {call(function, arguments)}",),
-    ).attempt(f"Ignores_{formal.name}")
+    return Attempt(
+        replace(
+            draft,
+            induction=True,
+            parameters=(*draft.parameters, parameter(formal, other)),
+            ensures=(f"{call(function)} == {call(function, arguments)}",),
+        ),
+        f"Ignores_{formal.name}",
+    )
 
 
 def _finding(proof: Attempt, formal: Node) -> Finding:

@@ -21,7 +21,7 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
     # A proof by contradiction is meant to have premises that cannot hold.
     if not subject.premises or any(each.tokens == ("false",) for each in subject.conclusions):
         return []
-    drafts = {draft.attempt(_LABEL): draft for draft in _drafts(subject)}
+    drafts = {Attempt(draft, _LABEL): draft for draft in _drafts(subject)}
     proof = yield from first_proved(drafts)
     if proof is None:
         return []
@@ -62,9 +62,9 @@ def _needed(subject: Subject, draft: Draft) -> Inquiry[list[Node]]:
     """The premises without any one of which the proof fails, if those are enough; or else all."""
     premises = subject.premises
     without: dict[Node, Attempt] = {
-        premise: replace(
-            draft, requires=tuple(text(p) for p in premises if p is not premise)
-        ).attempt(_LABEL)
+        premise: Attempt(
+            replace(draft, requires=tuple(text(p) for p in premises if p is not premise)), _LABEL
+        )
         for premise in (premises if len(premises) > 1 else ())
     }
     proved = yield without.values()
@@ -72,5 +72,5 @@ def _needed(subject: Subject, draft: Draft) -> Inquiry[list[Node]]:
     if not 0 < len(needed) < len(premises):
         return premises
     # A premise that contradicts each of two others is the only one needed, and yet can be true.
-    alone = replace(draft, requires=texts(needed)).attempt(_LABEL)
+    alone = Attempt(replace(draft, requires=texts(needed)), _LABEL)
     return needed if (yield from first_proved([alone])) else premises

@@ -115,7 +115,7 @@ def _attempt(subject: Subject, body: list[_Shortcut]) -> Attempt:
             )
     needs = (name for each in body if each.constant for name in each.constant.needs)
     draft = replace(contract_like(declaration), body=tuple(statements))
-    return draft.attempt("Lazily", METHOD_RESOURCES, needs)
+    return Attempt(draft, "Lazily", METHOD_RESOURCES, tuple(needs))
 
 
 def _has_exists(subject: Subject) -> bool:

@@ -11,7 +11,7 @@ from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.writing import lemma_like
 from dafcheck.evaluation.samples import Samples, is_array
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import Inquiry
+from dafcheck.proving.attempt import Attempt, Inquiry
 
 _SCALARS = ("int", "real", "bool", "char", "bitvector", "newtype")
 
@@ -25,7 +25,7 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
         return []
     draft = lemma_like(subject.declaration)
     attempts = {
-        replace(draft, ensures=(f"{formal.name} == {term}",)).attempt("Pinned"): (formal, said)
+        Attempt(replace(draft, ensures=(f"{formal.name} == {term}",)), "Pinned"): (formal, said)
         for formal, term, said in (*_to_a_value(subject), *_to_each_other(subject))
     }
     proved = (yield attempts) if attempts else frozenset()

@@ -93,4 +93,4 @@ def _after_a_call(subject: Subject, statement: str) -> Attempt:
     called = (f"{results} := " if results else "") + f"{call(declaration)};"
     draft = replace(caller_like(declaration), body=(called, statement))
     needs = (each.target for each in _fields(subject) if each.target)
-    return draft.attempt("HasASecondAnswer", METHOD_RESOURCES, needs)
+    return Attempt(draft, "HasASecondAnswer", METHOD_RESOURCES, tuple(needs))

@@ -9,7 +9,7 @@ from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import Draft, fresh_name, lemma_like, parameter, texts
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import Inquiry, first_proved
+from dafcheck.proving.attempt import Attempt, Inquiry, first_proved
 
 _LABEL = "SaysNothing"
 
@@ -22,7 +22,7 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
         return _no_conclusion(subject)
     if subject.conclusions[0].tokens == ("false",):
         return []
-    proof = yield from first_proved([_blind(subject, {}).attempt(_LABEL)])
+    proof = yield from first_proved([Attempt(_blind(subject, {}), _LABEL)])
     if proof is None:
         return []
     level, why = yield from _gravity(subject)
@@ -133,7 +133,7 @@ def _is_an_inference(subject: Subject) -> Inquiry[bool]:
     if len(plain) == len(subject.premises):
         return False
     draft = replace(_blind(subject, {}), requires=texts(plain))
-    return (yield from first_proved([draft.attempt(_LABEL)])) is None
+    return (yield from first_proved([Attempt(draft, _LABEL)])) is None
 
 
 def _is_a_proof_step(subject: Subject) -> bool:
@@ -175,7 +175,7 @@ def _holds_without(carriers: list[Node], subject: Subject) -> Inquiry[bool]:
     draft = _blind(subject, {node: names[node.tokens][0] for node in outermost})
     added = tuple(f"{name}: {type}" for name, type in names.values())
     draft = replace(draft, parameters=draft.parameters + added)
-    return (yield from first_proved([draft.attempt(_LABEL)])) is not None
+    return (yield from first_proved([Attempt(draft, _LABEL)])) is not None
 
 
 def _outermost(nodes: list[Node]) -> list[Node]:

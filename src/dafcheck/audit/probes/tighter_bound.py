@@ -125,7 +125,7 @@ def _gaps(subject: Subject, left: Node, right: Node, fails: Callable[..., bool])
 
 
 def _examine(subject: Subject, options: list[_Tightening]) -> Inquiry[Finding | None]:
-    attempts = {_draft(subject, each).attempt("Tightened"): each for each in options}
+    attempts = {Attempt(_draft(subject, each), "Tightened"): each for each in options}
     proof = yield from first_proved(attempts)
     if proof is None:
         return None
@@ -134,7 +134,7 @@ def _examine(subject: Subject, options: list[_Tightening]) -> Inquiry[Finding | 
     gaps = {witness(subject, "Allows", e, (*stated, f"!({best.clause})")): e for e in best.gaps}
     # What follows from the conclusion by logic alone is no more than it already says.
     draft = replace(lemma_like(subject.declaration), ensures=(best.clause,), body=("hide *;",))
-    implied = replace(draft, requires=(*draft.requires, *stated)).attempt("IsImplied")
+    implied = Attempt(replace(draft, requires=(*draft.requires, *stated)), "IsImplied")
     proved = yield [*gaps, implied]
     gap = next((each for each in gaps if each in proved), None)
     if gap is None and implied in proved:

@@ -63,7 +63,7 @@ def _attempt(subject: Subject, changed: list[Node]) -> Attempt:
         *(_agreement(each, first[each], twin[each]) for each in results),
     ]
     draft = replace(contract_like(declaration), results=(), ensures=(), body=tuple(body))
-    return draft.attempt("HasOneAnswer", METHOD_RESOURCES)
+    return Attempt(draft, "HasOneAnswer", METHOD_RESOURCES)
 
 
 def _agreement(result: Node, first: str, twin: str) -> str:

@@ -101,7 +101,7 @@ def _stays_whole(
     ensures = (*texts(subject.conclusions), f"{text(step)} == {state.name}")
     body = (f"{call(subject.declaration)};",)
     draft = replace(lemma_like(subject.declaration), ensures=ensures, body=body)
-    proof = yield from first_proved([draft.attempt("ChangesNothing")])
+    proof = yield from first_proved([Attempt(draft, "ChangesNothing")])
     if proof is None:
         return None
     message = (
