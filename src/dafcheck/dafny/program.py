@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from dafcheck.dafny.declaration import Declaration, Use
+from dafcheck.dafny.inputs import InputFile, Inputs, Origin, Search
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.source import Source
@@ -74,8 +75,20 @@ class Program:
 
     @property
     def files(self) -> list[str]:
-        """Every file that was read."""
+        """Every source that was parsed."""
         return list(json.loads(self._session.Files()))
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        """Every input of the project. It does not need `resolve`."""
+        with runtime.bridge("parse"):
+            files, searches, options = json.loads(self._session.Inputs())
+        texts = self.project.texts
+        return Inputs(
+            tuple(InputFile.of(path, Origin(origin), texts) for path, origin in sorted(files)),
+            tuple(Search.of(folder, skipped) for folder, skipped in searches),
+            {name: tuple(values) for name, values in sorted(options)},
+        )
 
     @property
     def includes(self) -> list[Include]:

@@ -112,7 +112,7 @@ class Export(Json json, Names names) {
 
   static Json Place(Json json, TokenRange range) {
     var start = range?.StartToken;
-    var file = start?.Uri == null ? "" : start.Uri.IsFile ? start.Uri.LocalPath : start.Uri.ToString();
+    var file = start?.Uri == null ? "" : Source.NameOf(start.Uri);
     return json.Text(file).Number(System.Math.Max(start?.line ?? 0, 0)).Number(System.Math.Max(start?.col - 1 ?? 0, 0));
   }
 }

@@ -1,4 +1,5 @@
 using System;
+using System.Collections;
 using System.Collections.Generic;
 using System.IO;
 using System.Linq;
@@ -10,8 +11,10 @@ using Microsoft.Extensions.Logging.Abstractions;
 namespace DafCheck;
 
 /// <summary>Dafny's parser, keeping the text of every file that it reads.</summary>
-class Loader(IFileSystem files) : ProgramParser(NullLogger<ProgramParser>.Instance, files) {
-  readonly IFileSystem files = files;
+class Loader(Disk files) : ProgramParser(NullLogger<ProgramParser>.Instance, files) {
+  readonly Disk files = files;
+  List<DafnyFile> roots = [];
+  readonly HashSet<DafnyFile> ofOtherProjects = [];
   public readonly Dictionary<Uri, Source> Sources = new();
   readonly Dictionary<Uri, Lazy<Branch>> trees = new();
 
@@ -23,7 +26,7 @@ class Loader(IFileSystem files) : ProgramParser(NullLogger<ProgramParser>.Instan
     var project = options.DafnyProject;
     project.Errors.CopyDiagnostics(reporter);
     // Dafny's own check of a root file goes by its extension, but text from memory need not have one.
-    List<DafnyFile> roots = [DafnyFile.HandleDafnyFile(files, reporter, options, root, Token.Cli, false)];
+    roots = [DafnyFile.HandleDafnyFile(files, reporter, options, root, Token.Cli, false)];
     void Add(Uri uri, bool library) => roots.AddRange(
       DafnyFile.CreateAndValidate(files, reporter, options, uri, Token.Cli, library).ToBlockingEnumerable());
 
@@ -34,13 +37,59 @@ class Loader(IFileSystem files) : ProgramParser(NullLogger<ProgramParser>.Instan
       Add(DafnyMain.StandardLibrariesDooUriTarget["notarget"], true);
       Add(DafnyMain.StandardLibrariesDooUri, true);
     }
-    var libraries = options.GetOrOptionDefault(CommonOptionBag.Libraries).Select(library => library.FullName);
-    foreach (var library in CommonOptionBag.SplitOptionValueIntoFiles(libraries)) {
-      Add(new Uri(library), true);
+    var libraries = options.GetOrOptionDefault(CommonOptionBag.Libraries).Select(library => library.FullName).ToList();
+    foreach (var folder in libraries.SelectMany(names => names.Split(',', StringSplitOptions.TrimEntries)).Where(Directory.Exists)) {
+      files.Searches.Add((folder, []));
     }
-    return reporter.HasErrors ? null
-      : ParseFiles(root.ToString(), roots.DistinctBy(file => file.Uri).ToList(), reporter, default).Result.Program;
+    foreach (var library in CommonOptionBag.SplitOptionValueIntoFiles(libraries).Select(path => new Uri(path))) {
+      if (Disk.IsProject(library)) {
+        AddProject(library, reporter);
+      } else {
+        Add(library, true);
+      }
+    }
+    roots = roots.Where(file => file != null).DistinctBy(file => file.Uri).ToList();
+    return reporter.HasErrors ? null : ParseFiles(root.ToString(), roots, reporter, default).Result.Program;
   }
+
+  /// <summary>Dafny would verify a library's project and write a .doo into it. Here its sources join the program, and are verified there.</summary>
+  void AddProject(Uri project, ErrorReporter reporter) {
+    var options = new DafnyOptions(reporter.Options);
+    options.Set(DafnyFile.DoNotVerifyDependencies, true);
+    foreach (var file in DafnyFile.CreateAndValidate(files, reporter, options, project, Token.Cli, true).ToBlockingEnumerable()) {
+      var source = DafnyFile.HandleDafnyFile(files, reporter, file.FileOptions, file.Uri, Token.Cli, false);
+      roots.Add(source);
+      ofOtherProjects.Add(source);
+    }
+  }
+
+  /// <summary>Each file with its origin, each folder that was searched, and the options in force.</summary>
+  public void WriteInputs(Json json, DafnyOptions options) {
+    if (options.DafnyProject is { ImplicitFromCli: false } project) {
+      // Dafny keeps no list of a project file's bases, so it is watched as it opens them again.
+      DafnyProject.Open(files, project.Uri, Token.Cli).Wait();
+    }
+    var origins = Sources.Values.ToDictionary(source => source.Name, _ => "included");
+    foreach (var file in roots) {
+      var isLibrary = file.ShouldNotVerify || ofOtherProjects.Contains(file);
+      origins[Source.NameOf(file.Uri)] = !file.Uri.IsFile ? "standard-library" : isLibrary ? "library" : "own";
+    }
+    foreach (var path in files.ProjectFiles.Append(options.DafnyPrelude).Where(path => path != null)) {
+      origins.TryAdd(Path.GetFullPath(path), "options");
+    }
+    json.Open().List(origins, file => json.Open().Text(file.Key).Text(file.Value).Close());
+    json.List(files.Searches, search => json.Open().Text(search.Folder).List(search.Skipped, folder => json.Text(folder)).Close());
+    json.List(options.Options.OptionArguments, option =>
+      json.Open().Text(option.Key.Name).List(Spelled(option.Value), value => json.Text(value)).Close()).Close();
+  }
+
+  static IEnumerable<string> Spelled(object value) => value switch {
+    null => [],
+    bool flag => [flag ? "true" : "false"],
+    FileSystemInfo file => [file.FullName],
+    IEnumerable values and not string => values.Cast<object>().SelectMany(Spelled),
+    _ => [value.ToString()],
+  };
 
   protected override DfyParseFileResult ParseFile(DafnyOptions options, FileSnapshot snapshot, Uri uri,
     CancellationToken cancellation) {

@@ -22,7 +22,7 @@ public class Session {
   /// <summary>Parses `path`. The files named in `paths` are taken from `texts`, and not from disk.</summary>
   public Session(string path, string[] paths, string[] texts, string project, string[] flags, bool includes) {
     root = UriOf(path);
-    loader = new Loader(new InMemoryFileSystem(paths.Zip(texts).ToDictionary(file => UriOf(file.First), file => file.Second)));
+    loader = new Loader(new Disk(new InMemoryFileSystem(paths.Zip(texts).ToDictionary(file => UriOf(file.First), file => file.Second))));
     try {
       reporter = new BatchErrorReporter(Settings.For(project, flags));
     } catch (BadOptions error) {
@@ -38,6 +38,8 @@ public class Session {
 
   /// <summary>Every file that was read, or looked for.</summary>
   public string Files() => Json.Of(json => json.List(loader.Sources.Values, source => json.Text(source.Name)));
+
+  public string Inputs() => Json.Of(json => loader.WriteInputs(json, reporter.Options));
 
   public string Includes() => Json.Of(json => json.List(program?.DefaultModuleDef.Includes ?? [], include =>
     json.Open().Text(include.IncludedFilename.LocalPath).Text(include.IncluderFilename.LocalPath).Number(include.Origin.line).Close()));

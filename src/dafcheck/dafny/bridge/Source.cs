@@ -21,7 +21,9 @@ class Source {
     preprocessed = Text != written;
   }
 
-  public string Name => Uri.IsFile ? Uri.LocalPath : Uri.ToString();
+  public string Name => NameOf(Uri);
+
+  public static string NameOf(Uri uri) => uri.IsFile ? uri.LocalPath : uri.ToString();
 
   public List<Token> Tokens => tokens ??= Scan();
 
