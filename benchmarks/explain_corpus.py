@@ -17,6 +17,7 @@ import click
 
 from dafcheck.audit.auditor import Auditor
 from dafcheck.audit.finding import Level
+from dafcheck.audit.probes.catalogue import BROKEN
 from dafcheck.audit.result import ClaimResult, Status
 from dafcheck.cli import options
 from dafcheck.cli.exit_codes import Exit
@@ -37,9 +38,9 @@ class Explained:
 
     @property
     def faults(self) -> list[str]:
-        """Those that a user would see, and those that a probe keeps to itself."""
+        """The errors of the run, and the notes of the probes that raised."""
         errors = [each.error for each in self.results if each.status is Status.ERROR]
-        bugs = [bug for result in self.results for e in result.examinations for bug in e.bugs]
+        bugs = [f.message for result in self.results for f in result.findings if f.probe == BROKEN]
         return list(dict.fromkeys(filter(None, [self.raised, *errors, *bugs])))
 
     @property

@@ -62,9 +62,7 @@ class Examination:
     findings: tuple[Finding, ...] = ()
     tally: Tally = field(default_factory=Tally)
     repeatable: bool = True
-    """False where the clock decided something, so that it must not be stored."""
-    bugs: tuple[str, ...] = ()
-    """The traceback of each probe that raised, and so said nothing."""
+    """False where the clock or a fault decided something, so that it must not be stored."""
 
 
 @dataclass(frozen=True)

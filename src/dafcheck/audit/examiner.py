@@ -6,25 +6,29 @@ from dataclasses import dataclass, replace
 
 from dafcheck.audit.assumed import with_assumed
 from dafcheck.audit.examination import Depth, Examination, Failure, Heading, Unexamined
-from dafcheck.audit.finding import Finding, Level
+from dafcheck.audit.finding import Level
 from dafcheck.audit.lookup import Lookup
-from dafcheck.audit.probes.catalogue import inquire
+from dafcheck.audit.probes.catalogue import BROKEN, inquire
 from dafcheck.audit.probes.trust import Trust
 from dafcheck.dafny.contract import PLACEHOLDER, Contract, contract_of, unresolved_statement
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.program import Program, scan
 from dafcheck.dafny.project import Project
-from dafcheck.dafny.verification import Batch, Diagnostic, Outcome
+from dafcheck.dafny.verification import Batch, Diagnostic
 from dafcheck.errors import InputError
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import Attempt, Inquiry, together
+from dafcheck.proving.attempt import Endings, Inquiry, recorded, together
 from dafcheck.proving.content import Content
+from dafcheck.proving.ending import are_repeatable
 from dafcheck.proving.proofs import failing
 from dafcheck.proving.prover import Prover
 from dafcheck.proving.tally import Tally
+from dafcheck.proving.trial import trials_were_repeatable
 from dafcheck.reading import reading_of
 from dafcheck.storage.cache import Cache
 from dafcheck.trust.assumptions import chain, reach
+
+type _Examined = dict[Declaration, Examination]
 
 
 @dataclass(frozen=True)
@@ -105,9 +109,7 @@ def _read(program: Program, lookup: Lookup, declaration: Declaration, depth: Dep
     return Examination(_heading(lookup, declaration), contract, reading, depth)
 
 
-def _verified(
-    program: Program, examined: dict[Declaration, Examination], content: Content, cache: Cache
-) -> dict[Declaration, Examination]:
+def _verified(program: Program, examined: _Examined, content: Content, cache: Cache) -> _Examined:
     failed = failing(program, reach(program, (each.name for each in examined)), content, cache)
 
     def with_failures(declaration: Declaration) -> Examination:
@@ -116,9 +118,8 @@ def _verified(
         failures = (
             f for b in batches for f in _failures(program, b, chain(callers, b.declaration))
         )
-        timed_out = any(batch.outcome is Outcome.TIMED_OUT for batch in batches)
         unique = tuple(dict.fromkeys(failures))
-        return replace(examined[declaration], failures=unique, repeatable=not timed_out)
+        return replace(examined[declaration], failures=unique, repeatable=are_repeatable(batches))
 
     return {each: with_failures(each) for each in examined} if failed else examined
 
@@ -135,34 +136,29 @@ def _line_of(program: Program, error: Diagnostic) -> str:
     return program.source(file).text.split("\n")[line - 1] if file in program.files else ""
 
 
-def _probed(
-    program: Program, examined: dict[Declaration, Examination], prover: Prover
-) -> dict[Declaration, Examination]:
+def _probed(program: Program, examined: _Examined, prover: Prover) -> _Examined:
     trust = Trust(program, examined)
+    trusted = {claimed: trust.findings(claimed) for claimed in examined}
+    trust_is_repeatable = trials_were_repeatable(program)
 
     def examine(declaration: Declaration) -> Inquiry[Examination]:
         examination = examined[declaration]
-        findings = with_assumed(program, declaration, trust.findings(declaration))
-        asked: dict[Attempt, None] = {}
+        findings = with_assumed(program, declaration, trusted[declaration])
+        endings: Endings = {}
         # A class with `{:autocontracts}` would add clauses to the probes as well.
         rewritten = {"autocontracts", "AutoContracts"} & set(declaration.enclosing_attributes)
-        proved = not any(each.level is Level.DEFECT for each in findings)
-        subject = Subject(program, declaration, proved)
         if not examination.failures and not rewritten:
-            findings += yield from _noting(inquire(subject), asked)
+            proved = not any(finding.level is Level.DEFECT for finding in findings)
+            found, endings = yield from recorded(inquire(Subject(program, declaration, proved)))
+            findings += found
         findings.sort(key=lambda finding: list(Level).index(finding.level))
-        tally = Tally.of(prover.endings[attempt] for attempt in asked)
-        return replace(examination, findings=tuple(findings), tally=tally, bugs=tuple(subject.bugs))
+        repeatable = (
+            examination.repeatable
+            and trust_is_repeatable
+            and all(ending.is_repeatable for ending in endings.values())
+            and not any(finding.probe == BROKEN for finding in findings)
+        )
+        tally = Tally.of(endings.values())
+        return replace(examination, findings=tuple(findings), tally=tally, repeatable=repeatable)
 
     return dict(zip(examined, prover.conclude(together(map(examine, examined))), strict=True))
-
-
-def _noting(inquiry: Inquiry[list[Finding]], asked: dict[Attempt, None]) -> Inquiry[list[Finding]]:
-    try:
-        attempts = list(next(inquiry))
-        while True:
-            asked |= dict.fromkeys(attempts)
-            attempts = list(inquiry.send((yield attempts)))
-    except StopIteration as finished:
-        findings: list[Finding] = finished.value
-        return findings

@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node
+
+type Place = Node | Declaration | tuple[Source, int]
+"""A node, the name of a declaration, or a token of a source."""
 
 
 class Level(StrEnum):
@@ -57,7 +61,7 @@ class Finding:
     @classmethod
     def at(
         cls,
-        place: Node | tuple[Source, int],
+        place: Place,
         probe: str,
         level: Level,
         weakening: Weakening,
@@ -65,7 +69,9 @@ class Finding:
         evidence: str = "",
         repair: str = "",
     ) -> "Finding":
-        """At a node, or at a token of a source."""
+        """A finding that points at this place, and quotes its line."""
+        if isinstance(place, Declaration):
+            place = (place.node.source, place.name_token)
         source, token = (place.source, place.first) if isinstance(place, Node) else place
         location, quote = source.location(token), source.line_at(token)
         return cls(probe, level, weakening, message, location, quote, evidence, repair)

@@ -15,7 +15,9 @@ class Ending(StrEnum):
     TIMED_OUT = "timed out"
     """Z3 reached its time limit, as it might not on another machine."""
     UNRESOLVED = "unresolved"
-    """Dafny could not read the question, or crashed on it."""
+    """Dafny could not read the question, or did not check it."""
+    CRASHED = "crashed"
+    """Dafny or Z3 broke down on it, as they might not another time."""
 
     @classmethod
     def of(cls, batches: Iterable[Batch]) -> "Ending":
@@ -35,4 +37,9 @@ class Ending(StrEnum):
     @property
     def is_repeatable(self) -> bool:
         """Whether every machine would find the same, so that it may be stored."""
-        return self is not Ending.TIMED_OUT
+        return self not in (Ending.TIMED_OUT, Ending.CRASHED)
+
+
+def are_repeatable(batches: Iterable[Batch]) -> bool:
+    """Whether the clock decided none of these batches, so that what they show may be stored."""
+    return all(Ending.of([batch]).is_repeatable for batch in batches)

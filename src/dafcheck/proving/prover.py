@@ -1,19 +1,19 @@
 """Putting attempts to Dafny, many at once, in a copy of the program that is never written out."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from dafcheck.dafny.declaration import CALLABLES, Declaration
+from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
-from dafcheck.dafny.project import Project
-from dafcheck.dafny.source import Source
-from dafcheck.dafny.verification import Outcome
+from dafcheck.dafny.source import Edit, Source
+from dafcheck.dafny.syntax import Node
 from dafcheck.proving.attempt import Attempt, Inquiry
 from dafcheck.proving.content import Content
-from dafcheck.proving.excerpt import excerpt
-from dafcheck.proving.tally import Ending
+from dafcheck.proving.ending import Ending
+from dafcheck.proving.trial import Edits, try_edited
 from dafcheck.storage.cache import Cache, digest
 from dafcheck.workers.faults import Crash
 
@@ -22,37 +22,39 @@ SECONDS = 3
 
 _PREFIX = "DafcheckProbe"
 
-type _Lines = dict[tuple[str, int], Attempt]
-
 logger = logging.getLogger(__name__)
 
 
 class Prover:
+    """Finds how attempts end in one program, and stores each ending that is repeatable."""
+
     def __init__(self, program: Program, content: Content, cache: Cache) -> None:
         self._program = program
         self._content = content
         self._cache = cache
-        self.endings: dict[Attempt, Ending] = {}
+        self._endings: dict[Attempt, Ending] = {}
 
     def conclude[T](self, inquiry: Inquiry[T]) -> T:
         """Run an inquiry through all its rounds."""
         try:
-            asked = list(next(inquiry))
+            asked = next(inquiry)
             while True:
                 self._settle(asked)
-                proved = frozenset(a for a in asked if self.endings[a] is Ending.PROVED)
-                asked = list(inquiry.send(proved))
+                asked = inquiry.send(self._endings)
         except StopIteration as finished:
             result: T = finished.value
             return result
 
     def _settle(self, asked: Iterable[Attempt]) -> None:
-        keys = {each: self._key(each) for each in asked if each not in self.endings}
-        stored = {each: ending for each in keys if (ending := self._cache.get(keys[each]))}
-        fresh = self._try([each for each in keys if each not in stored])
-        self.endings |= {each: Ending(ending) for each, ending in stored.items()} | fresh
-        for each, ending in fresh.items():
-            self._cache.put(keys[each], ending)
+        keys = {attempt: self._key(attempt) for attempt in asked if attempt not in self._endings}
+        for attempt, key in keys.items():
+            if stored := self._cache.get(key):
+                self._endings[attempt] = Ending(stored)
+        fresh = self._try([attempt for attempt in keys if attempt not in self._endings])
+        self._endings |= fresh
+        for attempt, ending in fresh.items():
+            if ending.is_repeatable:
+                self._cache.put(keys[attempt], ending)
 
     def _key(self, attempt: Attempt) -> str:
         content = self._content.of(attempt.beside.name, *attempt.needs)
@@ -61,74 +63,62 @@ class Prover:
     def _try(self, attempts: Sequence[Attempt]) -> dict[Attempt, Ending]:
         """One attempt that Dafny cannot read stops them all, so it is found and left out."""
         endings = dict.fromkeys(attempts, Ending.UNRESOLVED)
-        anchors = {each: anchor for each in attempts if (anchor := self._anchor(each.beside))}
+        anchors = {attempt: node for attempt in attempts if (node := self._anchor(attempt.beside))}
         while anchors:
-            project, names, lines = _place(excerpt(self._program), anchors)
+            edits, names, lines = _place(anchors)
             try:
-                program = Program(project)
-                # After a parse error, the later ones may be anywhere.
-                errors = program.errors[:1] or (() if program.resolve() else program.errors)
-                if not errors:
-                    return endings | _verify(program, names)
+                trial = try_edited(self._program, edits, names, resources=0, seconds=SECONDS)
             except Crash:
-                errors = ()
-            places = {(error.location.file, error.location.line): error for error in errors}
-            guilty = {lines[place]: error for place, error in places.items() if place in lines}
+                return endings | self._halve(list(anchors), Ending.CRASHED)
+            if not (errors := trial.verification.early_errors):
+                # An attempt that has no batch was not checked, and must not count as proved.
+                checked = {batch.declaration for batch in trial.verification.batches} & set(names)
+                return endings | {names[name]: trial.ending_of(name) for name in checked}
+            guilty = {lines[error.location]: error for error in errors if error.location in lines}
             if not guilty:
-                return endings | self._halve(list(anchors))
-            for each, error in guilty.items():
-                logger.debug("unresolved probe: %s\n%s", error.message, each.evidence)
-                del anchors[each]
+                return endings | self._halve(list(anchors), Ending.UNRESOLVED)
+            for attempt, error in guilty.items():
+                logger.debug("unresolved probe: %s\n%s", error.message, attempt.evidence)
+                del anchors[attempt]
         return endings
 
-    def _halve(self, attempts: list[Attempt]) -> dict[Attempt, Ending]:
-        middle = len(attempts) // 2
-        return self._try(attempts[:middle]) | self._try(attempts[middle:]) if middle else {}
+    def _halve(self, attempts: list[Attempt], if_alone: Ending) -> dict[Attempt, Ending]:
+        """Try each half apart, to find the attempt that stopped them all."""
+        if middle := len(attempts) // 2:
+            return self._try(attempts[:middle]) | self._try(attempts[middle:])
+        return dict.fromkeys(attempts, if_alone)
 
-    def _anchor(self, beside: Declaration) -> Declaration | None:
-        """What a module inherits is written elsewhere, so one of the module's own stands in."""
+    def _anchor(self, beside: Declaration) -> Node | None:
+        """The node after which to write an attempt, if there is one that can be edited.
+
+        What a module inherits is written elsewhere, so one of the module's own stands in.
+        """
         if not beside.inherited:
-            return None if beside.library else beside
+            return None if beside.library else beside.node
         scope = beside.name.rpartition(".")[0]
         siblings = (
             self._program[entry.name]
             for entry in self._program.index.values()
             if entry.name.rpartition(".")[0] == scope and entry.kind in CALLABLES
         )
-        return next((each for each in siblings if not each.inherited), None)
+        return next((sibling.node for sibling in siblings if not sibling.inherited), None)
 
 
 def _place(
-    project: Project, anchors: Mapping[Attempt, Declaration]
-) -> tuple[Project, dict[str, Attempt], _Lines]:
-    """The project with each attempt after its anchor; their names in it; and their lines."""
-    by_source: dict[Source, list[Attempt]] = defaultdict(list)
-    for attempt in sorted(anchors, key=lambda each: anchors[each].node.last):
-        by_source[anchors[attempt].node.source].append(attempt)
+    anchors: Mapping[Attempt, Node],
+) -> tuple[Edits, dict[str, Attempt], dict[Location, Attempt]]:
+    """Edits that put each attempt after its anchor, and the attempts by name and by line."""
+    edits: dict[Source, list[Edit]] = defaultdict(list)
     names: dict[str, Attempt] = {}
-    lines: _Lines = {}
-    for source, attempts in by_source.items():
-        edits, added = [], 0
-        for attempt in attempts:
-            anchor, name = anchors[attempt], f"{_PREFIX}{len(names)}"
-            names[".".join([*anchor.name.split(".")[:-1], name])] = attempt
-            limit = f'{{:resource_limit "{attempt.resources}"}}'
-            limited = replace(attempt.draft, attributes=(*attempt.draft.attributes, limit))
-            text = f"\n{limited.written(name)}\n"
-            first = source.lines[anchor.node.last] + added + 1
-            added += text.count("\n")
-            lines |= {(source.name, first + n): attempt for n in range(text.count("\n") - 1)}
-            edits.append((anchor.node.end, anchor.node.end, text))
-        project = project.with_text(source.name, source.edited(edits))
-    return project, names, lines
-
-
-def _verify(program: Program, names: Mapping[str, Attempt]) -> dict[Attempt, Ending]:
-    placed = [name for name in names if name in program.index]
-    verification = program.verify(placed, seconds=SECONDS)
-    endings = {names[name]: Ending.UNPROVED for name in placed}
-    endings |= {names[name]: Ending.PROVED for name in verification.proved if name in names}
-    for batch in verification.failures:
-        if batch.outcome is not Outcome.FAILED:
-            endings[names[batch.declaration]] = Ending.EXHAUSTED
-    return endings
+    lines: dict[Location, Attempt] = {}
+    lines_added: Counter[Source] = Counter()
+    for attempt, anchor in sorted(anchors.items(), key=lambda item: item[1].last):
+        source, draft, name = anchor.source, attempt.draft, f"{_PREFIX}{len(names)}"
+        limit = f'{{:resource_limit "{attempt.resources}"}}'
+        text = replace(draft, attributes=(*draft.attributes, limit)).written(name)
+        edits[source].append(anchor.followed(f"\n{text}\n"))
+        names[draft.name_in_full(name)] = attempt
+        first, height = source.lines[anchor.last] + lines_added[source] + 1, text.count("\n") + 1
+        lines |= {Location(source.name, first + offset): attempt for offset in range(height)}
+        lines_added[source] += height + 1
+    return edits, names, lines

@@ -1,18 +1,12 @@
-"""How the attempts of probes ended."""
+"""A count of how the attempts of probes ended, for reports."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
-from enum import StrEnum
 
+from dafcheck.proving.ending import Ending
 
-class Ending(StrEnum):
-    PROVED = "proved"
-    UNPROVED = "unproved"
-    EXHAUSTED = "exhausted"
-    """It ran out of resources or of time."""
-    UNRESOLVED = "unresolved"
-    """Dafny could not read it, or crashed on it."""
+_COUNTED_AS = {Ending.TIMED_OUT: Ending.EXHAUSTED, Ending.CRASHED: Ending.UNRESOLVED}
 
 
 @dataclass(frozen=True)
@@ -24,7 +18,7 @@ class Tally:
 
     @classmethod
     def of(cls, endings: Iterable[Ending]) -> "Tally":
-        return cls(**Counter(ending.value for ending in endings))
+        return cls(**Counter(_COUNTED_AS.get(ending, ending).value for ending in endings))
 
     @property
     def attempted(self) -> int:

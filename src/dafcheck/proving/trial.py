@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from weakref import WeakSet
 
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Edit, Source
 from dafcheck.dafny.verification import RESOURCE_LIMIT, Verification
-from dafcheck.proving.ending import Ending
+from dafcheck.proving.ending import Ending, are_repeatable
 from dafcheck.proving.excerpt import excerpt
 
 type Edits = Mapping[Source, Iterable[Edit]]
+
+_tried_unrepeatably: WeakSet[Program] = WeakSet()
 
 
 @dataclass(frozen=True)
@@ -38,18 +41,31 @@ def try_edited(
     names: Iterable[str] | None = None,
     *,
     resources: int = RESOURCE_LIMIT,
+    seconds: float = 0,
     flags: Sequence[str] = (),
     errors: int = 1,
 ) -> Trial:
     """Verify these declarations after the edits, or all that `dafny verify` would.
 
-    `resources` limits each batch, and 0 leaves that to the project. `errors` is the most that one
-    batch reports.
+    `resources` and `seconds` limit each batch, and 0 leaves a limit to the project. `errors` is the
+    most that one batch reports.
     """
     project = program.project if names is None else excerpt(program)
     for source, changes in edits.items():
         project = project.with_text(source.name, source.edited(changes))
     copy = Program(replace(project, flags=(*project.flags, *flags)))
-    if not copy.resolve():
-        return Trial(Verification((), copy.errors))
-    return Trial(copy.verify(names, resource_limit=resources, error_limit=errors))
+    # After a parse error, the later ones may be anywhere.
+    if unread := copy.errors[:1] or (() if copy.resolve() else copy.errors):
+        return Trial(Verification((), unread))
+    verification = copy.verify(names, resource_limit=resources, seconds=seconds, error_limit=errors)
+    if not are_repeatable(verification.batches):
+        _tried_unrepeatably.add(program)
+    return Trial(verification)
+
+
+def trials_were_repeatable(program: Program) -> bool:
+    """Whether what was concluded from the trials of this program so far may be stored.
+
+    It is kept here so that no caller of `try_edited` can forget to pass a time-out on.
+    """
+    return program not in _tried_unrepeatably

@@ -1,1 +1,1 @@
-"""Evidence about a contract that needs no English. A probe is a file with a `probe` function."""
+"""Evidence about a contract that needs no English. A probe is a file that defines `PROBE`."""

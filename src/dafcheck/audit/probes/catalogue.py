@@ -1,89 +1,70 @@
-"""Every probe that asks the solver. To add one, write its file and list it here."""
+"""Finding the probes in this package, and running them all on one declaration."""
 
+import importlib
 import logging
-import traceback
-from collections.abc import Callable
+import pkgutil
+from collections.abc import Sequence
+from pathlib import Path
 
-from dafcheck.audit.finding import Finding, Level
-from dafcheck.audit.probes import (
-    dead_case,
-    droppable_guard,
-    free_exists,
-    hollow_definition,
-    ignored_argument,
-    impossible_premise,
-    lazy_body,
-    narrow_type,
-    pinned_parameter,
-    second_answer,
-    tautology,
-    tighter_bound,
-    unique_result,
-    unread_field,
-)
+from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probe import Probe
+from dafcheck.audit.probes import impossible_premise
 from dafcheck.errors import Fault
 from dafcheck.evaluation.subject import Subject
 from dafcheck.proving.attempt import Inquiry, together
 
-type Probe = Callable[[Subject], Inquiry[list[Finding]]]
-
-SUMMARIES = {
-    "trust": "The proof rests on something that is not proved",
-    "impossible-premise": "The premises contradict each other",
-    "tautology": "The conclusion holds whatever the code does",
-    "hollow-definition": "A predicate is always true or always false",
-    "ignored-argument": "A definition ignores an argument",
-    "dead-case": "A case of the conclusion never arises",
-    "pinned-parameter": "The premises leave a parameter one value",
-    "narrow-type": "A parameter's type leaves out a case",
-    "droppable-guard": "A premise leaves out a case for no reason",
-    "tighter-bound": "A stronger conclusion holds",
-    "unread-field": "The conclusion omits a field",
-    "lazy-body": "A body that does no work meets the contract",
-    "second-answer": "The contract allows two answers",
-    "unique-result": "The contract allows only one answer",
-}
-"""What each probe finds, by its id."""
-
-DECISIVE: tuple[Probe, ...] = (impossible_premise.probe, tautology.probe, hollow_definition.probe)
-"""These can find a defect."""
-SEARCHING: tuple[Probe, ...] = (
-    ignored_argument.probe,
-    free_exists.probe,
-    pinned_parameter.probe,
-    droppable_guard.probe,
-    dead_case.probe,
-    tighter_bound.probe,
-    narrow_type.probe,
-    unread_field.probe,
-    lazy_body.probe,
-    second_answer.probe,
-    unique_result.probe,
-)
-"""These look for what a contract leaves out, which is idle where it says nothing at all."""
+BROKEN = "broken-probe"
+"""Stands in the place of a probe's id in the note which says that the probe raised."""
 
 logger = logging.getLogger(__name__)
 
 
-def inquire(subject: Subject) -> Inquiry[list[Finding]]:
-    results = yield from together(_contained(probe, subject) for probe in DECISIVE)
-    found = [finding for each in results for finding in each]
-    # From impossible premises everything follows, so no other proof means anything.
-    if impossible := results[0]:
-        return impossible + [each for each in results[2] if each.level is Level.DEFECT]
-    if any(each.level is Level.DEFECT for each in found):
+def _scan() -> list[Probe]:
+    names = (file.name for file in pkgutil.iter_modules([str(Path(__file__).parent)]))
+    modules = (importlib.import_module(f"{__package__}.{name}") for name in names)
+    probes = [module.PROBE for module in modules if hasattr(module, "PROBE")]
+    return sorted(probes, key=lambda probe: (probe.rank, probe.id))
+
+
+PROBES = _scan()
+SUMMARIES = {"trust": "The proof rests on something that is not proved"}
+"""What each probe finds, by its id. `trust` runs before the others, on all claims at once."""
+SUMMARIES |= {probe.id: probe.summary for probe in PROBES}
+
+
+def inquire(subject: Subject, probes: Sequence[Probe] = PROBES) -> Inquiry[list[Finding]]:
+    """The findings of the decisive probes and, unless one is a defect, those of the rest."""
+    found = yield from _run([probe for probe in probes if probe.decisive], subject)
+    if any(finding.probe == impossible_premise.PROBE.id for finding in found):
+        # From impossible premises everything follows. A defect in a definition may be the cause.
+        standing = {probe.id for probe in probes if not probe.assumes_premises}
+        return [
+            finding
+            for finding in found
+            if finding.probe in (impossible_premise.PROBE.id, BROKEN)
+            or (finding.probe in standing and finding.level is Level.DEFECT)
+        ]
+    if any(finding.level is Level.DEFECT for finding in found):
         return found
-    results = yield from together(_contained(probe, subject) for probe in SEARCHING)
-    return found + [finding for each in results for finding in each]
+    return found + (yield from _run([probe for probe in probes if not probe.decisive], subject))
+
+
+def _run(probes: list[Probe], subject: Subject) -> Inquiry[list[Finding]]:
+    results = yield from together(_contained(probe, subject) for probe in probes)
+    return [finding for findings in results for finding in findings]
 
 
 def _contained(probe: Probe, subject: Subject) -> Inquiry[list[Finding]]:
-    """A probe that trips over some construct says nothing, like one whose proof fails."""
+    """A probe's findings, or a note if it raises, so that the other probes' are not lost."""
     try:
-        return (yield from probe(subject))
+        return (yield from probe.inquiry(subject))
     except Fault:
         raise
-    except Exception:
-        logger.debug("%s broke", probe.__module__, exc_info=True)
-        subject.bugs.append(traceback.format_exc())
-        return []
+    except Exception as error:
+        logger.debug("the probe %s broke", probe.id, exc_info=True)
+        # The exception's own words may name the declaration, which a judge must not learn.
+        message = (
+            f"The probe `{probe.id}` did not finish, because of a bug in dafcheck "
+            f"({type(error).__name__}). Run with DAFCHECK_DEBUG=1 to see the traceback."
+        )
+        return [Finding.at(subject.declaration, BROKEN, Level.NOTE, Weakening.NONE, message)]

@@ -1,9 +1,10 @@
-"""V3: under the premises, a case that the conclusion speaks of never arises."""
+"""Under the premises, a case that the conclusion speaks of never arises."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.finding import Finding, Weakening
+from dafcheck.audit.probe import Probe
 from dafcheck.dafny.declaration import CALLABLES, Declaration
 from dafcheck.dafny.logic import bare, is_two_state, quoted, variables
 from dafcheck.dafny.syntax import Node
@@ -12,14 +13,20 @@ from dafcheck.dafny.writing import lemma_like, text
 from dafcheck.evaluation.domains import guards
 from dafcheck.evaluation.samples import Samples, bindings
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import Attempt, Inquiry
+from dafcheck.proving.attempt import (
+    Attempt,
+    Inquiry,
+    all_proved,
+)
 
 MOST_TRIED = 6
 MOST_SAMPLES = 30
 
 
 @dataclass(frozen=True)
-class _Case:
+class _Branch:
+    """A part of the conclusion that is promised only under a condition."""
+
     condition: Node
     consequence: Node
     context: tuple[str, ...]
@@ -27,19 +34,29 @@ class _Case:
     within: Declaration | None
 
 
-def probe(subject: Subject) -> Inquiry[list[Finding]]:
+def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     reached = _reached(subject)
-    cases = (case for each in subject.conclusions for case in _cases(subject, each, (), None))
-    suspects = [each for each in cases if each.consequence not in reached][:MOST_TRIED]
+    branches = (
+        branch for each in subject.conclusions for branch in _branches(subject, each, (), None)
+    )
+    suspects = [each for each in branches if each.consequence not in reached][:MOST_TRIED]
     attempts = {_attempt(subject, each): each for each in suspects}
-    proved = (yield attempts) if attempts else frozenset()
-    dead = {proof: case for proof, case in attempts.items() if proof in proved}
-    outer = {case.context for case in dead.values()}
+    dead = {proof: attempts[proof] for proof in (yield from all_proved(attempts))}
+    outer = {branch.context for branch in dead.values()}
     return [
-        _finding(case, proof)
-        for proof, case in dead.items()
-        if not any(case.context[:length] in outer for length in range(len(case.context)))
+        _finding(branch, proof)
+        for proof, branch in dead.items()
+        if not any(branch.context[:length] in outer for length in range(len(branch.context)))
     ]
+
+
+PROBE = Probe(
+    "dead-case",
+    "A case of the conclusion never arises",
+    Weakening.NARROWED_SCOPE,
+    _inquire,
+    rank=80,
+)
 
 
 def _reached(subject: Subject) -> set[Node]:
@@ -53,18 +70,18 @@ def _reached(subject: Subject) -> set[Node]:
     return set(samples.evaluator.visited)
 
 
-def _cases(
+def _branches(
     subject: Subject, node: Node, context: tuple[str, ...], within: Declaration | None
-) -> Iterator[_Case]:
+) -> Iterator[_Branch]:
     node = bare(node)
     if node.operator == "&&":
         # One clause of an invariant is often idle in a particular state, and rightly so.
         for side in () if within else node.children:
-            yield from _cases(subject, side, context, within)
+            yield from _branches(subject, side, context, within)
     elif node.kind == Kind.LET and node.operator == ":=":
         opening = node.source.spell(node.first, node[Role.BODY].first - 1)
         if _is_portable(subject, node.all(Role.LET_VALUES), within):
-            yield from _cases(subject, node[Role.BODY], (*context, opening), within)
+            yield from _branches(subject, node[Role.BODY], (*context, opening), within)
     elif node.operator == "==>" or node.kind == Kind.FORALL:
         yield from _guarded(subject, node, context, within)
     elif not within and (predicate := subject.callee(node)) and predicate.body:
@@ -73,12 +90,12 @@ def _cases(
         if simple and variables(node) and len(node.all(Role.ARGUMENTS)) == len(predicate.inputs):
             opening = f"var {names} := {', '.join(map(text, node.all(Role.ARGUMENTS)))};"
             if _is_portable(subject, node.all(Role.ARGUMENTS), None):
-                yield from _cases(subject, predicate.body, (*context, opening), predicate)
+                yield from _branches(subject, predicate.body, (*context, opening), predicate)
 
 
 def _guarded(
     subject: Subject, node: Node, context: tuple[str, ...], within: Declaration | None
-) -> Iterator[_Case]:
+) -> Iterator[_Branch]:
     if node.operator == "==>":
         conditions, consequence, binder = [node[Role.FIRST]], node[Role.SECOND], ""
     else:
@@ -94,8 +111,8 @@ def _guarded(
     if conditions:
         context = (*context, " && ".join(f"({text(each)})" for each in conditions) + " ==>")
         whole = node[Role.FIRST] if not binder else conditions[0] if len(conditions) == 1 else node
-        yield _Case(whole, bare(consequence), context, within)
-    yield from _cases(subject, consequence, context, within)
+        yield _Branch(whole, bare(consequence), context, within)
+    yield from _branches(subject, consequence, context, within)
 
 
 def _typed(subject: Subject, bound: tuple[Node, ...]) -> str:
@@ -131,22 +148,19 @@ def _reads_heap(subject: Subject, node: Node) -> bool:
     return cells or bool(declared and declared.kind == Kind.FIELD)
 
 
-def _attempt(subject: Subject, case: _Case) -> Attempt:
+def _attempt(subject: Subject, branch: _Branch) -> Attempt:
     return Attempt(
-        replace(lemma_like(subject.declaration), ensures=(" ".join([*case.context, "false"]),)),
+        replace(lemma_like(subject.declaration), ensures=(" ".join([*branch.context, "false"]),)),
         "HasADeadCase",
     )
 
 
-def _finding(case: _Case, proof: Attempt) -> Finding:
-    what = quoted(case.condition)
-    what = f"the range of {what}" if case.condition.kind == Kind.FORALL else what
-    where = f", in `{case.within.node.name}`," if case.within else ""
+def _finding(branch: _Branch, proof: Attempt) -> Finding:
+    what = quoted(branch.condition)
+    what = f"the range of {what}" if branch.condition.kind == Kind.FORALL else what
+    where = f", in `{branch.within.node.name}`," if branch.within else ""
     message = (
         f"In the cases that it covers, {what}{where} never holds, "
-        f"so {quoted(case.consequence)} is never promised."
+        f"so {quoted(branch.consequence)} is never promised."
     )
-    weakening = Weakening.NARROWED_SCOPE
-    return Finding.at(
-        case.condition, "dead-case", Level.WARNING, weakening, message, proof.evidence
-    )
+    return PROBE.finding(branch.condition, message, proof)

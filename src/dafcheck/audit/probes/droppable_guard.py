@@ -1,18 +1,24 @@
-"""N1: the conclusion still holds without one of the premises, or just beyond its bound."""
+"""The conclusion still holds without one of the premises, or just beyond its bound."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probe import Probe, unless_excused
 from dafcheck.dafny.declaration import LEMMAS, METHODS
 from dafcheck.dafny.logic import bare, consequents, is_two_state, one_line, quoted
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.dafny.writing import Draft, copy_of, lemma_like, text, texts
+from dafcheck.dafny.writing import copy_of, lemma_like, text, texts
 from dafcheck.evaluation.samples import Case, Samples, bindings, described
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.witness import denied, witness
-from dafcheck.proving.attempt import Attempt, Inquiry, together
+from dafcheck.proving.attempt import (
+    Attempt,
+    Inquiry,
+    first_proved,
+    together,
+)
 from dafcheck.trust.hazards import hazards
 
 MOST_WITNESSES = 2
@@ -31,7 +37,7 @@ class _Loosening:
     """What it would let in."""
 
 
-def probe(subject: Subject) -> Inquiry[list[Finding]]:
+def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     declaration = subject.declaration
     if (
         not subject.proved
@@ -47,6 +53,15 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
     # Dropping a premise comes before moving its bound, and says more.
     pairs = zip(loosenings[::-1], found[::-1], strict=True)
     return list({each.premise: finding for each, finding in pairs if finding}.values())[::-1]
+
+
+PROBE = Probe(
+    "droppable-guard",
+    "A premise leaves out a case for no reason",
+    Weakening.NARROWED_SCOPE,
+    _inquire,
+    rank=70,
+)
 
 
 def _is_invariant(subject: Subject, premise: Node) -> bool:
@@ -106,18 +121,25 @@ def _examine(subject: Subject, loosening: _Loosening) -> Inquiry[Finding | None]
     induction = not any(hazards(subject.declaration))
     draft = replace(copy_of(subject.declaration, induction=induction), requires=requires)
     proof = Attempt(draft, "HoldsMoreWidely")
-    if proof not in (yield [proof]):
+    if not (yield from first_proved([proof])):
         return None
     witnesses = {
         witness(subject, "LeavesOut", case, (*requires, denied(premise))): case
         for case in loosening.cases[:MOST_WITNESSES]
     }
     excuses = _excuses(subject, (*requires, denied(premise)))
-    proved = yield [*witnesses, *excuses]
-    shown = next((each for each in witnesses if each in proved), None)
-    if shown is None or not proved.isdisjoint(excuses):
+    yield [*witnesses, *excuses]  # Asked together, they take one round.
+    shown = yield from first_proved(witnesses)
+    if shown is None or (level := (yield from unless_excused(excuses))) is None:
         return None
-    return _finding(subject, loosening, witnesses[shown], draft, [proof, shown])
+    change = f"without {quoted(premise)}"
+    if loosening.instead:
+        change = f"with `{one_line(loosening.instead[0])}` in place of {quoted(premise)}"
+    case = witnesses[shown]
+    example = f", a premise that leaves out {described(case)}" if case else ""
+    level = level if subject.declaration.kind in LEMMAS else Level.NOTE
+    message = f"It still holds {change}{example}."
+    return PROBE.finding(premise, message, proof, shown, level=level, repair=draft.contract)
 
 
 def _excuses(subject: Subject, requires: tuple[str, ...]) -> list[Attempt]:
@@ -136,22 +158,3 @@ def _excuses(subject: Subject, requires: tuple[str, ...]) -> list[Attempt]:
     draft = lemma_like(subject.declaration)
     draft = replace(draft, requires=requires, ensures=texts(subject.conclusions), body=body)
     return [] if subject.declaration.outputs else [Attempt(draft, "IsSilent")]
-
-
-def _finding(
-    subject: Subject, loosening: _Loosening, case: Case, draft: Draft, proofs: list[Attempt]
-) -> Finding:
-    premise = quoted(loosening.premise)
-    change = f"without {premise}"
-    if loosening.instead:
-        change = f"with `{one_line(loosening.instead[0])}` in place of {premise}"
-    example = f", a premise that leaves out {described(case)}" if case else ""
-    return Finding.at(
-        loosening.premise,
-        "droppable-guard",
-        Level.WARNING if subject.declaration.kind in LEMMAS else Level.NOTE,
-        Weakening.NARROWED_SCOPE,
-        f"It still holds {change}{example}.",
-        "\n\n".join(each.evidence for each in proofs),
-        draft.contract,
-    )

@@ -1,34 +1,47 @@
-"""V3: `exists x :: A ==> B` is made true by any value outside `A`, and is nearly always a slip."""
+"""`exists x :: A ==> B` is made true by any value outside `A`, and is nearly always a slip."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, product
 
-from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.finding import Finding, Weakening
+from dafcheck.audit.probes import dead_case
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.logic import bare, is_two_state, quoted, variables
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import lemma_like, parameter, text
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import Attempt, Inquiry, first_proved, together
+from dafcheck.proving.attempt import (
+    Attempt,
+    Inquiry,
+    first_proved,
+    gathered,
+)
 from dafcheck.proving.hints import terms
 from dafcheck.text import listed
 
 MOST_TRIED = 4
 
 
-def probe(subject: Subject) -> Inquiry[list[Finding]]:
+def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     trees = [(subject.declaration, each) for each in (*subject.premises, *subject.conclusions)]
     trees += [(each, each.body) for each in subject.functions if each.body]
-    found = yield from together(
-        _examine(holder, node)
-        for holder, tree in trees
-        for node in tree.walk()
-        if node.kind == Kind.EXISTS and bare(node[Role.TERM]).operator == "==>"
-        if holder is not subject.declaration or not subject.is_about_the_new_object(node)
+    return (
+        yield from gathered(
+            _examine(holder, node)
+            for holder, tree in trees
+            for node in tree.walk()
+            if node.kind == Kind.EXISTS and bare(node[Role.TERM]).operator == "==>"
+            if holder is not subject.declaration or not subject.is_about_the_new_object(node)
+        )
     )
-    return [each for each in found if each]
+
+
+PROBE = replace(
+    dead_case.PROBE, weakening=Weakening.WEAKENED_POSTCONDITION, inquiry=_inquire, rank=50
+)
+"""Its findings go by the id of `dead-case`, since no case has to meet `B`."""
 
 
 def _examine(holder: Declaration, exists: Node) -> Inquiry[Finding | None]:
@@ -41,8 +54,7 @@ def _examine(holder: Declaration, exists: Node) -> Inquiry[Finding | None]:
         f"{quoted(exists)} is true whatever {quoted(implication[Role.SECOND])} says, "
         f"because {attempts[proof]} makes the left side of its `==>` false."
     )
-    weakening = Weakening.WEAKENED_POSTCONDITION
-    return Finding.at(exists, "dead-case", Level.WARNING, weakening, message, proof.evidence)
+    return PROBE.finding(exists, message, proof)
 
 
 def _attempts(holder: Declaration, exists: Node, antecedent: Node) -> Iterator[tuple[Attempt, str]]:

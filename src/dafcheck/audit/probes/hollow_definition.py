@@ -1,38 +1,74 @@
-"""H: a definition that the contract reaches is always true, or always false."""
+"""A predicate that the contract reaches is always true, or always false."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probe import Probe
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.logic import bare, conjuncts, consequents, is_constrained
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import Draft, call, lemma_like
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import Attempt, Inquiry, first_proved, together
+from dafcheck.proving.attempt import (
+    Attempt,
+    Endings,
+    Inquiry,
+    ask,
+    ending_of,
+    together,
+)
+from dafcheck.proving.ending import Ending
 from dafcheck.proving.hints import elements, instances
 
-_PROBE = "hollow-definition"
+type _Verdicts = dict[Declaration, Ending]
+"""For each predicate, how the attempt to show a fault in it ended."""
 
 
-def probe(subject: Subject) -> Inquiry[list[Finding]]:
-    predicates = [each for each in subject.functions if _is_predicate(each)]
-    asked = [_constant(subject, each, truth) for truth in (True, False) for each in predicates]
-    proofs = yield from together(asked)
-    true = {p: proof for p, proof in zip(predicates, proofs, strict=False) if proof}
-    false = {
-        p: proof for p, proof in zip(predicates, proofs[len(predicates) :], strict=True) if proof
-    }
-    # Both at once means that its own precondition is impossible, which is another probe's finding.
-    true, false = (
-        {p: each[p] for p in each if not (p in true and p in false)} for each in (true, false)
-    )
-    empty = yield from together(_is_empty(subject, each, set(true)) for each in true)
-    hollow = {each: true[each] for each, is_empty in zip(true, empty, strict=True) if is_empty}
+def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
+    predicates = list(filter(_is_predicate, subject.functions))
+    true = {predicate: _constant(subject, predicate, True) for predicate in predicates}
+    false = {predicate: _constant(subject, predicate, False) for predicate in predicates}
+    endings = yield from ask([*true.values(), *false.values()])
+    is_true, is_false = _one_sided(true, false, endings), _one_sided(false, true, endings)
+    always_true = [predicate for predicate in is_true if is_true[predicate] is Ending.PROVED]
+    asked = (_emptiness(subject, predicate, set(always_true)) for predicate in always_true)
+    is_hollow = is_true | dict(zip(always_true, (yield from together(asked)), strict=True))
     return [
-        *(_always_true(subject, each, hollow) for each in _innermost(hollow)),
-        *(_always_false(subject, each, false[each]) for each in _innermost(false)),
+        *_reported(is_hollow, lambda predicate: _always_true(subject, true[predicate], is_hollow)),
+        *_reported(is_false, lambda predicate: _always_false(subject, false[predicate])),
     ]
+
+
+PROBE = Probe(
+    "hollow-definition",
+    "A predicate is always true or always false",
+    Weakening.TAUTOLOGY,
+    _inquire,
+    rank=30,
+    decisive=True,
+    assumes_premises=False,
+)
+
+
+def _one_sided(
+    attempts: dict[Declaration, Attempt], opposites: dict[Declaration, Attempt], endings: Endings
+) -> _Verdicts:
+    """How each attempt ended, not counting a proof whose opposite may hold as well.
+
+    Both hold where no argument meets the predicate's own precondition, which is another fault.
+    """
+    verdicts = {}
+    for predicate, attempt in attempts.items():
+        ending, opposite = endings[attempt], endings[opposites[predicate]]
+        types = (formal.type for formal in predicate.inputs)
+        if ending is Ending.PROVED and opposite is Ending.PROVED:
+            ending = Ending.UNPROVED
+        elif ending is Ending.PROVED and not opposite.is_decided:
+            ending = opposite if predicate.requires or any(map(is_constrained, types)) else ending
+        verdicts[predicate] = ending
+    return verdicts
 
 
 def _is_predicate(function: Declaration) -> bool:
@@ -42,11 +78,11 @@ def _is_predicate(function: Declaration) -> bool:
     return varies and node.type is not None and node.type.head == "bool"
 
 
-def _constant(subject: Subject, predicate: Declaration, truth: bool) -> Inquiry[Attempt | None]:
+def _constant(subject: Subject, predicate: Declaration, truth: bool) -> Attempt:
     draft = replace(lemma_like(predicate), ensures=(("" if truth else "!") + call(predicate),))
     if any(use.name == predicate.name for use in predicate.uses):
         draft = replace(draft, induction=True)
-    return first_proved([Attempt(_hinted(subject, draft, truth), f"IsAlways{truth}")])
+    return Attempt(_hinted(subject, draft, truth), f"IsAlways{truth}")
 
 
 def _hinted(subject: Subject, draft: Draft, truth: bool) -> Draft:
@@ -62,44 +98,54 @@ def _hinted(subject: Subject, draft: Draft, truth: bool) -> Draft:
     return replace(draft, body=(*([f"reveal {predicate.node.name};"] if opaque else []), *hints))
 
 
-def _is_empty(subject: Subject, predicate: Declaration, true: set[Declaration]) -> Inquiry[bool]:
-    """What is always true because of what the functions in it do is a theorem, and no fault."""
+def _emptiness(subject: Subject, predicate: Declaration, true: set[Declaration]) -> Inquiry[Ending]:
+    """Whether it is true whatever the functions in it do. If not, it is a theorem and no fault."""
     assert predicate.body
     callees = {callee for node in predicate.body.walk() if (callee := subject.declared(node))}
     informative = {each for each in callees if each.body or each.kind == Kind.CONSTANT}
     if informative <= true:
         inner = informative - {predicate}
-        return all((yield from together(_is_empty(subject, p, true - {predicate}) for p in inner)))
+        asked = (_emptiness(subject, callee, true - {predicate}) for callee in inner)
+        # `Ending` lists a proof first, and the undecided endings last.
+        return max((yield from together(asked)), key=list(Ending).index, default=Ending.PROVED)
     if any(each.ensures for each in informative):
-        return False
+        return Ending.UNPROVED
     draft = _hinted(subject, replace(lemma_like(predicate), ensures=(call(predicate),)), True)
     body = ("hide *;", f"reveal {predicate.node.name};", *(draft.body or ()))
-    return (yield from first_proved([Attempt(replace(draft, body=body), "IsEmpty")])) is not None
+    return (yield from ending_of(Attempt(replace(draft, body=body), "IsEmpty")))
 
 
-def _innermost(found: dict[Declaration, Attempt]) -> list[Declaration]:
-    """A predicate that merely passes on another's fault is not reported again."""
-    names = {each.name for each in found}
-    inner = [p for p in found if not any(use.name in names - {p.name} for use in p.uses)]
-    return inner or list(found)
+def _reported(verdicts: _Verdicts, finding: Callable[[Declaration], Finding]) -> Iterator[Finding]:
+    """A predicate that merely passes on another's fault is not reported again.
+
+    Where that other is undecided, the fault may not be its own, so it gets only a note.
+    """
+    faulty = [predicate for predicate, ending in verdicts.items() if ending is Ending.PROVED]
+    undecided = [predicate for predicate, ending in verdicts.items() if not ending.is_decided]
+    for predicate in [one for one in faulty if not _uses_any(one, faulty)] or faulty:
+        found = finding(predicate)
+        yield replace(found, level=Level.NOTE) if _uses_any(predicate, undecided) else found
 
 
-def _always_true(
-    subject: Subject, predicate: Declaration, hollow: dict[Declaration, Attempt]
-) -> Finding:
+def _uses_any(predicate: Declaration, others: list[Declaration]) -> bool:
+    names = {other.name for other in others if other is not predicate}
+    return any(use.name in names for use in predicate.uses)
+
+
+def _always_true(subject: Subject, proof: Attempt, verdicts: _Verdicts) -> Finding:
+    hollow = [predicate for predicate, ending in verdicts.items() if ending is Ending.PROVED]
+    suspects = [suspect for suspect, ending in verdicts.items() if ending is not Ending.UNPROVED]
     claimed = [part for each in subject.conclusions for part in consequents(each)]
-    by_type = any(is_constrained(node.type) for each in hollow for node in each.node.walk())
-    by_premise = any(each.requires for each in hollow)
+    by_type = any(is_constrained(node.type) for each in suspects for node in each.node.walk())
+    by_premise = any(each.requires for each in suspects)
     says_nothing = claimed and all(_tests_a_result(subject, each, hollow) for each in claimed)
     level = Level.DEFECT if says_nothing and not by_type and not by_premise else Level.WARNING
     effect = "the conclusion says nothing" if says_nothing else "it rules nothing out"
-    message = f"`{predicate.node.name}` is true of every argument, so {effect}."
-    assert predicate.body
-    evidence = hollow[predicate].evidence
-    return Finding.at(predicate.body, _PROBE, level, Weakening.TAUTOLOGY, message, evidence)
+    message = f"`{proof.beside.node.name}` is true of every argument, so {effect}."
+    return PROBE.finding(proof.beside.node[Role.BODY], message, proof, level=level)
 
 
-def _tests_a_result(subject: Subject, node: Node, hollow: dict[Declaration, Attempt]) -> bool:
+def _tests_a_result(subject: Subject, node: Node, hollow: list[Declaration]) -> bool:
     """Applied to bare parameters, such a predicate may be the very law that the lemma states."""
     results = {formal.target for formal in subject.declaration.node.all(Role.OUTPUTS, Role.RESULT)}
     changes = bool(subject.declaration.modifies)
@@ -109,7 +155,8 @@ def _tests_a_result(subject: Subject, node: Node, hollow: dict[Declaration, Atte
     )
 
 
-def _always_false(subject: Subject, predicate: Declaration, proof: Attempt) -> Finding:
+def _always_false(subject: Subject, proof: Attempt) -> Finding:
+    predicate = proof.beside
     refutes = any(each.tokens == ("false",) for each in subject.conclusions)
     required = any(subject.callee(bare(each)) is predicate for each in subject.premises)
     level = Level.DEFECT if required and not refutes else Level.WARNING
@@ -121,7 +168,5 @@ def _always_false(subject: Subject, predicate: Declaration, proof: Attempt) -> F
     )
     level = Level.NOTE if refutes or denied else level
     message = f"`{predicate.node.name}` is false of every argument."
-    assert predicate.body
-    return Finding.at(
-        predicate.body, _PROBE, level, Weakening.NARROWED_SCOPE, message, proof.evidence
-    )
+    finding = PROBE.finding(predicate.node[Role.BODY], message, proof, level=level)
+    return replace(finding, weakening=Weakening.NARROWED_SCOPE)

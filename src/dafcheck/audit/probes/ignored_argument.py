@@ -1,25 +1,38 @@
-"""H: a definition that the contract reaches ignores one of its arguments."""
+"""A definition that the contract reaches ignores one of its arguments."""
 
 from dataclasses import replace
 
-from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.finding import Finding, Weakening
+from dafcheck.audit.probe import Probe
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import call, fresh_name, lemma_like, parameter
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import Attempt, Inquiry
+from dafcheck.proving.attempt import (
+    Attempt,
+    Inquiry,
+    all_proved,
+)
 
 
-def probe(subject: Subject) -> Inquiry[list[Finding]]:
+def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     attempts = {
         _attempt(function, formal): formal
         for function in subject.functions
         for formal in function.inputs
         if _is_suspect(function, formal)
     }
-    proved = yield attempts
-    return [_finding(proof, formal) for proof, formal in attempts.items() if proof in proved]
+    return [_finding(proof, attempts[proof]) for proof in (yield from all_proved(attempts))]
+
+
+PROBE = Probe(
+    "ignored-argument",
+    "A definition ignores an argument",
+    Weakening.MISSING_CASE,
+    _inquire,
+    rank=40,
+)
 
 
 def _is_suspect(function: Declaration, formal: Node) -> bool:
@@ -55,5 +68,4 @@ def _attempt(function: Declaration, formal: Node) -> Attempt:
 def _finding(proof: Attempt, formal: Node) -> Finding:
     name = proof.beside.node.name
     message = f"`{name}` ignores its argument `{formal.name}`: any value gives the same result."
-    weakening = Weakening.MISSING_CASE
-    return Finding.at(formal, "ignored-argument", Level.WARNING, weakening, message, proof.evidence)
+    return PROBE.finding(formal, message, proof)

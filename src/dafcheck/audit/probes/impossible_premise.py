@@ -1,14 +1,20 @@
-"""V1: the premises contradict each other, so the contract covers nothing."""
+"""The premises contradict each other, so the contract covers nothing."""
 
 from dataclasses import replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probe import Probe
 from dafcheck.dafny.logic import bare, quoted
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import Draft, lemma_like, text, texts
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import Attempt, Inquiry, first_proved
+from dafcheck.proving.attempt import (
+    Attempt,
+    Inquiry,
+    all_proved,
+    first_proved,
+)
 from dafcheck.proving.hints import elements, instances
 from dafcheck.text import listed
 
@@ -17,7 +23,7 @@ MOST_QUOTED = 4
 _LABEL = "CoversNothing"
 
 
-def probe(subject: Subject) -> Inquiry[list[Finding]]:
+def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     # A proof by contradiction is meant to have premises that cannot hold.
     if not subject.premises or any(each.tokens == ("false",) for each in subject.conclusions):
         return []
@@ -29,12 +35,17 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
     said = listed(map(quoted, guilty)) if len(guilty) <= MOST_QUOTED else "its premises"
     fault = f"{said} is never true" if len(guilty) == 1 else f"{said} cannot hold together"
     message = f"It covers no case at all: {fault}."
-    weakening = Weakening.NARROWED_SCOPE
-    return [
-        Finding.at(
-            guilty[-1], "impossible-premise", Level.DEFECT, weakening, message, proof.evidence
-        )
-    ]
+    return [PROBE.finding(guilty[-1], message, proof, level=Level.DEFECT)]
+
+
+PROBE = Probe(
+    "impossible-premise",
+    "The premises contradict each other",
+    Weakening.NARROWED_SCOPE,
+    _inquire,
+    rank=10,
+    decisive=True,
+)
 
 
 def _drafts(subject: Subject) -> list[Draft]:
@@ -67,7 +78,7 @@ def _needed(subject: Subject, draft: Draft) -> Inquiry[list[Node]]:
         )
         for premise in (premises if len(premises) > 1 else ())
     }
-    proved = yield without.values()
+    proved = yield from all_proved(without.values())
     needed = [premise for premise in without if without[premise] not in proved]
     if not 0 < len(needed) < len(premises):
         return premises

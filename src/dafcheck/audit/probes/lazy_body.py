@@ -1,9 +1,10 @@
-"""M1: a body that does no work meets the method's contract."""
+"""A body that does no work meets the method's contract."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.finding import Finding, Weakening
+from dafcheck.audit.probe import Probe, unless_excused
 from dafcheck.audit.probes.unique_result import has_answers, uniqueness
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Role
@@ -12,7 +13,12 @@ from dafcheck.evaluation.answers import Answers
 from dafcheck.evaluation.samples import Case, Samples, bindings, combinations, is_array
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.values import Value, collection
-from dafcheck.proving.attempt import METHOD_RESOURCES, Attempt, Inquiry, first_proved, together
+from dafcheck.proving.attempt import (
+    METHOD_RESOURCES,
+    Attempt,
+    Inquiry,
+    first_proved,
+)
 from dafcheck.proving.hints import elements
 from dafcheck.text import listed
 
@@ -46,7 +52,7 @@ class _Shortcut:
         return self.constant
 
 
-def probe(subject: Subject) -> Inquiry[list[Finding]]:
+def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     if not has_answers(subject):
         return []
     answers = Answers.of(subject)
@@ -57,12 +63,21 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
     bodies = combinations([list(_shortcuts(subject, each)) for each in outputs], MOST_CONSIDERED)
     likely = [each for each in bodies if not answers.are_known or _passes(subject, each)]
     attempts = {_attempt(subject, each): each for each in likely[:MOST_TRIED]}
-    proof, unique = yield from together([first_proved(attempts), uniqueness(subject)])
-    if proof is None or unique:
+    yield [*attempts, *uniqueness(subject)]  # Asked together, they take one round.
+    proof = yield from first_proved(attempts)
+    if proof is None or (level := (yield from unless_excused(uniqueness(subject)))) is None:
         return []
     message = f"A body that {_described(attempts[proof])} meets its contract."
-    weakening, first = Weakening.WEAKENED_POSTCONDITION, subject.conclusions[0]
-    return [Finding.at(first, "lazy-body", Level.WARNING, weakening, message, proof.evidence)]
+    return [PROBE.finding(subject.conclusions[0], message, proof, level=level)]
+
+
+PROBE = Probe(
+    "lazy-body",
+    "A body that does no work meets the contract",
+    Weakening.WEAKENED_POSTCONDITION,
+    _inquire,
+    rank=120,
+)
 
 
 def _shortcuts(subject: Subject, output: Node) -> Iterator[_Shortcut]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.finding import Finding, Weakening
+from dafcheck.audit.probe import Probe
 from dafcheck.dafny.logic import bare
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Kind, Role
@@ -11,18 +12,31 @@ from dafcheck.dafny.writing import parameter, texts
 from dafcheck.evaluation.samples import Case, Samples, bindings, described
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.witness import asserted, declared, demonstration
-from dafcheck.proving.attempt import Attempt, Inquiry, first_proved, together
+from dafcheck.proving.attempt import (
+    Attempt,
+    Inquiry,
+    first_proved,
+    gathered,
+)
 
 MOST_CASES = 20
 MOST_WITNESSES = 2
 
 
-def probe(subject: Subject) -> Inquiry[list[Finding]]:
+def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     declaration = subject.declaration
     if declaration.kind != Kind.LEMMA or declaration.outputs:
         return []
-    found = yield from together(_examine(subject, each) for each in declaration.inputs)
-    return [each for each in found if each]
+    return (yield from gathered(_examine(subject, formal) for formal in declaration.inputs))
+
+
+PROBE = Probe(
+    "narrow-type",
+    "A parameter's type leaves out a case",
+    Weakening.NARROWED_SCOPE,
+    _inquire,
+    rank=100,
+)
 
 
 def _examine(subject: Subject, formal: Node) -> Inquiry[Finding | None]:
@@ -46,10 +60,7 @@ def _examine(subject: Subject, formal: Node) -> Inquiry[Finding | None]:
     if not truth:
         message += " and for which the conclusion is false"
         message += f" when {described(others)}" if others else ""
-    weakening = Weakening.NARROWED_SCOPE
-    return Finding.at(
-        formal, "narrow-type", Level.WARNING, weakening, f"{message}.", proof.evidence
-    )
+    return PROBE.finding(formal, f"{message}.", proof)
 
 
 def _bases(type: Type | None) -> Iterator[Type]:

@@ -1,17 +1,22 @@
-"""Pin: the premises leave a parameter one value, or make two parameters equal."""
+"""The premises leave a parameter one value, or make two parameters equal."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 
-from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.finding import Finding, Weakening
+from dafcheck.audit.probe import Probe
 from dafcheck.dafny.declaration import LEMMAS
 from dafcheck.dafny.logic import bare, variables
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.writing import lemma_like
 from dafcheck.evaluation.samples import Samples, is_array
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import Attempt, Inquiry
+from dafcheck.proving.attempt import (
+    Attempt,
+    Inquiry,
+    first_proved,
+)
 
 _SCALARS = ("int", "real", "bool", "char", "bitvector", "newtype")
 
@@ -19,7 +24,7 @@ type _Pin = tuple[Node, str, str]
 """A parameter, what it must equal, and that in words."""
 
 
-def probe(subject: Subject) -> Inquiry[list[Finding]]:
+def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     # With no conclusion, the premise is what is checked: `method Check(ok: bool) requires ok`.
     if not subject.conclusions:
         return []
@@ -28,17 +33,21 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
         Attempt(replace(draft, ensures=(f"{formal.name} == {term}",)), "Pinned"): (formal, said)
         for formal, term, said in (*_to_a_value(subject), *_to_each_other(subject))
     }
-    proved = (yield attempts) if attempts else frozenset()
-    for proof, (formal, said) in attempts.items():
-        if proof in proved:
-            weakening, premise = Weakening.NARROWED_SCOPE, _constraining(subject, formal)[-1]
-            message = f"It covers only the case in which {said}."
-            return [
-                Finding.at(
-                    premise, "pinned-parameter", Level.WARNING, weakening, message, proof.evidence
-                )
-            ]
-    return []
+    proof = yield from first_proved(attempts)
+    if proof is None:
+        return []
+    formal, said = attempts[proof]
+    message = f"It covers only the case in which {said}."
+    return [PROBE.finding(_constraining(subject, formal)[-1], message, proof)]
+
+
+PROBE = Probe(
+    "pinned-parameter",
+    "The premises leave a parameter one value",
+    Weakening.NARROWED_SCOPE,
+    _inquire,
+    rank=60,
+)
 
 
 def _constraining(subject: Subject, formal: Node) -> list[Node]:

@@ -1,23 +1,54 @@
-"""M2: a method's contract allows two different answers for one input."""
+"""A method's contract allows two different answers for one input."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.probes.spoilt_answer import spoilt_answer
-from dafcheck.audit.probes.unique_result import has_answers
+from dafcheck.audit.probe import Probe, unless_excused
+from dafcheck.audit.probes.unique_result import has_answers, uniqueness
 from dafcheck.dafny.logic import is_two_state, variables
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.dafny.writing import fresh_name, text, texts
+from dafcheck.dafny.writing import call, caller_like, fresh_name, result_name, text, texts
 from dafcheck.evaluation.answers import Answers, Choice
 from dafcheck.evaluation.domains import guards
-from dafcheck.evaluation.samples import Case, described
+from dafcheck.evaluation.samples import Case, Samples, described
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.witness import asserted, assigned, declared, demonstration
-from dafcheck.proving.attempt import Attempt, Inquiry, first_proved
+from dafcheck.proving.attempt import (
+    METHOD_RESOURCES,
+    Attempt,
+    Inquiry,
+    first_proved,
+    gathered,
+)
 
-_PROBE, _LABEL = "second-answer", "HasASecondAnswer"
+_LABEL = "HasASecondAnswer"
+MOST_CHANGES = 8
+
+_CHANGES = {
+    "int": {"{0} + 1": "with 1 added", "{0} - 1": "with 1 taken off"},
+    "real": {"{0} + 1.0": "with 1.0 added", "{0} - 1.0": "with 1.0 taken off"},
+    "bool": {"!{0}": "negated"},
+    "seq": {
+        "if |{0}| == 0 then {0} else {0}[..|{0}| - 1]": "without its last element",
+        "if |{0}| == 0 then {0} else {0} + [{0}[0]]": "with its first element repeated at the end",
+        "if |{0}| == 0 then {0} else {0}[1..] + [{0}[0]]": "with its first element moved last",
+    },
+}
 
 
-def probe(subject: Subject) -> Inquiry[list[Finding]]:
+@dataclass(frozen=True)
+class _Change:
+    place: str
+    """A result, or a field of the receiver."""
+    spoilt: str
+    message: str
+    level: Level
+
+
+def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     if not has_answers(subject):
         return []
     answers = Answers.of(subject)
@@ -29,7 +60,16 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
         return [_finding(subject, attempts[proof], proof)]
     if answers.are_known and not attempts:
         return []
-    return (yield from spoilt_answer(subject))
+    return (yield from _spoilt_answer(subject))
+
+
+PROBE = Probe(
+    "second-answer",
+    "The contract allows two answers",
+    Weakening.WEAKENED_POSTCONDITION,
+    _inquire,
+    rank=130,
+)
 
 
 def _shown(subject: Subject, choice: Choice, changed: list[Node]) -> Attempt:
@@ -73,9 +113,7 @@ def _finding(subject: Subject, choice: Choice, proof: Attempt) -> Finding:
     place = next((c for c in subject.conclusions if variables(c) & targets), subject.conclusions[0])
     open_by_design = choice.is_tie and not _breaks_ties(subject, targets)
     level = Level.NOTE if open_by_design else Level.WARNING
-    return Finding.at(
-        place, _PROBE, level, Weakening.WEAKENED_POSTCONDITION, message, proof.evidence
-    )
+    return PROBE.finding(place, message, proof, level=level)
 
 
 def _worded(answer: Case) -> str:
@@ -87,3 +125,60 @@ def _breaks_ties(subject: Subject, positions: set[str | None]) -> bool:
     """Whether it speaks of what lies before or after the position, as "the first" would."""
     quantifiers = (n for each in subject.conclusions for n in each.walk() if n.kind == Kind.FORALL)
     return any(variables(guard) & positions for each in quantifiers for guard in guards(each))
+
+
+def _spoilt_answer(subject: Subject) -> Inquiry[list[Finding]]:
+    """Where no input can be written, as for an object: call the method and change its answer."""
+    if not subject.proved or subject.may_diverge:
+        return []
+    changes = islice(_changes(subject), MOST_CHANGES)
+    found = yield from gathered(_if_allowed(subject, change) for change in changes)
+    return found[:1]
+
+
+def _if_allowed(subject: Subject, change: _Change) -> Inquiry[Finding | None]:
+    proof = _after_a_call(subject, f"{change.place} := {change.spoilt};")
+    if not (yield from first_proved([proof])):
+        return None
+    # To rotate a sequence that never has two elements is allowed, and changes nothing.
+    idle = _after_a_call(subject, f"assert {change.place} == {change.spoilt};")
+    level = yield from unless_excused([idle, *uniqueness(subject)])
+    if level is None:
+        return None
+    level = change.level if level is Level.WARNING else level
+    return PROBE.finding(subject.conclusions[0], change.message, proof, level=level)
+
+
+def _changes(subject: Subject) -> Iterator[_Change]:
+    """A field that the conclusion does not name may be no concern of the requirement."""
+    named = {node.target for each in subject.conclusions for node in each.walk()}
+    for result in subject.declaration.outputs:
+        place = result_name(subject.declaration, result)
+        yield from _changes_to(result, place, f"returns as `{result.name}`", Level.WARNING)
+    for field in sorted(_fields(subject), key=lambda each: each.target not in named):
+        level = Level.WARNING if field.target in named else Level.NOTE
+        changes = _changes_to(field, f"this.{field.name}", f"leaves in `{field.name}`", level)
+        yield from changes if field.target in named else islice(changes, 1)
+
+
+def _changes_to(variable: Node, place: str, deed: str, level: Level) -> Iterator[_Change]:
+    for change, said in _CHANGES.get(variable.type.head if variable.type else "", {}).items():
+        message = f"Whatever it {deed}, its contract also allows that {said}."
+        yield _Change(place, change.format(place), message, level)
+
+
+def _fields(subject: Subject) -> list[Node]:
+    declaration = subject.declaration
+    if not declaration.owner or declaration.static or not declaration.modifies:
+        return []
+    members = Samples.of(subject).values.scope.members(declaration.owner)
+    return [each.node for each in members if each.kind == Kind.FIELD]
+
+
+def _after_a_call(subject: Subject, statement: str) -> Attempt:
+    declaration = subject.declaration
+    results = ", ".join(result_name(declaration, each) for each in declaration.outputs)
+    called = (f"{results} := " if results else "") + f"{call(declaration)};"
+    draft = replace(caller_like(declaration), body=(called, statement))
+    needs = (each.target for each in _fields(subject) if each.target)
+    return Attempt(draft, _LABEL, METHOD_RESOURCES, tuple(needs))

@@ -1,20 +1,27 @@
-"""T: the conclusion holds whatever the program's definitions say."""
+"""The conclusion holds whatever the program's definitions say."""
 
 from dataclasses import replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probe import Probe
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS
 from dafcheck.dafny.logic import bare, is_constrained, is_two_state, quoted, variables
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import Draft, fresh_name, lemma_like, parameter, texts
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import Attempt, Inquiry, first_proved
+from dafcheck.proving.attempt import (
+    Attempt,
+    Inquiry,
+    ending_of,
+    first_proved,
+)
+from dafcheck.proving.ending import Ending
 
 _LABEL = "SaysNothing"
 
 
-def probe(subject: Subject) -> Inquiry[list[Finding]]:
+def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     declaration = subject.declaration
     if declaration.kind in FUNCTIONS or declaration.kind == Kind.CONSTRUCTOR:
         return []
@@ -31,7 +38,17 @@ def probe(subject: Subject) -> Inquiry[list[Finding]]:
     is_conditional = subject.premises and "premise" not in why and not _restatement(subject)
     sentence = f"{'under its premises, ' if is_conditional else ''}{what} {why}."
     message = sentence[0].upper() + sentence[1:]
-    return [Finding.at(first, "tautology", level, Weakening.TAUTOLOGY, message, proof.evidence)]
+    return [PROBE.finding(first, message, proof, level=level)]
+
+
+PROBE = Probe(
+    "tautology",
+    "The conclusion holds whatever the code does",
+    Weakening.TAUTOLOGY,
+    _inquire,
+    rank=20,
+    decisive=True,
+)
 
 
 def _no_conclusion(subject: Subject) -> list[Finding]:
@@ -41,8 +58,7 @@ def _no_conclusion(subject: Subject) -> list[Finding]:
     empty = declaration.kind in LEMMAS and not node.all(Role.OUTPUTS) and body and not body.children
     level = Level.DEFECT if empty else Level.WARNING
     message = "It has no `ensures`, so it promises nothing to whoever uses it."
-    place = (node.source, declaration.name_token)
-    return [Finding.at(place, "tautology", level, Weakening.TAUTOLOGY, message)]
+    return [PROBE.finding(declaration, message, level=level)]
 
 
 def _blind(subject: Subject, terms: dict[Node, str]) -> Draft:
@@ -68,7 +84,10 @@ def _blind(subject: Subject, terms: dict[Node, str]) -> Draft:
 
 
 def _gravity(subject: Subject) -> Inquiry[tuple[Level, str]]:
-    """A defect cannot be overruled, so it is kept for what no requirement could have meant."""
+    """The finding's level, and its reason in words.
+
+    A defect cannot be overruled, so it is kept for what no requirement could have meant.
+    """
     is_lemma = subject.declaration.kind in LEMMAS
     clauses = (*subject.premises, *subject.conclusions)
     is_defined = any(_mentions_a_definition(each, subject) for each in clauses)
@@ -79,12 +98,15 @@ def _gravity(subject: Subject) -> Inquiry[tuple[Level, str]]:
             return Level.WARNING, "is a fact of mathematics or of types, and about no definition"
         return Level.WARNING, "holds whatever the method does"
     carriers = [node for each in clauses for node in each.walk() if _carries_facts(node, subject)]
-    if carriers and not (yield from _holds_without(carriers, subject)):
+    without_facts = (yield from _without_facts(carriers, subject)) if carriers else Ending.PROVED
+    if without_facts is Ending.UNPROVED:
         return Level.WARNING, "follows from types or from functions' `ensures`, whatever the bodies"
     if not is_lemma:
         # Its frame and its preconditions may be all that the requirement is about.
         return Level.WARNING, "holds whatever the method does"
-    if (yield from _is_an_inference(subject)):
+    if not without_facts.is_decided:
+        return Level.WARNING, "holds with every definition hidden"
+    if (yield from _may_be_an_inference(subject)):
         return Level.WARNING, "follows from its premises alone, whatever the definitions say"
     level = Level.WARNING if _is_a_proof_step(subject) else Level.DEFECT
     return level, "holds with every definition hidden, so it says nothing about them"
@@ -123,8 +145,8 @@ def _is_a_law(subject: Subject) -> bool:
     return propositional or (reflexive and not subject.premises)
 
 
-def _is_an_inference(subject: Subject) -> Inquiry[bool]:
-    """Whether it needs a premise that says something of a definition, beyond merely calling it."""
+def _may_be_an_inference(subject: Subject) -> Inquiry[bool]:
+    """Whether it may need a premise that says something of a definition, beyond calling it."""
     plain = [
         each
         for each in subject.premises
@@ -159,8 +181,8 @@ def _carries_facts(node: Node, subject: Subject) -> bool:
     return is_value and node.kind != Kind.LITERAL and is_constrained(node.type)
 
 
-def _holds_without(carriers: list[Node], subject: Subject) -> Inquiry[bool]:
-    """Whether it still holds with an arbitrary value for each such term."""
+def _without_facts(carriers: list[Node], subject: Subject) -> Inquiry[Ending]:
+    """How the proof ends with an arbitrary value in the place of each term that carries facts."""
     declaration = subject.declaration
     own = {formal.target for formal in declaration.node.all(Role.INPUTS, Role.OUTPUTS)}
     calls = (n for each in subject.conclusions for n in each.walk() if subject.callee(n))
@@ -170,12 +192,12 @@ def _holds_without(carriers: list[Node], subject: Subject) -> Inquiry[bool]:
     for node in outermost:
         type = node.type.expanded if node.type else None
         if not type or is_constrained(type) or not variables(node) <= own:
-            return False
+            return Ending.UNPROVED
         names.setdefault(node.tokens, (fresh_name(declaration, f"any{len(names)}"), type.text))
     draft = _blind(subject, {node: names[node.tokens][0] for node in outermost})
     added = tuple(f"{name}: {type}" for name, type in names.values())
     draft = replace(draft, parameters=draft.parameters + added)
-    return (yield from first_proved([Attempt(draft, _LABEL)])) is not None
+    return (yield from ending_of(Attempt(draft, _LABEL)))
 
 
 def _outermost(nodes: list[Node]) -> list[Node]:

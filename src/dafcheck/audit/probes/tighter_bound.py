@@ -1,10 +1,11 @@
-"""S: the conclusion is still proved with one comparison made tighter."""
+"""The conclusion is still proved with one comparison made tighter."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
 from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probe import Probe, unless_excused
 from dafcheck.dafny.logic import asserted_parts, one_line, quoted, variables
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
@@ -13,7 +14,12 @@ from dafcheck.evaluation.concrete import Concrete
 from dafcheck.evaluation.samples import Case, Samples, bindings, described
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.witness import witness
-from dafcheck.proving.attempt import Attempt, Inquiry, first_proved, together
+from dafcheck.proving.attempt import (
+    Attempt,
+    Inquiry,
+    first_proved,
+    gathered,
+)
 
 MOST_TRIED = 6
 MOST_WITNESSES = 2
@@ -39,16 +45,23 @@ class _Tightening:
         )
 
 
-def probe(subject: Subject) -> Inquiry[list[Finding]]:
+def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     declaration = subject.declaration
     if declaration.kind != Kind.LEMMA or declaration.outputs or not subject.proved:
         return []
     sites = [(each, node) for each in subject.conclusions for node in asserted_parts(each)]
     options = [list(_tightenings(subject, *site)) for site in sites]
-    found = yield from together(
-        _examine(subject, each) for each in list(filter(None, options))[:MOST_TRIED]
-    )
-    return [each for each in found if each]
+    tried = list(filter(None, options))[:MOST_TRIED]
+    return (yield from gathered(_examine(subject, site) for site in tried))
+
+
+PROBE = Probe(
+    "tighter-bound",
+    "A stronger conclusion holds",
+    Weakening.WEAKENED_POSTCONDITION,
+    _inquire,
+    rank=90,
+)
 
 
 def _tightenings(subject: Subject, conclusion: Node, node: Node) -> Iterator[_Tightening]:
@@ -135,11 +148,21 @@ def _examine(subject: Subject, options: list[_Tightening]) -> Inquiry[Finding | 
     # What follows from the conclusion by logic alone is no more than it already says.
     draft = replace(lemma_like(subject.declaration), ensures=(best.clause,), body=("hide *;",))
     implied = Attempt(replace(draft, requires=(*draft.requires, *stated)), "IsImplied")
-    proved = yield [*gaps, implied]
-    gap = next((each for each in gaps if each in proved), None)
-    if gap is None and implied in proved:
+    yield [*gaps, implied]  # Asked together, they take one round.
+    message = f"It still holds with `{one_line(best.tighter)}` in place of {quoted(best.node)}"
+    gap = yield from first_proved(gaps)
+    level = Level.WARNING if gap else (yield from unless_excused([implied]))
+    if level is None:
         return None
-    return _finding(subject, best, [proof, *([gap] if gap else [])], gaps[gap] if gap else None)
+    if gap and gaps[gap]:
+        message += f", and as written its conclusion is true even of {described(gaps[gap])}"
+    elif best.is_constant:
+        # A round number is often all that the requirement asks of a function's result.
+        level = Level.NOTE
+    proofs = [proof, gap] if gap else [proof]
+    return PROBE.finding(
+        best.node, f"{message}.", *proofs, level=level, repair=proof.draft.contract
+    )
 
 
 def _draft(subject: Subject, tightening: _Tightening) -> Draft:
@@ -148,15 +171,3 @@ def _draft(subject: Subject, tightening: _Tightening) -> Draft:
     )
     body = (f"{call(subject.declaration)};",)
     return replace(lemma_like(subject.declaration), ensures=tuple(ensures), body=body)
-
-
-def _finding(
-    subject: Subject, best: _Tightening, proofs: list[Attempt], gap: Case | None
-) -> Finding:
-    message = f"It still holds with `{one_line(best.tighter)}` in place of {quoted(best.node)}"
-    message += f", and as written its conclusion is true even of {described(gap)}." if gap else "."
-    # A round number is often all that the requirement asks of a function's result.
-    level = Level.NOTE if best.is_constant and not gap else Level.WARNING
-    evidence, repair = "\n\n".join(each.evidence for each in proofs), _draft(subject, best).contract
-    weakening = Weakening.WEAKENED_POSTCONDITION
-    return Finding.at(best.node, "tighter-bound", level, weakening, message, evidence, repair)

@@ -1,24 +1,34 @@
-"""U: a method's contract allows one answer for each input. That answer may yet be the wrong one."""
+"""A method's contract allows one answer for each input. That answer may yet be the wrong one."""
 
 from dataclasses import replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
+from dafcheck.audit.probe import Probe
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind
 from dafcheck.dafny.writing import call, contract_like, fresh_name, result_name
 from dafcheck.evaluation.answers import Answers
 from dafcheck.evaluation.samples import is_array
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import METHOD_RESOURCES, Attempt, Inquiry, first_proved
+from dafcheck.proving.attempt import (
+    METHOD_RESOURCES,
+    Attempt,
+    Inquiry,
+    all_proved,
+)
 
 
-def probe(subject: Subject) -> Inquiry[list[Finding]]:
-    proof = yield from uniqueness(subject)
-    if proof is None:
-        return []
-    place = (subject.declaration.node.source, subject.declaration.name_token)
+def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
+    proofs = yield from all_proved(uniqueness(subject))
     message = "Its contract allows only one answer for each input."
-    return [Finding.at(place, "unique-result", Level.NOTE, Weakening.NONE, message, proof.evidence)]
+    return [
+        PROBE.finding(subject.declaration, message, proof, level=Level.NOTE) for proof in proofs
+    ]
+
+
+PROBE = Probe(
+    "unique-result", "The contract allows only one answer", Weakening.NONE, _inquire, rank=140
+)
 
 
 def has_answers(subject: Subject) -> bool:
@@ -28,14 +38,14 @@ def has_answers(subject: Subject) -> bool:
     return declaration.kind == Kind.METHOD and bool(acts and subject.conclusions)
 
 
-def uniqueness(subject: Subject) -> Inquiry[Attempt | None]:
-    """The proof that two calls agree. Probes that ask for it in one round share the attempt."""
+def uniqueness(subject: Subject) -> list[Attempt]:
+    """The attempt to prove that two calls agree, or nothing where that cannot be asked."""
     if not has_answers(subject) or not subject.proved or subject.may_diverge:
-        return None
+        return []
     answers = Answers.of(subject)
     if answers.changed is None or answers.choices:
-        return None
-    return (yield from first_proved([_attempt(subject, answers.changed)]))
+        return []
+    return [_attempt(subject, answers.changed)]
 
 
 def _attempt(subject: Subject, changed: list[Node]) -> Attempt:

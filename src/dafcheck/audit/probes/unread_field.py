@@ -1,10 +1,10 @@
-"""F: the conclusion reads only some fields of the state that a step returns."""
+"""The conclusion reads only some fields of the state that a step returns."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.probes.footprint import Footprint, footprint
+from dafcheck.audit.probe import Probe
 from dafcheck.dafny.logic import bare, quoted, variables
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
@@ -13,21 +13,40 @@ from dafcheck.evaluation.concrete import Record
 from dafcheck.evaluation.samples import Case, Samples, described
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.witness import witness
-from dafcheck.proving.attempt import Attempt, Inquiry, first_proved, together
+from dafcheck.proving.attempt import (
+    Attempt,
+    Inquiry,
+    first_proved,
+    gathered,
+)
 from dafcheck.text import listed
 
 MOST_WITNESSES = 2
+DEEPEST_CALL = 4
 
-_PROBE = "unread-field"
+
+@dataclass(frozen=True)
+class _Footprint:
+    fields: frozenset[str]
+    only_compared: bool
+    """Whether each is only said to equal the same field of something else."""
 
 
-def probe(subject: Subject) -> Inquiry[list[Finding]]:
+type _Read = tuple[str, bool] | None
+"""A field, and whether it is only compared. None where the whole value is used."""
+
+
+def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     declaration = subject.declaration
     if declaration.kind != Kind.LEMMA or declaration.outputs:
         return []
     steps = {step.tokens: (step, state) for step, state in _steps(subject)}
-    found = yield from together(_examine(subject, *each) for each in steps.values())
-    return [each for each in found if each]
+    return (yield from gathered(_examine(subject, *pair) for pair in steps.values()))
+
+
+PROBE = Probe(
+    "unread-field", "The conclusion omits a field", Weakening.MISSING_CASE, _inquire, rank=110
+)
 
 
 def _steps(subject: Subject) -> Iterator[tuple[Node, Node]]:
@@ -52,7 +71,7 @@ def _fields(subject: Subject, node: Node) -> list[str]:
 
 
 def _examine(subject: Subject, step: Node, state: Node) -> Inquiry[Finding | None]:
-    read = footprint(subject, step)
+    read = _footprint(subject, step)
     unread = [each for each in _fields(subject, step) if read and each not in read.fields]
     if not read or not read.fields or not unread:
         return None
@@ -76,10 +95,10 @@ def _examine(subject: Subject, step: Node, state: Node) -> Inquiry[Finding | Non
     )
     # Most lemmas are rightly about one field.
     level = Level.WARNING if _is_a_no_op(read) else Level.NOTE
-    return Finding.at(step, _PROBE, level, Weakening.MISSING_CASE, message, proof.evidence)
+    return PROBE.finding(step, message, proof, level=level)
 
 
-def _is_a_no_op(read: Footprint) -> bool:
+def _is_a_no_op(read: _Footprint) -> bool:
     """To say only that several fields stay the same is, likely, to mean that nothing changes."""
     return len(read.fields) > 1 and read.only_compared
 
@@ -108,7 +127,61 @@ def _stays_whole(
         f"Its conclusion does not read {listed((f'`{each}`' for each in unread), 'or')} of "
         f"{quoted(step)}, though the whole of `{state.name}` is proved to stay the same."
     )
-    weakening = Weakening.MISSING_CASE
-    return Finding.at(
-        step, _PROBE, Level.WARNING, weakening, message, proof.evidence, draft.contract
-    )
+    return PROBE.finding(step, message, proof, repair=draft.contract)
+
+
+def _footprint(subject: Subject, term: Node) -> _Footprint | None:
+    """The fields of a term that the conclusion reads, through lets and calls. None for all."""
+    reads = [
+        read
+        for each in subject.conclusions
+        for read in _reads(subject, each, lambda node: node.tokens == term.tokens, DEEPEST_CALL)
+    ]
+    partial = [each for each in reads if each]
+    if len(partial) < len(reads):
+        return None
+    return _Footprint(frozenset(name for name, _ in partial), all(same for _, same in partial))
+
+
+def _reads(
+    subject: Subject, tree: Node, is_it: Callable[[Node], bool], depth: int
+) -> Iterator[_Read]:
+    parents = {child: node for node in tree.walk() for child in node.children}
+    for node in filter(is_it, tree.walk()):
+        user = parents.get(node)
+        declared = subject.declared(user) if user else None
+        if (
+            user
+            and user.kind == Kind.DOT_NAME
+            and declared
+            and declared.node.all(Role.CONSTRUCTORS)
+        ):
+            yield user.name, _is_compared(user, parents.get(user))
+        elif user and depth and (handed := _handed_on(subject, node, user)):
+            variable, scope = handed
+            yield from _reads(subject, scope, _mentions(variable), depth - 1)
+        else:
+            yield None
+
+
+def _mentions(variable: Node) -> Callable[[Node], bool]:
+    return lambda node: node.target == variable.target
+
+
+def _is_compared(read: Node, user: Node | None) -> bool:
+    return bool(user and user.operator == "==" and {e.name for e in user.children} == {read.name})
+
+
+def _handed_on(subject: Subject, node: Node, user: Node) -> tuple[Node, Node] | None:
+    """The variable that the value is bound to, and where that is used."""
+    if (
+        user.kind == Kind.LET
+        and node.role == Role.LET_VALUES
+        and len(user.all(Role.LET_PATTERNS)) == 1
+    ):
+        variable = user[Role.LET_PATTERNS].get(Role.VARIABLE)
+        return (variable, user[Role.BODY]) if variable else None
+    callee = subject.callee(user)
+    if callee and callee.body and node.role == Role.ARGUMENTS and ":=" not in user.tokens:
+        return callee.inputs[user.all(Role.ARGUMENTS).index(node)], callee.body
+    return None
