@@ -48,7 +48,7 @@ class Failure:
     def related(self) -> list[tuple[Diagnostic, str]]:
         """With no quote for the error's own line, which has been shown."""
         pairs = zip(self.error.related, self.related_quotes, strict=True)
-        return [(each, "" if each.location == self.error.location else q) for each, q in pairs]
+        return [(place, "" if place.location == self.error.location else q) for place, q in pairs]
 
 
 @dataclass(frozen=True)

@@ -51,8 +51,10 @@ def survey(
         return Survey(tuple(program.files), program.errors)
     lookup = Lookup(program)
     found = [_find(lookup, name) for name in names]
-    declarations = [each for each in dict.fromkeys(found) if isinstance(each, Declaration)]
-    examined = {each: _read(program, lookup, each, depth) for each in declarations}
+    declarations = [result for result in dict.fromkeys(found) if isinstance(result, Declaration)]
+    examined = {
+        declaration: _read(program, lookup, declaration, depth) for declaration in declarations
+    }
     if depth >= Depth.VERIFY and examined:
         content = Content(program, tools)
         examined = _verified(program, examined, content, cache)
@@ -60,8 +62,10 @@ def survey(
             examined = _probed(program, examined, Prover(program, content, cache))
     return Survey(
         tuple(program.files),
-        headings=tuple(_heading(lookup, each) for each in lookup.contracts()),
-        found=tuple(examined[each] if isinstance(each, Declaration) else each for each in found),
+        headings=tuple(_heading(lookup, declaration) for declaration in lookup.contracts()),
+        found=tuple(
+            examined[result] if isinstance(result, Declaration) else result for result in found
+        ),
     )
 
 
@@ -110,25 +114,32 @@ def _read(program: Program, lookup: Lookup, declaration: Declaration, depth: Dep
 
 
 def _verified(program: Program, examined: _Examined, content: Content, cache: Cache) -> _Examined:
-    failed = failing(program, reach(program, (each.name for each in examined)), content, cache)
+    failed = failing(
+        program, reach(program, (claimed.name for claimed in examined)), content, cache
+    )
 
     def with_failures(declaration: Declaration) -> Examination:
         callers = reach(program, [declaration.name])
         batches = [batch for name in callers for batch in failed.get(name, ())]
         failures = (
-            f for b in batches for f in _failures(program, b, chain(callers, b.declaration))
+            failure
+            for b in batches
+            for failure in _failures(program, b, chain(callers, b.declaration))
         )
         unique = tuple(dict.fromkeys(failures))
         return replace(examined[declaration], failures=unique, repeatable=are_repeatable(batches))
 
-    return {each: with_failures(each) for each in examined} if failed else examined
+    return {claimed: with_failures(claimed) for claimed in examined} if failed else examined
 
 
 def _failures(program: Program, batch: Batch, route: list[str]) -> list[Failure]:
     location = program[batch.declaration].location
     errors = batch.errors or [Diagnostic(f"its verification {batch.outcome}", location, 0)]
     line_of = functools.partial(_line_of, program)
-    return [Failure(tuple(route), e, line_of(e), tuple(map(line_of, e.related))) for e in errors]
+    return [
+        Failure(tuple(route), error, line_of(error), tuple(map(line_of, error.related)))
+        for error in errors
+    ]
 
 
 def _line_of(program: Program, error: Diagnostic) -> str:

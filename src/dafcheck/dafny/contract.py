@@ -35,7 +35,12 @@ def contract_of(program: Program, declaration: Declaration) -> Contract:
         owner = _statement(program[declaration.owner], declaration.name)
         code = f"{owner} {{\n{indented(code)}\n}}"
     reached = definitions_of(program, declaration)
-    return Contract(code, tuple((d.name, _statement(d, declaration.name)) for d in reached))
+    return Contract(
+        code,
+        tuple(
+            (definition.name, _statement(definition, declaration.name)) for definition in reached
+        ),
+    )
 
 
 def definitions_of(program: Program, declaration: Declaration) -> list[Declaration]:
@@ -52,8 +57,10 @@ def definitions_of(program: Program, declaration: Declaration) -> list[Declarati
 
 def unresolved_statement(node: Node, name: str) -> str:
     """For a tree that only parsed, in which `name` can be told by its spelling alone."""
-    members = [each for each in node.walk() if each.role == Role.MEMBERS]
-    edits: _Ranges = {(n.first, n.last): "" for member in members for n in _proof_parts(member)}
+    members = [inner for inner in node.walk() if inner.role == Role.MEMBERS]
+    edits: _Ranges = {
+        (proof.first, proof.last): "" for member in members for proof in _proof_parts(member)
+    }
     named = {(at, at): PLACEHOLDER for at, token in enumerate(node.source.tokens) if token == name}
     return node.source.spell(node.first, node.last, named | edits)
 
@@ -134,10 +141,10 @@ def _spell(node: Node, hidden: str) -> str:
 def _edits(node: Node, hidden: str) -> _Ranges:
     edits = {
         (token, token): PLACEHOLDER
-        for each in node.walk()
-        if each.target == hidden and each.source is node.source and each.role != Role.MEMBERS
-        for token in each.parts()
-        if isinstance(token, int) and node.source.tokens[token] == each.name
+        for inner in node.walk()
+        if inner.target == hidden and inner.source is node.source and inner.role != Role.MEMBERS
+        for token in inner.parts()
+        if isinstance(token, int) and node.source.tokens[token] == inner.name
     }
     proofs = (part for part in _proof_parts(node) if part.source is node.source)
     return edits | {(part.first, part.last): "" for part in proofs}

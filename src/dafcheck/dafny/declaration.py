@@ -95,4 +95,4 @@ class Declaration:
 
     def clauses(self, keyword: Role) -> tuple[Node, ...]:
         """The expressions of its `requires`, `ensures`, `modifies`, `reads` or `decreases`."""
-        return tuple(each for clause in self.node.all(keyword) for each in clause.all(Role.INNER))
+        return tuple(part for clause in self.node.all(keyword) for part in clause.all(Role.INNER))

@@ -24,7 +24,7 @@ def conjuncts(node: Node) -> Iterator[Node]:
             yield from conjuncts(side)
     else:
         # A hint in front may be what makes the expression well formed.
-        yield node if any(each.kind == Kind.HINTED for each in node.walk()) else inner
+        yield node if any(part.kind == Kind.HINTED for part in node.walk()) else inner
 
 
 def consequents(node: Node) -> Iterator[Node]:
@@ -63,9 +63,11 @@ def asserted_parts(node: Node) -> Iterator[Node]:
 
 def variables(node: Node) -> set[str]:
     """The targets of the variables that it uses and does not bind."""
-    mentions = [each for each in node.walk() if each.target and each.target.startswith("$")]
-    bound = {each.target for each in mentions if each.kind in _BINDERS}
-    return {each.target for each in mentions if each.target and each.target not in bound}
+    mentions = [part for part in node.walk() if part.target and part.target.startswith("$")]
+    bound = {mention.target for mention in mentions if mention.kind in _BINDERS}
+    return {
+        mention.target for mention in mentions if mention.target and mention.target not in bound
+    }
 
 
 def is_two_state(node: Node) -> bool:

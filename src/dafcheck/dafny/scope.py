@@ -46,19 +46,23 @@ class Scope:
 
     def spelled(self, node: Node) -> str:
         """An expression from elsewhere, with the way to each function and constant in it."""
-        mentions = (each for each in node.walk() if each.kind == Kind.NAME and each.target)
-        named = {e: self._program[e.target] for e in mentions if e.target and e.target[0] != "$"}
+        mentions = (part for part in node.walk() if part.kind == Kind.NAME and part.target)
+        named = {
+            mention: self._program[mention.target]
+            for mention in mentions
+            if mention.target and mention.target[0] != "$"
+        }
         return node.text_with(
             {
-                each: self.name(declared) or each.name
-                for each, declared in named.items()
-                if declared.node.name == each.name and not declared.owner
+                mention: self.name(declared) or mention.name
+                for mention, declared in named.items()
+                if declared.node.name == mention.name and not declared.owner
             }
         )
 
     def type(self, type: Type) -> str | None:
-        spelled = [self.type(each) for each in type.arguments]
-        arguments = [each for each in spelled if each]
+        spelled = [self.type(argument) for argument in type.arguments]
+        arguments = [argument for argument in spelled if argument]
         if len(arguments) < len(spelled):
             return None
         if type.declaration and type.head != "parameter":
@@ -80,7 +84,8 @@ class Scope:
             names[entry.name.rpartition(".")[2]] += entry.kind != Kind.ABSTRACT_TYPE
             if entry.kind in _DATATYPES:
                 names.update(
-                    each.name for each in self._program[entry.name].node.all(Role.CONSTRUCTORS)
+                    constructor.name
+                    for constructor in self._program[entry.name].node.all(Role.CONSTRUCTORS)
                 )
         return names
 
@@ -114,7 +119,7 @@ class Scope:
     def _neighbours(self, module: str) -> Iterator[tuple[str, str]]:
         own = [self._beside] if module == self._beside.module else []
         for declarations in (own, self.members(module)):
-            for use in (use for each in declarations for use in each.uses):
+            for use in (use for user in declarations for use in user.uses):
                 used = self._program[use.name]
                 if not used.owner and (written := _qualifier(use, used.node.name)) is not None:
                     yield used.module, written
@@ -137,6 +142,6 @@ def instantiated(type: Type, arguments: Mapping[str, Type] | None = None) -> Typ
         return (arguments or {}).get(type.text, INT)
     return replace(
         type,
-        arguments=tuple(instantiated(each, arguments) for each in type.arguments),
+        arguments=tuple(instantiated(argument, arguments) for argument in type.arguments),
         base=type.base and instantiated(type.base, arguments),
     )

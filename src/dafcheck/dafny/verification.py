@@ -73,7 +73,7 @@ class Verification:
 
     @property
     def errors(self) -> tuple[Diagnostic, ...]:
-        return (*self.early_errors, *(e for batch in self.failures for e in batch.errors))
+        return (*self.early_errors, *(error for batch in self.failures for error in batch.errors))
 
     @property
     def proved(self) -> frozenset[str]:

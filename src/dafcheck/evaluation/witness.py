@@ -65,8 +65,8 @@ def mentioned(formal: Node, value: Value) -> Iterator[str]:
         facts = [f"{name}[{at}] == {cell.text}" for at, cell in enumerate(value.elements)]
         facts += [f"{name}[..] == {value.text}"] if head == "array" else []
     else:
-        facts = [f"{each.text} in {name}" for each in value.elements]
-    if facts and not any("=>" in each for each in facts):
+        facts = [f"{element.text} in {name}" for element in value.elements]
+    if facts and not any("=>" in fact for fact in facts):
         yield f"assert {' && '.join(facts)};"
 
 
@@ -79,6 +79,6 @@ def denied(node: Node, replacements: Mapping[Node, str] | None = None) -> str:
 
 
 def _allocation(formal: Node, value: Value) -> str:
-    cells = ", ".join(each.text for each in value.elements)
+    cells = ", ".join(element.text for element in value.elements)
     written = re.fullmatch(r"array\??\s*<(.*)>", parameter(formal).partition(": ")[2])
     return f"new {written[1] if written else ''}[] [{cells}]"

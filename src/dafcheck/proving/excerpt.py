@@ -29,7 +29,7 @@ def _unreached(program: Program) -> list[str]:
     reached = list(dict.fromkeys([program.project.root, *outside_modules]))
     for name in reached:
         words = set(program.source(name).tokens)
-        reached += [each for each in modules if each not in reached and modules[each] & words]
+        reached += [other for other in modules if other not in reached and modules[other] & words]
     return [name for name in modules if name not in reached]
 
 

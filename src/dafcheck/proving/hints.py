@@ -22,7 +22,7 @@ def instances(quantifier: Node, around: Declaration) -> list[str]:
     for variable in bound:
         tried = list(dict.fromkeys(terms(variable, quantifier, around)))
         choices = [(*chosen, term) for chosen in choices for term in tried]
-    guard = " && ".join(f"({text(each)})" for each in quantifier.all(Role.RANGE))
+    guard = " && ".join(f"({text(limit)})" for limit in quantifier.all(Role.RANGE))
     body = f"if ({text(quantifier[Role.TERM])}) {{}}"
     body = f"if {guard} {{ {body} }}" if guard else body
     names = ", ".join(variable.name for variable in bound)
@@ -42,7 +42,7 @@ def terms(variable: Node, quantifier: Node, around: Declaration) -> Iterator[str
             yield formal.name
     if variable.type and variable.type.text == "nat":
         yield from ("0", "1")
-        yield from (each for each in _bounds(variable, quantifier) if not each.endswith("- 1"))
+        yield from (term for term in _bounds(variable, quantifier) if not term.endswith("- 1"))
 
 
 def _bounds(variable: Node, quantifier: Node) -> Iterator[str]:
@@ -51,8 +51,8 @@ def _bounds(variable: Node, quantifier: Node) -> Iterator[str]:
         *quantifier.all(Role.RANGE),
         *([term[Role.FIRST]] if term.operator in ("==>", "&&") else []),
     ]
-    own = {each.target for each in quantifier.all(Role.BOUND)}
-    for guard in (bare(part) for each in guards for part in conjuncts(each)):
+    own = {sibling.target for sibling in quantifier.all(Role.BOUND)}
+    for guard in (bare(part) for whole in guards for part in conjuncts(whole)):
         operands = guard.all(Role.OPERANDS, Role.FIRST, Role.SECOND)
         compared = guard.operator and set(guard.operator.split()) <= COMPARISONS
         if compared and any(operand.target == variable.target for operand in operands):

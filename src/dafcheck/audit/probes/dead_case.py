@@ -37,10 +37,12 @@ class _Branch:
 def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     reached = _reached(subject)
     branches = (
-        branch for each in subject.conclusions for branch in _branches(subject, each, (), None)
+        branch
+        for conclusion in subject.conclusions
+        for branch in _branches(subject, conclusion, (), None)
     )
-    suspects = [each for each in branches if each.consequence not in reached][:MOST_TRIED]
-    attempts = {_attempt(subject, each): each for each in suspects}
+    suspects = [branch for branch in branches if branch.consequence not in reached][:MOST_TRIED]
+    attempts = {_attempt(subject, branch): branch for branch in suspects}
     dead = {proof: attempts[proof] for proof in (yield from all_proved(attempts))}
     outer = {branch.context for branch in dead.values()}
     return [
@@ -65,8 +67,8 @@ def _reached(subject: Subject) -> set[Node]:
     covered = samples.covered
     samples.evaluator.forget()
     for case in covered[:: len(covered) // MOST_SAMPLES + 1]:
-        for each in subject.conclusions:
-            samples.evaluator.value(each, bindings(case))
+        for conclusion in subject.conclusions:
+            samples.evaluator.value(conclusion, bindings(case))
     return set(samples.evaluator.visited)
 
 
@@ -103,13 +105,16 @@ def _guarded(
         consequence = consequence[Role.SECOND] if consequence.operator == "==>" else consequence
         bound = node.all(Role.BOUND)
         binder = _typed(subject, bound)
-        if not binder or any(each.all(Role.DOMAIN) for each in bound):
+        if not binder or any(variable.all(Role.DOMAIN) for variable in bound):
             return
         context = (*context, f"forall {binder} ::")
     if not _is_portable(subject, tuple(conditions), within):
         return
     if conditions:
-        context = (*context, " && ".join(f"({text(each)})" for each in conditions) + " ==>")
+        context = (
+            *context,
+            " && ".join(f"({text(condition)})" for condition in conditions) + " ==>",
+        )
         whole = node[Role.FIRST] if not binder else conditions[0] if len(conditions) == 1 else node
         yield _Branch(whole, bare(consequence), context, within)
     yield from _branches(subject, consequence, context, within)
@@ -118,23 +123,23 @@ def _guarded(
 def _typed(subject: Subject, bound: tuple[Node, ...]) -> str:
     """With their types, which the text that is left out may have supplied. Empty if unknown."""
     scope = Samples.of(subject).values.scope
-    types = [each.type and scope.type(each.type) for each in bound]
-    typed = (f"{each.name}: {type}" for each, type in zip(bound, types, strict=True))
+    types = [variable.type and scope.type(variable.type) for variable in bound]
+    typed = (f"{variable.name}: {type}" for variable, type in zip(bound, types, strict=True))
     return ", ".join(typed) if all(types) else ""
 
 
 def _is_portable(subject: Subject, nodes: tuple[Node, ...], within: Declaration | None) -> bool:
     """Whether they mean the same in a lemma beside the subject, and depend only on its inputs."""
     declaration = subject.declaration
-    results = {each.target for each in declaration.node.all(Role.OUTPUTS, Role.RESULT)}
-    if any(is_two_state(each) or variables(each) & results for each in nodes):
+    results = {result.target for result in declaration.node.all(Role.OUTPUTS, Role.RESULT)}
+    if any(is_two_state(node) or variables(node) & results for node in nodes):
         return False
     if any(map(subject.is_about_the_new_object, nodes)):
         return False
-    parts = [part for each in nodes for part in each.walk()]
-    if declaration.modifies and any(_reads_heap(subject, each) for each in parts):
+    parts = [part for node in nodes for part in node.walk()]
+    if declaration.modifies and any(_reads_heap(subject, part) for part in parts):
         return False
-    named = (each for each in parts if each.kind == Kind.NAME and subject.declared(each))
+    named = (part for part in parts if part.kind == Kind.NAME and subject.declared(part))
     return not within or within.module == declaration.module or not any(named)
 
 

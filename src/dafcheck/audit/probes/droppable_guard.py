@@ -45,14 +45,16 @@ def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
         or not subject.conclusions
     ):
         return []
-    guards = [each for each in subject.premises if not _is_invariant(subject, each)]
-    loosenings = [each for guard in guards for each in _loosenings(subject, guard)]
+    guards = [other for other in subject.premises if not _is_invariant(subject, other)]
+    loosenings = [loosening for guard in guards for loosening in _loosenings(subject, guard)]
     if declaration.kind in METHODS:
         loosenings = loosenings[-MOST_FOR_A_METHOD:]
-    found = yield from together(_examine(subject, each) for each in loosenings)
+    found = yield from together(_examine(subject, loosening) for loosening in loosenings)
     # Dropping a premise comes before moving its bound, and says more.
     pairs = zip(loosenings[::-1], found[::-1], strict=True)
-    return list({each.premise: finding for each, finding in pairs if finding}.values())[::-1]
+    return list({loosening.premise: finding for loosening, finding in pairs if finding}.values())[
+        ::-1
+    ]
 
 
 PROBE = Probe(
@@ -73,9 +75,9 @@ def _is_invariant(subject: Subject, premise: Node) -> bool:
     program = subject.program
     provers = (program[name] for name, entry in program.index.items() if entry.kind in LEMMAS)
     return any(
-        subject.callee(part) is predicate and (each is not subject.declaration)
-        for each in provers
-        for clause in each.ensures
+        subject.callee(part) is predicate and (lemma is not subject.declaration)
+        for lemma in provers
+        for clause in lemma.ensures
         for part in consequents(clause)
     )
 
@@ -90,7 +92,7 @@ def _loosenings(subject: Subject, premise: Node) -> Iterator[_Loosening]:
         left, right = node.children
 
         def is_on_the_bound(case: Case) -> bool:
-            one, other = (samples.evaluator.value(each, bindings(case)) for each in node.children)
+            one, other = (samples.evaluator.value(side, bindings(case)) for side in node.children)
             # To ask for a positive amount, or a collection with something in it, is no slip.
             return bool(one == other != 0)
 
@@ -105,9 +107,9 @@ def _survives(subject: Subject, cases: list[Case]) -> bool:
         return True
     samples = Samples.of(subject)
     return all(
-        samples.evaluator.value(each, bindings(case)) is not False
+        samples.evaluator.value(conclusion, bindings(case)) is not False
         for case in cases[:40]
-        for each in subject.conclusions
+        for conclusion in subject.conclusions
     )
 
 
@@ -115,8 +117,8 @@ def _examine(subject: Subject, loosening: _Loosening) -> Inquiry[Finding | None]
     premise = loosening.premise
     requires = tuple(
         clause
-        for each in subject.premises
-        for clause in (loosening.instead if each is premise else (text(each),))
+        for other in subject.premises
+        for clause in (loosening.instead if other is premise else (text(other),))
     )
     induction = not any(hazards(subject.declaration))
     draft = replace(copy_of(subject.declaration, induction=induction), requires=requires)
@@ -146,7 +148,7 @@ def _excuses(subject: Subject, requires: tuple[str, ...]) -> list[Attempt]:
     """A premise costs nothing if the conclusion, by its own words, is silent where it is false."""
     if subject.declaration.kind not in LEMMAS or any(map(is_two_state, subject.conclusions)):
         return []
-    calls = (node for each in subject.conclusions for node in each.walk())
+    calls = (node for conclusion in subject.conclusions for node in conclusion.walk())
     predicates = {
         node[Role.HEAD].text: None
         for node in calls

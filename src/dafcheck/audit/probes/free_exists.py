@@ -25,8 +25,8 @@ MOST_TRIED = 4
 
 
 def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
-    trees = [(subject.declaration, each) for each in (*subject.premises, *subject.conclusions)]
-    trees += [(each, each.body) for each in subject.functions if each.body]
+    trees = [(subject.declaration, clause) for clause in (*subject.premises, *subject.conclusions)]
+    trees += [(function, function.body) for function in subject.functions if function.body]
     return (
         yield from gathered(
             _examine(holder, node)
@@ -59,15 +59,18 @@ def _examine(holder: Declaration, exists: Node) -> Inquiry[Finding | None]:
 
 def _attempts(holder: Declaration, exists: Node, antecedent: Node) -> Iterator[tuple[Attempt, str]]:
     bound, results = exists.all(Role.BOUND), holder.node.all(Role.OUTPUTS, Role.RESULT)
-    known = {each.target for each in (*holder.inputs, *results, *bound)}
+    known = {variable.target for variable in (*holder.inputs, *results, *bound)}
     guards = exists.all(Role.RANGE)
-    if any(is_two_state(each) or not variables(each) <= known for each in (antecedent, *guards)):
+    if any(
+        is_two_state(condition) or not variables(condition) <= known
+        for condition in (antecedent, *guards)
+    ):
         return
     draft = lemma_like(holder)
     draft = replace(draft, parameters=(*draft.parameters, *map(parameter, results)))
-    facts = [*(f"assert {text(each)};" for each in guards), f"assert !({text(antecedent)});"]
-    for chosen in product(*(_outsiders(each, exists, holder) for each in bound)):
-        pairs = [(each.name, term) for each, term in zip(bound, chosen, strict=True)]
+    facts = [*(f"assert {text(guard)};" for guard in guards), f"assert !({text(antecedent)});"]
+    for chosen in product(*(_outsiders(variable, exists, holder) for variable in bound)):
+        pairs = [(variable.name, term) for variable, term in zip(bound, chosen, strict=True)]
         block = " ".join([*(f"var {name} := {term};" for name, term in pairs), *facts])
         said = listed(f"`{name} = {term}`" for name, term in pairs)
         yield Attempt(replace(draft, body=(f"{{ {block} }}",)), "ExistsIsFree"), said

@@ -102,13 +102,13 @@ def _emptiness(subject: Subject, predicate: Declaration, true: set[Declaration])
     """Whether it is true whatever the functions in it do. If not, it is a theorem and no fault."""
     assert predicate.body
     callees = {callee for node in predicate.body.walk() if (callee := subject.declared(node))}
-    informative = {each for each in callees if each.body or each.kind == Kind.CONSTANT}
+    informative = {callee for callee in callees if callee.body or callee.kind == Kind.CONSTANT}
     if informative <= true:
         inner = informative - {predicate}
         asked = (_emptiness(subject, callee, true - {predicate}) for callee in inner)
         # `Ending` lists a proof first, and the undecided endings last.
         return max((yield from together(asked)), key=list(Ending).index, default=Ending.PROVED)
-    if any(each.ensures for each in informative):
+    if any(callee.ensures for callee in informative):
         return Ending.UNPROVED
     draft = _hinted(subject, replace(lemma_like(predicate), ensures=(call(predicate),)), True)
     body = ("hide *;", f"reveal {predicate.node.name};", *(draft.body or ()))
@@ -135,10 +135,10 @@ def _uses_any(predicate: Declaration, others: list[Declaration]) -> bool:
 def _always_true(subject: Subject, proof: Attempt, verdicts: _Verdicts) -> Finding:
     hollow = [predicate for predicate, ending in verdicts.items() if ending is Ending.PROVED]
     suspects = [suspect for suspect, ending in verdicts.items() if ending is not Ending.UNPROVED]
-    claimed = [part for each in subject.conclusions for part in consequents(each)]
-    by_type = any(is_constrained(node.type) for each in suspects for node in each.node.walk())
-    by_premise = any(each.requires for each in suspects)
-    says_nothing = claimed and all(_tests_a_result(subject, each, hollow) for each in claimed)
+    claimed = [part for conclusion in subject.conclusions for part in consequents(conclusion)]
+    by_type = any(is_constrained(node.type) for suspect in suspects for node in suspect.node.walk())
+    by_premise = any(suspect.requires for suspect in suspects)
+    says_nothing = claimed and all(_tests_a_result(subject, part, hollow) for part in claimed)
     level = Level.DEFECT if says_nothing and not by_type and not by_premise else Level.WARNING
     effect = "the conclusion says nothing" if says_nothing else "it rules nothing out"
     message = f"`{proof.beside.node.name}` is true of every argument, so {effect}."
@@ -157,14 +157,14 @@ def _tests_a_result(subject: Subject, node: Node, hollow: list[Declaration]) -> 
 
 def _always_false(subject: Subject, proof: Attempt) -> Finding:
     predicate = proof.beside
-    refutes = any(each.tokens == ("false",) for each in subject.conclusions)
-    required = any(subject.callee(bare(each)) is predicate for each in subject.premises)
+    refutes = any(conclusion.tokens == ("false",) for conclusion in subject.conclusions)
+    required = any(subject.callee(bare(premise)) is predicate for premise in subject.premises)
     level = Level.DEFECT if required and not refutes else Level.WARNING
     # To show that a bad state is impossible is to show its predicate always false.
     denied = any(
-        each.operator == "Not" and subject.callee(bare(each[Role.INNER])) is predicate
+        part.operator == "Not" and subject.callee(bare(part[Role.INNER])) is predicate
         for whole in subject.conclusions
-        for each in consequents(whole)
+        for part in consequents(whole)
     )
     level = Level.NOTE if refutes or denied else level
     message = f"`{predicate.node.name}` is false of every argument."

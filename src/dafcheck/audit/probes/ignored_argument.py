@@ -52,7 +52,7 @@ def _is_suspect(function: Declaration, formal: Node) -> bool:
 
 def _attempt(function: Declaration, formal: Node) -> Attempt:
     other = fresh_name(function, f"{formal.name}'")
-    arguments = [other if each is formal else each.name for each in function.inputs]
+    arguments = [other if passed is formal else passed.name for passed in function.inputs]
     draft = lemma_like(function)
     return Attempt(
         replace(

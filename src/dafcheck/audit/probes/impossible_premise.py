@@ -25,7 +25,9 @@ _LABEL = "CoversNothing"
 
 def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     # A proof by contradiction is meant to have premises that cannot hold.
-    if not subject.premises or any(each.tokens == ("false",) for each in subject.conclusions):
+    if not subject.premises or any(
+        conclusion.tokens == ("false",) for conclusion in subject.conclusions
+    ):
         return []
     drafts = {Attempt(draft, _LABEL): draft for draft in _drafts(subject)}
     proof = yield from first_proved(drafts)
@@ -53,10 +55,10 @@ def _drafts(subject: Subject) -> list[Draft]:
     declaration = subject.declaration
     plain = replace(lemma_like(declaration), ensures=("false",))
     bodies: list[tuple[str, ...]] = [()]
-    trees = (*subject.premises, *(each.node for each in subject.definitions))
+    trees = (*subject.premises, *(definition.node for definition in subject.definitions))
     if any(node.kind == Kind.FORALL for tree in trees for node in tree.walk()):
-        stated = (each for each in map(bare, subject.premises) if each.kind == Kind.FORALL)
-        hints = [hint for each in stated for hint in instances(each, declaration)]
+        stated = (premise for premise in map(bare, subject.premises) if premise.kind == Kind.FORALL)
+        hints = [hint for quantifier in stated for hint in instances(quantifier, declaration)]
         bodies.append((*elements(subject.program, declaration), *hints))
     borrowable = declaration.kind == Kind.LEMMA and not declaration.outputs
     if subject.proved and borrowable and declaration.body and not _reveals_labels(subject):
@@ -74,7 +76,10 @@ def _needed(subject: Subject, draft: Draft) -> Inquiry[list[Node]]:
     premises = subject.premises
     without: dict[Node, Attempt] = {
         premise: Attempt(
-            replace(draft, requires=tuple(text(p) for p in premises if p is not premise)), _LABEL
+            replace(
+                draft, requires=tuple(text(other) for other in premises if other is not premise)
+            ),
+            _LABEL,
         )
         for premise in (premises if len(premises) > 1 else ())
     }

@@ -60,9 +60,11 @@ def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     if answers.are_known and not answers.choices:
         return []
     outputs = (*subject.declaration.outputs, *(answers.changed or ()))
-    bodies = combinations([list(_shortcuts(subject, each)) for each in outputs], MOST_CONSIDERED)
-    likely = [each for each in bodies if not answers.are_known or _passes(subject, each)]
-    attempts = {_attempt(subject, each): each for each in likely[:MOST_TRIED]}
+    bodies = combinations(
+        [list(_shortcuts(subject, output)) for output in outputs], MOST_CONSIDERED
+    )
+    likely = [body for body in bodies if not answers.are_known or _passes(subject, body)]
+    attempts = {_attempt(subject, body): body for body in likely[:MOST_TRIED]}
     yield [*attempts, *uniqueness(subject)]  # Asked together, they take one round.
     proof = yield from first_proved(attempts)
     if proof is None or (level := (yield from unless_excused(uniqueness(subject)))) is None:
@@ -85,10 +87,10 @@ def _shortcuts(subject: Subject, output: Node) -> Iterator[_Shortcut]:
     if output.role == Role.INPUTS:
         yield _Shortcut(output, source=output)
         fillers = _constants(subject, output.type.expanded.arguments[0])
-        yield from (_Shortcut(output, each) for each in fillers[:1])
+        yield from (_Shortcut(output, filler) for filler in fillers[:1])
         return
     if not is_array(output):
-        yield from (_Shortcut(output, each) for each in _constants(subject, output.type))
+        yield from (_Shortcut(output, constant) for constant in _constants(subject, output.type))
     for formal in subject.declaration.inputs:
         if formal.type == output.type and (output.ghost or not formal.ghost):
             yield _Shortcut(output, source=formal)
@@ -102,7 +104,7 @@ def _constants(subject: Subject, type: Type) -> list[Value]:
         return []
     values = Samples.of(subject).values.of(type)
     if type.head in ("bool", "int"):
-        return [each for each in values if each.concrete in (0, 1, -1)]
+        return [value for value in values if value.concrete in (0, 1, -1)]
     return values[:1]
 
 
@@ -110,7 +112,8 @@ def _passes(subject: Subject, body: list[_Shortcut]) -> bool:
     samples = Samples.of(subject)
     return all(
         samples.evaluator.hold(
-            subject.conclusions, bindings(case, {each.output: each.value(case) for each in body})
+            subject.conclusions,
+            bindings(case, {shortcut.output: shortcut.value(case) for shortcut in body}),
         )
         for case in samples.covered[::3]
     )
@@ -120,15 +123,15 @@ def _attempt(subject: Subject, body: list[_Shortcut]) -> Attempt:
     declaration = subject.declaration
     i = fresh_name(declaration, "i")
     statements = elements(subject.program, declaration) if _has_exists(subject) else []
-    for each in body:
-        name = each.output.name
-        if each.output.role == Role.OUTPUTS:
-            statements.append(f"{name} := {each.term};")
-        elif each.constant:
+    for shortcut in body:
+        name = shortcut.output.name
+        if shortcut.output.role == Role.OUTPUTS:
+            statements.append(f"{name} := {shortcut.term};")
+        elif shortcut.constant:
             statements.append(
-                f"forall {i} | 0 <= {i} < {name}.Length {{ {name}[{i}] := {each.term}; }}"
+                f"forall {i} | 0 <= {i} < {name}.Length {{ {name}[{i}] := {shortcut.term}; }}"
             )
-    needs = (name for each in body if each.constant for name in each.constant.needs)
+    needs = (name for shortcut in body if shortcut.constant for name in shortcut.constant.needs)
     draft = replace(contract_like(declaration), body=tuple(statements))
     return Attempt(draft, "Lazily", METHOD_RESOURCES, tuple(needs))
 
@@ -136,16 +139,22 @@ def _attempt(subject: Subject, body: list[_Shortcut]) -> Attempt:
 def _has_exists(subject: Subject) -> bool:
     """Then Z3 needs a term to try. Only the hints for sequences and arrays are not ghost code."""
     formals = subject.declaration.inputs
-    plain = all(each.type and each.type.head not in ("set", "map", "datatype") for each in formals)
-    return plain and any("exists" in each.tokens for each in subject.conclusions)
+    plain = all(
+        formal.type and formal.type.head not in ("set", "map", "datatype") for formal in formals
+    )
+    return plain and any("exists" in conclusion.tokens for conclusion in subject.conclusions)
 
 
 def _described(body: list[_Shortcut]) -> str:
-    returned = [f"`{e.output.name} = {e.term}`" for e in body if e.output.role == Role.OUTPUTS]
+    returned = [
+        f"`{shortcut.output.name} = {shortcut.term}`"
+        for shortcut in body
+        if shortcut.output.role == Role.OUTPUTS
+    ]
     deeds = [
-        f"fills `{e.output.name}` with `{e.term}`"
-        for e in body
-        if e.output.role == Role.INPUTS and e.constant
+        f"fills `{shortcut.output.name}` with `{shortcut.term}`"
+        for shortcut in body
+        if shortcut.output.role == Role.INPUTS and shortcut.constant
     ]
     deeds += [f"returns {listed(returned)}"] if returned else []
     return f"only {listed(deeds)}" if deeds else "does nothing"

@@ -41,20 +41,20 @@ PROBE = Probe(
 
 def _examine(subject: Subject, formal: Node) -> Inquiry[Finding | None]:
     takers = dict(_takers(subject, formal))
-    wider = next((each for each in _bases(formal.type) if each in takers), None)
+    wider = next((base for base in _bases(formal.type) if base in takers), None)
     if wider is None or formal.type is None:
         return None
     outside = list(_outside(subject, formal, wider))
-    cases = [each for each in outside if not each[1]]
+    cases = [pair for pair in outside if not pair[1]]
     # Everyone writes `nat` for a count. It matters only where the conclusion depends on it.
     if not cases and _has_own_constraint(formal.type, wider):
         cases = outside
-    attempts = {_shown(subject, formal, wider, *each): each for each in cases[:MOST_WITNESSES]}
+    attempts = {_shown(subject, formal, wider, *pair): pair for pair in cases[:MOST_WITNESSES]}
     proof = yield from first_proved(attempts)
     if proof is None:
         return None
     case, truth = attempts[proof]
-    others = {each: value for each, value in case.items() if each is not formal}
+    others = {other: value for other, value in case.items() if other is not formal}
     left_out = described({formal: case[formal]})
     message = f"`{parameter(formal)}` leaves out {left_out}, which `{takers[wider]}` accepts"
     if not truth:
@@ -93,13 +93,14 @@ def _constraints(subject: Subject, term: str, type: Type | None) -> Iterator[str
 
 def _takers(subject: Subject, formal: Node) -> Iterator[tuple[Type, str]]:
     """The type as which each function or constructor in the conclusion takes this parameter."""
-    for node in (node for each in subject.conclusions for node in each.walk()):
+    for node in (node for conclusion in subject.conclusions for node in conclusion.walk()):
         declared = subject.declared(node) if node.kind == Kind.CALL else None
         if declared is None or ":=" in node.tokens or (node.type and node.type.head == "bool"):
             continue
         name = node[Role.HEAD].name
         holder = next(
-            (c for c in declared.node.all(Role.CONSTRUCTORS) if c.name == name), declared.node
+            (variant for variant in declared.node.all(Role.CONSTRUCTORS) if variant.name == name),
+            declared.node,
         )
         for given, taken in zip(
             node.all(Role.ARGUMENTS), holder.all(Role.INPUTS, Role.FIELDS), strict=False
@@ -112,17 +113,23 @@ def _outside(subject: Subject, formal: Node, wider: Type) -> Iterator[tuple[Case
     """Cases that only the type keeps out, each with the truth of the conclusion."""
     samples = Samples.of(subject)
     evaluator = samples.evaluator
-    beyond = (e for e in samples.values.of(wider) if not evaluator.admits(formal.type, e.concrete))
+    beyond = (
+        value
+        for value in samples.values.of(wider)
+        if not evaluator.admits(formal.type, value.concrete)
+    )
     for value in islice(beyond, 4):
-        for case in ({**each, formal: value} for each in samples.covered[:MOST_CASES]):
-            truths = [evaluator.value(each, bindings(case)) for each in subject.conclusions]
+        for case in ({**covered, formal: value} for covered in samples.covered[:MOST_CASES]):
+            truths = [
+                evaluator.value(conclusion, bindings(case)) for conclusion in subject.conclusions
+            ]
             if None not in truths and evaluator.hold(subject.premises, bindings(case)):
                 yield case, all(truths)
 
 
 def _shown(subject: Subject, formal: Node, wider: Type, case: Case, truth: bool) -> Attempt:
-    others = {each: value for each, value in case.items() if each is not formal}
-    whole = " && ".join(f"({each})" for each in texts(subject.conclusions))
+    others = {other: value for other, value in case.items() if other is not formal}
+    whole = " && ".join(f"({conclusion})" for conclusion in texts(subject.conclusions))
     within = " && ".join(_constraints(subject, formal.name, formal.type))
     wide = Samples.of(subject).values.scope.type(wider)
     facts = [f"!({within})", *texts(subject.premises)]

@@ -51,7 +51,7 @@ PROBE = Probe(
 
 
 def _constraining(subject: Subject, formal: Node) -> list[Node]:
-    return [each for each in subject.premises if formal.target in variables(each)]
+    return [premise for premise in subject.premises if formal.target in variables(premise)]
 
 
 def _to_a_value(subject: Subject) -> Iterator[_Pin]:
@@ -61,8 +61,11 @@ def _to_a_value(subject: Subject) -> Iterator[_Pin]:
             continue
         # A lemma that says `requires n == 0` is openly about that one case, and one that says
         # `ensures n == 0` sets out to show that there is no other.
-        said = [*premises, *(each for each in subject.conclusions if _is_plain(each, subject))]
-        if subject.declaration.kind in LEMMAS and any(_names(each, formal) for each in said):
+        said = [
+            *premises,
+            *(conclusion for conclusion in subject.conclusions if _is_plain(conclusion, subject)),
+        ]
+        if subject.declaration.kind in LEMMAS and any(_names(clause, formal) for clause in said):
             continue
         allowed = _allowed(subject, formal, premises)
         if len(allowed) == 1:
@@ -84,16 +87,20 @@ def _allowed(subject: Subject, formal: Node, premises: list[Node]) -> list[str]:
     samples = Samples.of(subject)
     if samples.covered:
         return list({case[formal].text for case in samples.covered})
-    own = [each for each in premises if variables(each) == {formal.target}]
+    own = [premise for premise in premises if variables(premise) == {formal.target}]
     values = samples.values.of(formal.type) if formal.type and own else []
-    return [v.text for v in values if samples.evaluator.hold(own, {formal.target: v.concrete})]
+    return [
+        value.text
+        for value in values
+        if samples.evaluator.hold(own, {formal.target: value.concrete})
+    ]
 
 
 def _to_each_other(subject: Subject) -> Iterator[_Pin]:
     """Not for a lemma, whose very point may be that two things are equal, or what follows."""
     if subject.declaration.kind in LEMMAS:
         return
-    formals = [each for each in subject.declaration.inputs if _constraining(subject, each)]
+    formals = [formal for formal in subject.declaration.inputs if _constraining(subject, formal)]
     for one, other in combinations(formals, 2):
         comparable = one.type == other.type and not is_array(one)
         if comparable and all(case[one] == case[other] for case in Samples.of(subject).covered):

@@ -52,7 +52,9 @@ def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     if not has_answers(subject):
         return []
     answers = Answers.of(subject)
-    attempts = {_shown(subject, each, answers.changed or []): each for each in answers.choices}
+    attempts = {
+        _shown(subject, choice, answers.changed or []): choice for choice in answers.choices
+    }
     # The first is nearly always proved, and a round costs less than the others would.
     proof = yield from first_proved(list(attempts)[:1])
     proof = proof or (yield from first_proved(list(attempts)[1:]))
@@ -75,14 +77,14 @@ PROBE = Probe(
 def _shown(subject: Subject, choice: Choice, changed: list[Node]) -> Attempt:
     """Sets up the input, and then each answer in turn, and asserts the contract of both."""
     label = fresh_name(subject.declaration, "Before")
-    conclusions = [_since(label, each) for each in subject.conclusions]
+    conclusions = [_since(label, conclusion) for conclusion in subject.conclusions]
     two_state = any(map(is_two_state, subject.conclusions))
     statements = [
         *declared(choice.given),
         *asserted(texts(subject.premises)),
         *([f"label {label}: {{}}"] if two_state else []),
-        *declared({each: value for each, value in choice.one.items() if each not in changed}),
-        *assigned({each: choice.one[each] for each in changed}, changed),
+        *declared({output: value for output, value in choice.one.items() if output not in changed}),
+        *assigned({array: choice.one[array] for array in changed}, changed),
         *asserted(conclusions),
         *assigned(_differences(choice.other, choice.one), changed),
         *asserted(conclusions),
@@ -101,30 +103,40 @@ def _since(label: str, conclusion: Node) -> str:
 
 
 def _differences(case: Case, base: Case) -> Case:
-    return {each: value for each, value in case.items() if value != base[each]}
+    return {formal: value for formal, value in case.items() if value != base[formal]}
 
 
 def _finding(subject: Subject, choice: Choice, proof: Attempt) -> Finding:
-    one, other = (_worded(each) for each in (choice.one, choice.other))
+    one, other = (_worded(answer) for answer in (choice.one, choice.other))
     opening = f"Given {described(choice.given)}, its" if choice.given else "Its"
     message = f"{opening} contract allows {one}, and also allows {other}."
     differing = _differences(choice.other, choice.one)
-    targets = {each.target for each in differing}
-    place = next((c for c in subject.conclusions if variables(c) & targets), subject.conclusions[0])
+    targets = {output.target for output in differing}
+    place = next(
+        (conclusion for conclusion in subject.conclusions if variables(conclusion) & targets),
+        subject.conclusions[0],
+    )
     open_by_design = choice.is_tie and not _breaks_ties(subject, targets)
     level = Level.NOTE if open_by_design else Level.WARNING
     return PROBE.finding(place, message, proof, level=level)
 
 
 def _worded(answer: Case) -> str:
-    after = " afterwards" if any(each.role == Role.INPUTS for each in answer) else ""
+    after = " afterwards" if any(output.role == Role.INPUTS for output in answer) else ""
     return described(answer) + after
 
 
 def _breaks_ties(subject: Subject, positions: set[str | None]) -> bool:
     """Whether it speaks of what lies before or after the position, as "the first" would."""
-    quantifiers = (n for each in subject.conclusions for n in each.walk() if n.kind == Kind.FORALL)
-    return any(variables(guard) & positions for each in quantifiers for guard in guards(each))
+    quantifiers = (
+        node
+        for conclusion in subject.conclusions
+        for node in conclusion.walk()
+        if node.kind == Kind.FORALL
+    )
+    return any(
+        variables(guard) & positions for quantifier in quantifiers for guard in guards(quantifier)
+    )
 
 
 def _spoilt_answer(subject: Subject) -> Inquiry[list[Finding]]:
@@ -151,11 +163,11 @@ def _if_allowed(subject: Subject, change: _Change) -> Inquiry[Finding | None]:
 
 def _changes(subject: Subject) -> Iterator[_Change]:
     """A field that the conclusion does not name may be no concern of the requirement."""
-    named = {node.target for each in subject.conclusions for node in each.walk()}
+    named = {node.target for conclusion in subject.conclusions for node in conclusion.walk()}
     for result in subject.declaration.outputs:
         place = result_name(subject.declaration, result)
         yield from _changes_to(result, place, f"returns as `{result.name}`", Level.WARNING)
-    for field in sorted(_fields(subject), key=lambda each: each.target not in named):
+    for field in sorted(_fields(subject), key=lambda field: field.target not in named):
         level = Level.WARNING if field.target in named else Level.NOTE
         changes = _changes_to(field, f"this.{field.name}", f"leaves in `{field.name}`", level)
         yield from changes if field.target in named else islice(changes, 1)
@@ -172,13 +184,13 @@ def _fields(subject: Subject) -> list[Node]:
     if not declaration.owner or declaration.static or not declaration.modifies:
         return []
     members = Samples.of(subject).values.scope.members(declaration.owner)
-    return [each.node for each in members if each.kind == Kind.FIELD]
+    return [member.node for member in members if member.kind == Kind.FIELD]
 
 
 def _after_a_call(subject: Subject, statement: str) -> Attempt:
     declaration = subject.declaration
-    results = ", ".join(result_name(declaration, each) for each in declaration.outputs)
+    results = ", ".join(result_name(declaration, result) for result in declaration.outputs)
     called = (f"{results} := " if results else "") + f"{call(declaration)};"
     draft = replace(caller_like(declaration), body=(called, statement))
-    needs = (each.target for each in _fields(subject) if each.target)
+    needs = (field.target for field in _fields(subject) if field.target)
     return Attempt(draft, _LABEL, METHOD_RESOURCES, tuple(needs))

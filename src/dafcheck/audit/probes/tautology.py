@@ -90,14 +90,16 @@ def _gravity(subject: Subject) -> Inquiry[tuple[Level, str]]:
     """
     is_lemma = subject.declaration.kind in LEMMAS
     clauses = (*subject.premises, *subject.conclusions)
-    is_defined = any(_mentions_a_definition(each, subject) for each in clauses)
+    is_defined = any(_mentions_a_definition(clause, subject) for clause in clauses)
     if is_lemma and (how := _restatement(subject)) and (is_defined or not _is_a_law(subject)):
         return Level.DEFECT, how
     if not is_defined:
         if is_lemma:
             return Level.WARNING, "is a fact of mathematics or of types, and about no definition"
         return Level.WARNING, "holds whatever the method does"
-    carriers = [node for each in clauses for node in each.walk() if _carries_facts(node, subject)]
+    carriers = [
+        node for clause in clauses for node in clause.walk() if _carries_facts(node, subject)
+    ]
     without_facts = (yield from _without_facts(carriers, subject)) if carriers else Ending.PROVED
     if without_facts is Ending.UNPROVED:
         return Level.WARNING, "follows from types or from functions' `ensures`, whatever the bodies"
@@ -116,7 +118,8 @@ def _mentions_a_definition(clause: Node, subject: Subject) -> bool:
     """A function with no body stands for any function, and has nothing to hide."""
     declared = filter(None, map(subject.declared, clause.walk()))
     return any(
-        each.body if each.kind in FUNCTIONS else each.kind == Kind.CONSTANT for each in declared
+        definition.body if definition.kind in FUNCTIONS else definition.kind == Kind.CONSTANT
+        for definition in declared
     )
 
 
@@ -133,24 +136,24 @@ def _restatement(subject: Subject) -> str:
                 return "only compares something with itself"
         return "only repeats a premise" if node.tokens in premises else ""
 
-    ways = dict.fromkeys(how(bare(each)) for each in subject.conclusions)
+    ways = dict.fromkeys(how(bare(conclusion)) for conclusion in subject.conclusions)
     return "" if "" in ways else " or ".join(ways)
 
 
 def _is_a_law(subject: Subject) -> bool:
     """A rule of logic, or that an order is reflexive, has no other way to be written."""
     types = [formal.type for formal in subject.declaration.inputs]
-    propositional = bool(types) and all(each and each.head == "bool" for each in types)
-    reflexive = all(bare(each).operator in ("<=", ">=") for each in subject.conclusions)
+    propositional = bool(types) and all(type and type.head == "bool" for type in types)
+    reflexive = all(bare(conclusion).operator in ("<=", ">=") for conclusion in subject.conclusions)
     return propositional or (reflexive and not subject.premises)
 
 
 def _may_be_an_inference(subject: Subject) -> Inquiry[bool]:
     """Whether it may need a premise that says something of a definition, beyond calling it."""
     plain = [
-        each
-        for each in subject.premises
-        if subject.callee(bare(each)) or not _mentions_a_definition(each, subject)
+        premise
+        for premise in subject.premises
+        if subject.callee(bare(premise)) or not _mentions_a_definition(premise, subject)
     ]
     if len(plain) == len(subject.premises):
         return False
@@ -161,9 +164,13 @@ def _may_be_an_inference(subject: Subject) -> Inquiry[bool]:
 def _is_a_proof_step(subject: Subject) -> bool:
     """A lemma that another proof calls may be there only to help Z3 with some algebra."""
     program, lemma = subject.program, subject.declaration
-    entries = (e for e in program.index.values() if e.file == lemma.node.source.name)
-    others = (program[e.name] for e in entries if e.kind in CALLABLES and e.name != lemma.name)
-    return any(use.name == lemma.name for each in others for use in each.uses)
+    entries = (entry for entry in program.index.values() if entry.file == lemma.node.source.name)
+    others = (
+        program[entry.name]
+        for entry in entries
+        if entry.kind in CALLABLES and entry.name != lemma.name
+    )
+    return any(use.name == lemma.name for other in others for use in other.uses)
 
 
 def _carries_facts(node: Node, subject: Subject) -> bool:
@@ -176,7 +183,7 @@ def _carries_facts(node: Node, subject: Subject) -> bool:
         and (constructors := declared.node.all(Role.CONSTRUCTORS))
         and len(constructors) > 1
     ):
-        return node.name.removesuffix("?") in {each.name for each in constructors}
+        return node.name.removesuffix("?") in {constructor.name for constructor in constructors}
     is_value = node.type is not None and node.type.head != "arrow"
     return is_value and node.kind != Kind.LITERAL and is_constrained(node.type)
 
@@ -185,7 +192,12 @@ def _without_facts(carriers: list[Node], subject: Subject) -> Inquiry[Ending]:
     """How the proof ends with an arbitrary value in the place of each term that carries facts."""
     declaration = subject.declaration
     own = {formal.target for formal in declaration.node.all(Role.INPUTS, Role.OUTPUTS)}
-    calls = (n for each in subject.conclusions for n in each.walk() if subject.callee(n))
+    calls = (
+        node
+        for conclusion in subject.conclusions
+        for node in conclusion.walk()
+        if subject.callee(node)
+    )
     calls_too = [call for call in calls if call.type and not is_constrained(call.type)]
     outermost = _outermost([*calls_too, *carriers])
     names: dict[tuple[str, ...], tuple[str, str]] = {}

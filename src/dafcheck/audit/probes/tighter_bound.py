@@ -49,7 +49,11 @@ def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     declaration = subject.declaration
     if declaration.kind != Kind.LEMMA or declaration.outputs or not subject.proved:
         return []
-    sites = [(each, node) for each in subject.conclusions for node in asserted_parts(each)]
+    sites = [
+        (conclusion, node)
+        for conclusion in subject.conclusions
+        for node in asserted_parts(conclusion)
+    ]
     options = [list(_tightenings(subject, *site)) for site in sites]
     tried = list(filter(None, options))[:MOST_TRIED]
     return (yield from gathered(_examine(subject, site) for site in tried))
@@ -85,7 +89,7 @@ def _of_comparison(
     subject: Subject, conclusion: Node, node: Node, at: int
 ) -> Iterator[_Tightening]:
     symbol, (left, right) = node.operator.split()[at], node.children[at : at + 2]
-    is_constant = any(not variables(each) and not subject.callee(each) for each in (left, right))
+    is_constant = any(not variables(side) and not subject.callee(side) for side in (left, right))
 
     def tightened(new: str, side: Node | None = None, bound: str = "") -> str:
         edits = {(left.last + 1, right.first - 1): new}
@@ -103,7 +107,7 @@ def _of_comparison(
         return
     strict, sign = int("=" not in symbol), 1 if symbol[0] == "<" else -1
     least = min((sign * (b - a) - strict for a, b in seen), default=1)
-    literal = next((each for each in (right, left) if _number(each) is not None), None)
+    literal = next((side for side in (right, left) if _number(side) is not None), None)
     for slack in dict.fromkeys((least, 1) if literal else (1,)) if least > 0 else ():
         if literal:
             moved = (_number(literal) or 0) + slack * (-sign if literal is right else sign)
@@ -133,18 +137,20 @@ def _sides(
 def _gaps(subject: Subject, left: Node, right: Node, fails: Callable[..., bool]) -> list[Case]:
     samples = Samples.of(subject)
     failing = (case for case, a, b in _sides(subject, left, right, samples.inputs) if fails(a, b))
-    met = (each for each in failing if samples.evaluator.hold(subject.conclusions, bindings(each)))
+    met = (case for case in failing if samples.evaluator.hold(subject.conclusions, bindings(case)))
     return list(islice(met, MOST_WITNESSES))
 
 
 def _examine(subject: Subject, options: list[_Tightening]) -> Inquiry[Finding | None]:
-    attempts = {Attempt(_draft(subject, each), "Tightened"): each for each in options}
+    attempts = {Attempt(_draft(subject, option), "Tightened"): option for option in options}
     proof = yield from first_proved(attempts)
     if proof is None:
         return None
     best = attempts[proof]
     stated = texts(subject.conclusions)
-    gaps = {witness(subject, "Allows", e, (*stated, f"!({best.clause})")): e for e in best.gaps}
+    gaps = {
+        witness(subject, "Allows", case, (*stated, f"!({best.clause})")): case for case in best.gaps
+    }
     # What follows from the conclusion by logic alone is no more than it already says.
     draft = replace(lemma_like(subject.declaration), ensures=(best.clause,), body=("hide *;",))
     implied = Attempt(replace(draft, requires=(*draft.requires, *stated)), "IsImplied")
@@ -167,7 +173,8 @@ def _examine(subject: Subject, options: list[_Tightening]) -> Inquiry[Finding | 
 
 def _draft(subject: Subject, tightening: _Tightening) -> Draft:
     ensures = (
-        tightening.clause if e is tightening.conclusion else text(e) for e in subject.conclusions
+        tightening.clause if conclusion is tightening.conclusion else text(conclusion)
+        for conclusion in subject.conclusions
     )
     body = (f"{call(subject.declaration)};",)
     return replace(lemma_like(subject.declaration), ensures=tuple(ensures), body=body)

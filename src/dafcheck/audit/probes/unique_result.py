@@ -51,9 +51,9 @@ def uniqueness(subject: Subject) -> list[Attempt]:
 def _attempt(subject: Subject, changed: list[Node]) -> Attempt:
     declaration = subject.declaration
     results = declaration.outputs
-    first = {each: result_name(declaration, each) for each in (*results, *changed)}
-    twin = {each: fresh_name(declaration, f"{name}'") for each, name in first.items()}
-    saved = {each: fresh_name(declaration, f"{each.name}Before") for each in changed}
+    first = {output: result_name(declaration, output) for output in (*results, *changed)}
+    twin = {output: fresh_name(declaration, f"{name}'") for output, name in first.items()}
+    saved = {array: fresh_name(declaration, f"{array.name}Before") for array in changed}
     i = fresh_name(declaration, "i")
 
     def called(names: list[str]) -> str:
@@ -63,14 +63,18 @@ def _attempt(subject: Subject, changed: list[Node]) -> Attempt:
         return f"forall {i} | 0 <= {i} < {array.name}.Length"
 
     body = [
-        *(f"var {saved[each]} := {each.name}[..];" for each in changed),
-        called([first[each] for each in results]),
-        *(f"var {twin[each]} := {each.name}[..];" for each in changed),
+        *(f"var {saved[array]} := {array.name}[..];" for array in changed),
+        called([first[result] for result in results]),
+        *(f"var {twin[array]} := {array.name}[..];" for array in changed),
         *(f"{cells(a)} {{ {a.name}[{i}] := {saved[a]}[{i}]; }}" for a in changed),
-        called([twin[each] for each in results]),
-        *(hint for each in results for hint in _lookups(subject, each, first[each], twin[each])),
-        *(f"assert {each.name}[..] == {twin[each]};" for each in changed),
-        *(_agreement(each, first[each], twin[each]) for each in results),
+        called([twin[result] for result in results]),
+        *(
+            hint
+            for result in results
+            for hint in _lookups(subject, result, first[result], twin[result])
+        ),
+        *(f"assert {array.name}[..] == {twin[array]};" for array in changed),
+        *(_agreement(result, first[result], twin[result]) for result in results),
     ]
     draft = replace(contract_like(declaration), results=(), ensures=(), body=tuple(body))
     return Attempt(draft, "HasOneAnswer", METHOD_RESOURCES)
@@ -86,7 +90,9 @@ def _lookups(subject: Subject, result: Node, first: str, twin: str) -> list[str]
     if not result.type or result.type.head != "int":
         return []
     formals = subject.declaration.inputs
-    indexed = [each.name for each in formals if each.type and each.type.head in ("array", "seq")]
+    indexed = [
+        formal.name for formal in formals if formal.type and formal.type.head in ("array", "seq")
+    ]
     return [
         f"assert 0 <= {at} < |{name}[..]| ==> {name}[{at}] in {name}[..];"
         for name in indexed

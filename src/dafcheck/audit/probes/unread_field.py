@@ -55,8 +55,10 @@ def _steps(subject: Subject) -> Iterator[tuple[Node, Node]]:
     waiting = list(subject.conclusions)
     for node in waiting:
         inputs = variables(node) if subject.callee(node) and _fields(subject, node) else set()
-        states = [each for each in formals if each.target in inputs and each.type == node.type]
-        if len(states) == 1 and inputs <= {each.target for each in formals}:
+        states = [
+            formal for formal in formals if formal.target in inputs and formal.type == node.type
+        ]
+        if len(states) == 1 and inputs <= {formal.target for formal in formals}:
             yield node, states[0]
         else:
             waiting += node.children
@@ -67,12 +69,12 @@ def _fields(subject: Subject, node: Node) -> list[str]:
     name = node.type.expanded.declaration if node.type else None
     constructors = subject.program[name].node.all(Role.CONSTRUCTORS) if name else ()
     formals = constructors[0].all(Role.FIELDS) if len(constructors) == 1 else ()
-    return [each.name for each in formals if ":" in each.tokens]
+    return [formal.name for formal in formals if ":" in formal.tokens]
 
 
 def _examine(subject: Subject, step: Node, state: Node) -> Inquiry[Finding | None]:
     read = _footprint(subject, step)
-    unread = [each for each in _fields(subject, step) if read and each not in read.fields]
+    unread = [field for field in _fields(subject, step) if read and field not in read.fields]
     if not read or not read.fields or not unread:
         return None
     changes = list(_changes(subject, step, state, unread))[:MOST_WITNESSES]
@@ -109,7 +111,7 @@ def _changes(
     samples = Samples.of(subject)
     for case, after in samples.outcomes(bare(step), samples.covered):
         before: Record = case[state].concrete
-        yield from [(case, each) for each in unread if after[each] != before[each]][:1]
+        yield from [(case, field) for field in unread if after[field] != before[field]][:1]
 
 
 def _stays_whole(
@@ -124,7 +126,7 @@ def _stays_whole(
     if proof is None:
         return None
     message = (
-        f"Its conclusion does not read {listed((f'`{each}`' for each in unread), 'or')} of "
+        f"Its conclusion does not read {listed((f'`{field}`' for field in unread), 'or')} of "
         f"{quoted(step)}, though the whole of `{state.name}` is proved to stay the same."
     )
     return PROBE.finding(step, message, proof, repair=draft.contract)
@@ -134,10 +136,12 @@ def _footprint(subject: Subject, term: Node) -> _Footprint | None:
     """The fields of a term that the conclusion reads, through lets and calls. None for all."""
     reads = [
         read
-        for each in subject.conclusions
-        for read in _reads(subject, each, lambda node: node.tokens == term.tokens, DEEPEST_CALL)
+        for conclusion in subject.conclusions
+        for read in _reads(
+            subject, conclusion, lambda node: node.tokens == term.tokens, DEEPEST_CALL
+        )
     ]
-    partial = [each for each in reads if each]
+    partial = [read for read in reads if read]
     if len(partial) < len(reads):
         return None
     return _Footprint(frozenset(name for name, _ in partial), all(same for _, same in partial))
@@ -169,7 +173,9 @@ def _mentions(variable: Node) -> Callable[[Node], bool]:
 
 
 def _is_compared(read: Node, user: Node | None) -> bool:
-    return bool(user and user.operator == "==" and {e.name for e in user.children} == {read.name})
+    return bool(
+        user and user.operator == "==" and {side.name for side in user.children} == {read.name}
+    )
 
 
 def _handed_on(subject: Subject, node: Node, user: Node) -> tuple[Node, Node] | None:
