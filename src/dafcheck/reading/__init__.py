@@ -6,8 +6,9 @@ from dafcheck.dafny.contract import definitions_of
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.reading.declarations import Reader
-from dafcheck.reading.nouns import named, series
-from dafcheck.reading.outline import Outline, listed, plain
+from dafcheck.reading.nouns import named
+from dafcheck.reading.outline import Outline, bulleted, plain
+from dafcheck.text import listed
 
 MOST_DEFINITIONS = 12
 LONGEST_DEFINITION = 25
@@ -26,23 +27,23 @@ def reading_of(program: Program, declaration: Declaration) -> str:
     if text.startswith(("for every ", "if ", "the ", "all of ", "there is ", "this ")):
         text = text[0].upper() + text[1:]
     if definitions := _definitions(program, definitions_of(program, declaration)):
-        text += "\n\n" + "\n".join(listed("Where", definitions).lines)
+        text += "\n\n" + "\n".join(bulleted("Where", definitions).lines)
     return text
 
 
 def _definitions(program: Program, reached: list[Declaration]) -> list[Outline]:
-    spellings = Counter(each.node.name for each in reached)
+    spellings = Counter(used.node.name for used in reached)
     names = [
-        each.node.name if spellings[each.node.name] == 1 else each.name.partition("#")[0]
-        for each in reached
+        used.node.name if spellings[used.node.name] == 1 else used.name.partition("#")[0]
+        for used in reached
     ]
     read = [
-        _capped(name, Reader(program, each).definition(name))
-        for each, name in zip(reached[:MOST_DEFINITIONS], names, strict=False)
+        _capped(name, Reader(program, used).definition(name))
+        for used, name in zip(reached[:MOST_DEFINITIONS], names, strict=False)
     ]
     if rest := [named(name) for name in names[MOST_DEFINITIONS:]]:
         more = [f"{len(rest) - MOST_NAMED} more"] if len(rest) > MOST_NAMED else []
-        unread = series([*rest[:MOST_NAMED], *more])
+        unread = listed([*rest[:MOST_NAMED], *more])
         read.append(plain(f"only the nearest {MOST_DEFINITIONS} are read; it also uses {unread}"))
     return read
 

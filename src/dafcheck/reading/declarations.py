@@ -6,27 +6,26 @@ from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, METHODS, Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.reading.facts import state_of
 from dafcheck.reading.nouns import (
+    backquoted,
     named,
     quotation,
-    quoted,
-    series,
     type_noun,
     variable,
     with_article,
 )
 from dafcheck.reading.outline import (
     Outline,
+    bulleted,
     conditional,
     headed,
     led,
-    listed,
     plain,
     stacked,
 )
-from dafcheck.reading.statements import Statements
+from dafcheck.reading.statements import Statements, state_of
 from dafcheck.reading.terms import Terms
+from dafcheck.text import listed
 
 _ADDING_CLAUSES = frozenset({"autocontracts", "AutoContracts", "autoReq", "AutoRequires"})
 _FIXPOINTS: dict[str, str] = {Kind.LEAST_PREDICATE: "least", Kind.GREATEST_PREDICATE: "greatest"}
@@ -38,8 +37,13 @@ class Reader:
         self._terms = Terms(program, declaration)
         self._statements = Statements(self._terms)
         self._owner = self._terms.find(declaration.owner)
-        own = (each.name.lstrip("@") for each in self._node.children if each.kind == Kind.ATTRIBUTE)
-        around = (each.partition(" ")[0].lstrip("@") for each in declaration.enclosing_attributes)
+        own = (
+            child.name.lstrip("@") for child in self._node.children if child.kind == Kind.ATTRIBUTE
+        )
+        around = (
+            attribute.partition(" ")[0].lstrip("@")
+            for attribute in declaration.enclosing_attributes
+        )
         self._has_unwritten_clauses = bool(_ADDING_CLAUSES & {*own, *around})
 
     def contract(self) -> Outline:
@@ -61,12 +65,14 @@ class Reader:
             return headed(heading, stacked([*self._function("it"), *self._caveat()]))
         if self._declaration.kind in (Kind.FIELD, Kind.CONSTANT):
             return self._field(named(name))
-        generics = ", ".join(each.name for each in self._node.all(Role.GENERICS))
-        return self._type(quoted(f"{name}<{generics}>") if generics else named(name))
+        generics = ", ".join(generic.name for generic in self._node.all(Role.GENERICS))
+        return self._type(backquoted(f"{name}<{generics}>") if generics else named(name))
 
     def _type_parameters(self) -> list[str]:
         outer = self._owner.node.all(Role.GENERICS) if self._owner else ()
-        return [f"type {quotation(each)}" for each in (*outer, *self._node.all(Role.GENERICS))]
+        return [
+            f"type {quotation(generic)}" for generic in (*outer, *self._node.all(Role.GENERICS))
+        ]
 
     def _receiver(self) -> list[str]:
         if (
@@ -79,7 +85,7 @@ class Reader:
         return [f"{self._owner.node.name} (this {word})"]
 
     def _parameters(self) -> list[str]:
-        return [variable(self._program, each) for each in self._node.all(Role.INPUTS)]
+        return [variable(self._program, formal) for formal in self._node.all(Role.INPUTS)]
 
     def _clauses(self, keyword: Role) -> Outline | None:
         clauses = self._declaration.clauses(keyword)
@@ -102,7 +108,7 @@ class Reader:
         if results := [
             with_article(variable(self._program, r)) for r in self._node.all(Role.OUTPUTS)
         ]:
-            yield plain(f"the call returns {series(results)}")
+            yield plain(f"the call returns {listed(results)}")
         yield from [] if self._has_unwritten_clauses else [self._frame()]
         if self._declaration.may_diverge:
             yield plain("the call may run forever")
@@ -111,22 +117,23 @@ class Reader:
 
     def _frame(self) -> Outline:
         frames = self._declaration.modifies
-        states = [state_of(self._terms, each, former=True) or quotation(each) for each in frames]
+        states = [state_of(self._terms, frame, former=True) or quotation(frame) for frame in frames]
         if not states:
             return plain("the call changes no existing object")
         lead = "of what already exists, the call may change only"
-        return listed(lead, map(plain, states)) if states[1:] else plain(f"{lead} {states[0]}")
+        return bulleted(lead, map(plain, states)) if states[1:] else plain(f"{lead} {states[0]}")
 
     def _call(self, name: str) -> str:
-        return quoted(f"{name}({', '.join(each.name for each in self._node.all(Role.INPUTS))})")
+        formals = ", ".join(formal.name for formal in self._declaration.inputs)
+        return backquoted(f"{name}({formals})")
 
     def _function(self, subject: str = "") -> Iterator[Outline]:
         subject = subject or self._call(self._node.name)
         if premise := self._clauses(Role.REQUIRES):
             yield led(f"{subject} may be used only if", premise)
-        for each in self._node.all(Role.INPUTS):
-            if default := each.get(Role.DEFAULT):
-                yield plain(f"{named(each.name)}, if left out, is {self._terms.text(default)}")
+        for formal in self._node.all(Role.INPUTS):
+            if default := formal.get(Role.DEFAULT):
+                yield plain(f"{named(formal.name)}, if left out, is {self._terms.text(default)}")
         result, claim = self._node.get(Role.RESULT), self._clauses(Role.ENSURES)
         if result and claim:
             yield plain(f"{subject} gives {with_article(variable(self._program, result))}")
@@ -159,9 +166,9 @@ class Reader:
 
     def _type(self, name: str) -> Outline:
         node = self._node
-        if forms := [self._form(each) for each in node.all(Role.CONSTRUCTORS)]:
+        if forms := [self._form(constructor) for constructor in node.all(Role.CONSTRUCTORS)]:
             if forms[1:]:
-                return listed(f"{name} has these kinds of value", map(plain, forms))
+                return bulleted(f"{name} has these kinds of value", map(plain, forms))
             return plain(f"{name} has one kind of value: {forms[0]}")
         if (bound := node.get(Role.VARIABLE)) and (constraint := node.get(Role.CONSTRAINT)):
             heading = f"{name} is any {variable(self._program, bound)} for which"
@@ -172,11 +179,11 @@ class Reader:
 
     def _form(self, constructor: Node) -> str:
         fields = [
-            with_article(type_noun(each.type, each.name if ":" in each.tokens else ""))
-            for each in constructor.all(Role.FIELDS)
+            with_article(type_noun(field.type, field.name if ":" in field.tokens else ""))
+            for field in constructor.all(Role.FIELDS)
         ]
-        return constructor.name + (f", with {series(fields)}" if fields else "")
+        return constructor.name + (f", with {listed(fields)}" if fields else "")
 
 
 def _each(nouns: list[str]) -> str:
-    return series([f"every {noun}" for noun in nouns])
+    return listed([f"every {noun}" for noun in nouns])

@@ -1,7 +1,5 @@
 """Names, types and quotations: the words that stand for one thing each."""
 
-from collections.abc import Sequence
-
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Role
@@ -33,7 +31,7 @@ _ENGLISH = frozenset(
 """A variable with one of these names would read as a word of the sentence."""
 
 
-def quoted(code: str) -> str:
+def backquoted(code: str) -> str:
     return f"`` {code} ``" if "`" in code else f"`{code}`"
 
 
@@ -44,15 +42,11 @@ def quotation(node: Node) -> str:
         f"{' ' if at > node.first and source.gap(at) else ''}{source.tokens[at]}"
         for at in range(node.first, node.last + 1)
     )
-    return quoted("".join(spaced).replace("\n", "\\n"))
+    return backquoted("".join(spaced).replace("\n", "\\n"))
 
 
 def named(name: str) -> str:
-    return quoted(name) if name.lower() in _ENGLISH else name
-
-
-def series(words: Sequence[str], last: str = "and") -> str:
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+    return backquoted(name) if name.lower() in _ENGLISH else name
 
 
 def with_article(noun: str) -> str:
@@ -76,12 +70,12 @@ def variable(program: Program, node: Node) -> str:
     bound, constraint = definition.get(Role.VARIABLE), definition.get(Role.CONSTRAINT)
     if not bound or not constraint:
         return noun
-    uses = {each: node.name for each in constraint.walk() if each.target == bound.target}
+    uses = {part: node.name for part in constraint.walk() if part.target == bound.target}
     text = constraint.text_with(uses)
     captured = node.name != bound.name and node.name in constraint.tokens
     if captured or "\n" in text or len(text) > LONGEST_CONSTRAINT:
         return f"{noun} (limited by its type)"
-    return f"{noun} (limited to {quoted(text)})"
+    return f"{noun} (limited to {backquoted(text)})"
 
 
 def _noun(type_: Type) -> tuple[str, str]:
@@ -93,8 +87,10 @@ def _noun(type_: Type) -> tuple[str, str]:
     if type_.head != "parameter" and type_.text.isidentifier():
         return named(type_.text), ""
     nullable = type_.text.partition("<")[0].endswith("?") and type_.head != "arrow"
-    return "value", f"of type {quoted(type_.text)}{', possibly null' if nullable else ''}"
+    return "value", f"of type {backquoted(type_.text)}{', possibly null' if nullable else ''}"
 
 
 def _plural(type_: Type) -> str:
-    return f"{_SCALARS[type_.text]}s" if type_.text in _SCALARS else f"{quoted(type_.text)} values"
+    return (
+        f"{_SCALARS[type_.text]}s" if type_.text in _SCALARS else f"{backquoted(type_.text)} values"
+    )

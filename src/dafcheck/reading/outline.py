@@ -44,14 +44,14 @@ def led(lead: str, body: Outline) -> Outline:
     return Outline((f"{lead} {body.lines[0]}", *body.lines[1:]))
 
 
-def listed(heading: str, items: Iterable[Outline]) -> Outline:
+def bulleted(heading: str, items: Iterable[Outline]) -> Outline:
     bullets = (
         f"{'  ' if at else '- '}{line}" for item in items for at, line in enumerate(item.lines)
     )
     return Outline(headed(heading, Outline(tuple(bullets))).lines, Shape.LIST)
 
 
-def one_line(pattern: str, *parts: Outline) -> Outline | None:
+def side_by_side(pattern: str, *parts: Outline) -> Outline | None:
     """The parts in the places of `{}`, if that is short and can be grouped in only one way."""
     line = pattern.format(*(part.lines[0] for part in parts))
     fits = len(line) <= LONGEST_JOINED and all(part.shape is Shape.PLAIN for part in parts)
@@ -67,11 +67,11 @@ def any_of(parts: Sequence[Outline]) -> Outline:
 
 
 def conditional(premise: Outline, conclusion: Outline) -> Outline:
-    short = one_line("if {}, then {}", premise, conclusion)
+    short = side_by_side("if {}, then {}", premise, conclusion)
     return Outline(short.lines) if short else stacked([led("if", premise), led("then", conclusion)])
 
 
 def _joined(parts: Sequence[Outline], pair: str, heading: str) -> Outline:
     if len(parts) == 1:
         return parts[0]
-    return (one_line(pair, *parts) if len(parts) == 2 else None) or listed(heading, parts)
+    return (side_by_side(pair, *parts) if len(parts) == 2 else None) or bulleted(heading, parts)

@@ -1,27 +1,55 @@
-"""Connectives, quantifiers and cases, as an outline."""
+"""Statements in words: connectives, quantifiers and cases, down to comparisons and tests."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from dafcheck.dafny.logic import bare
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.reading.facts import chain, fact
-from dafcheck.reading.nouns import named, quotation, series, variable, with_article
+from dafcheck.reading.nouns import named, quotation, variable, with_article
 from dafcheck.reading.outline import (
     Outline,
+    Shape,
     all_of,
     any_of,
+    bulleted,
     conditional,
     headed,
     led,
-    listed,
-    one_line,
     plain,
+    side_by_side,
     stacked,
 )
-from dafcheck.reading.terms import Terms, bare
+from dafcheck.reading.terms import Terms
+from dafcheck.text import listed
 
 DEEPEST_STATEMENT = 10
 """Levels of nesting. What lies deeper is quoted, which also bounds the recursion."""
+
+_ORDER = {"<": "less than", "<=": "at most", ">": "greater than", ">=": "at least"}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_OPPOSITE = {"!=": "==", "!in": "in"}
+_INCLUSION = {
+    "<": "a proper subset of",
+    "<=": "a subset of",
+    ">": "a proper superset of",
+    ">=": "a superset of",
+    "in": "in",
+    "!!": "disjoint from",
+}
+_RELATIONS = {
+    "int": _ORDER,
+    "real": _ORDER,
+    "char": _ORDER,
+    "bitvector": _ORDER,
+    "ORDINAL": _ORDER,
+    "seq": {"<": "a proper prefix of", "<=": "a prefix of", "in": "in"},
+    "set": _INCLUSION,
+    "iset": _INCLUSION,
+    "multiset": {"in": "in", "!!": "disjoint from"},
+    "map": {"in": "a key of"},
+    "imap": {"in": "a key of"},
+}
+"""By the sort of the right operand."""
 
 type _Leaf = Callable[[Node, int], Outline]
 
@@ -37,7 +65,7 @@ class Statements:
         parts: list[Outline] = []
         for node in _operands(nodes, "&&"):
             is_chain = node.kind == Kind.CHAIN
-            parts += chain(self._terms, node) if is_chain else [self._read(node, depth)]
+            parts += _chain(self._terms, node) if is_chain else [self._read(node, depth)]
         return parts
 
     def value(self, subject: str, node: Node, depth: int = 0) -> Outline:
@@ -54,13 +82,13 @@ class Statements:
 
     def _read(self, node: Node, depth: int) -> Outline:
         if depth >= DEEPEST_STATEMENT:
-            return fact(self._terms, node)
-        return self._compound(node, depth + 1) or fact(self._terms, node)
+            return _fact(self._terms, node)
+        return self._compound(node, depth + 1) or _fact(self._terms, node)
 
     def _compound(self, node: Node, depth: int) -> Outline | None:
         match node.kind, node.operator:
             case Kind.BINARY, "||":
-                return any_of([self._one(each, depth) for each in _operands([node], "||")])
+                return any_of([self._one(option, depth) for option in _operands([node], "||")])
             # Dafny's parser has already turned `<==` round.
             case Kind.BINARY, "==>" | "<==":
                 return conditional(
@@ -82,8 +110,8 @@ class Statements:
 
     def _equivalence(self, node: Node, depth: int) -> Outline:
         sides = self._one(node[Role.FIRST], depth), self._one(node[Role.SECOND], depth)
-        short = one_line("{} exactly when {}", *sides)
-        return short or listed("both of these or neither", sides)
+        short = side_by_side("{} exactly when {}", *sides)
+        return short or bulleted("both of these or neither", sides)
 
     def _equation(self, node: Node, depth: int) -> Outline | None:
         left, right = node[Role.FIRST], bare(node[Role.SECOND])
@@ -92,9 +120,9 @@ class Statements:
             return None if simple else self._equivalence(node, depth)
         # The left side is repeated in every case, where a variable of its name would capture it.
         bound = {
-            each.name
-            for each in right.walk()
-            if each.kind in (Kind.BOUND_VARIABLE, Kind.NAME_PATTERN)
+            part.name
+            for part in right.walk()
+            if part.kind in (Kind.BOUND_VARIABLE, Kind.NAME_PATTERN)
         }
         if right.kind in _BRANCHING and not bound & set(left.tokens):
             return self.value(f"{self._terms.text(left)} is equal to", right, depth)
@@ -104,18 +132,18 @@ class Statements:
         connective = node.operator in ("&&", "||", "==>", "<==", "<==>", "Not")
         if connective or node.kind in (*_BRANCHING, *_QUANTIFIERS, Kind.CHAIN):
             return headed("this is false", self._one(node, depth))
-        return fact(self._terms, node, holds=False)
+        return _fact(self._terms, node, holds=False)
 
     def _quantifier(self, node: Node, depth: int) -> Outline:
-        nouns = [variable(self._terms.program, each) for each in node.all(Role.BOUND)]
+        nouns = [variable(self._terms.program, bound) for bound in node.all(Role.BOUND)]
         limits, body = self._limits(node, depth), bare(node[Role.TERM])
         if node.kind == Kind.EXISTS:
-            heading = f"there is {series([with_article(noun) for noun in nouns])} for which"
+            heading = f"there is {listed([with_article(noun) for noun in nouns])} for which"
             return headed(heading, all_of([*limits, *self.conjuncts([body], depth)]))
         if body.kind == Kind.BINARY and body.operator == "==>":
             limits, body = [*limits, *self.conjuncts([body[Role.FIRST]], depth)], body[Role.SECOND]
         claim = self._one(body, depth)
-        heading = f"for {series([f'every {noun}' for noun in nouns])}"
+        heading = f"for {listed([f'every {noun}' for noun in nouns])}"
         return headed(heading, conditional(all_of(limits), claim) if limits else claim)
 
     def _limits(self, quantifier: Node, depth: int) -> list[Outline]:
@@ -139,7 +167,7 @@ class Statements:
                 arms = (
                     _arm(case[Role.CASE_PATTERN], leaf(case[Role.BODY], depth)) for case in cases
                 )
-                return Outline(listed(heading, arms).lines)
+                return Outline(bulleted(heading, arms).lines)
             case Kind.LET if _is_binding(node):
                 return self._bindings(node, leaf, depth)
         return None
@@ -148,7 +176,7 @@ class Statements:
         lead = "if"
         while node.kind == Kind.CONDITIONAL and (test := node.get(Role.TEST)):
             condition, result = self._one(test, depth), leaf(node[Role.THEN], depth)
-            short = one_line(f"{lead} {{}}, then {{}}", condition, result)
+            short = side_by_side(f"{lead} {{}}, then {{}}", condition, result)
             yield short or stacked([led(lead, condition), led("then", result)])
             lead, node = "otherwise, if", bare(node[Role.ELSE])
         yield led("otherwise", leaf(node, depth))
@@ -164,6 +192,93 @@ class Statements:
             node = bare(node[Role.BODY])
         last = headed(lines.pop(), leaf(node, depth))
         return stacked([*(plain(f"{line},") for line in lines), last])
+
+
+def _fact(terms: Terms, node: Node, holds: bool = True) -> Outline:
+    """A statement with no connective or quantifier: a comparison, a test or a call."""
+    if node.kind == Kind.BINARY:
+        worded = _comparison(terms, node[Role.FIRST], node.operator, node[Role.SECOND], holds)
+    else:
+        worded = _test(terms, node, holds)
+    return plain(worded or f"{quotation(node)} {'holds' if holds else 'does not hold'}")
+
+
+def _comparison(terms: Terms, left: Node, sign: str, right: Node, holds: bool = True) -> str | None:
+    if sign in _OPPOSITE:
+        sign, holds = _OPPOSITE[sign], not holds
+    if sign in _MIRRORED and left.kind == Kind.LITERAL and terms.sort(right) in ("int", "real"):
+        left, sign, right = right, _MIRRORED[sign], left
+    if sign == "==":
+        relation = _equality(terms, bare(right))
+    elif relation := _RELATIONS.get(terms.sort(right), {}).get(sign, ""):
+        relation += " "
+    else:
+        return None
+    return f"{terms.text(left)} {_is(holds)} {relation}{terms.text(right)}"
+
+
+def _chain(terms: Terms, node: Node) -> list[Outline]:
+    """The facts that `a <= b < c` joins."""
+    operands, signs = node.all(Role.OPERANDS), node.operator.split()
+    # `a !! b !! c` also says that `a` and `c` are disjoint.
+    if "!!" in signs or node.get(Role.PREFIX_LIMITS) or len(operands) != len(signs) + 1:
+        return [_fact(terms, node)]
+    if len(signs) == 2 and set(signs) <= set(_ORDER):
+        low, middle, high = operands
+        if _RELATIONS.get(terms.sort(middle)) is _ORDER:
+            first = f"{terms.text(middle)} is {_ORDER[_MIRRORED[signs[0]]]} {terms.text(low)}"
+            return [Outline((f"{first} and {_ORDER[signs[1]]} {terms.text(high)}",), Shape.LINE)]
+    links = [_comparison(terms, operands[at], s, operands[at + 1]) for at, s in enumerate(signs)]
+    return [plain(link) for link in links if link] if all(links) else [_fact(terms, node)]
+
+
+def state_of(terms: Terms, frame: Node, former: bool = False) -> str | None:
+    """What an expression of `modifies` or `unchanged` covers."""
+    held = frame.get(Role.FRAMED)
+    if not held or held.tokens != frame.tokens or held.kind == Kind.WILDCARD:
+        return None
+    fixed = held.kind == Kind.THIS or (held.kind == Kind.NAME and _is_fixed(terms, held))
+    objects = (
+        terms.operand(held) if fixed or not former else f"{terms.former} {terms.operand(held)}"
+    )
+    if terms.is_reference(held):
+        return f"the {'fields' if terms.sort(held) == 'class' else 'items'} of {objects}"
+    return f"the contents of the objects in {objects}"
+
+
+def _is_fixed(terms: Terms, name: Node) -> bool:
+    member = terms.find(name.target)
+    return not member or member.kind == Kind.CONSTANT
+
+
+def _equality(terms: Terms, right: Node) -> str:
+    if right.kind == Kind.LITERAL:
+        return ""
+    return "the same object as " if terms.is_reference(right) else "equal to "
+
+
+def _test(terms: Terms, node: Node, holds: bool) -> str | None:
+    owner = terms.find(node.target)
+    tests_kind = node.name.endswith("?") and owner and owner.node.get(Role.CONSTRUCTORS)
+    match node.kind:
+        case Kind.LITERAL:
+            return "true" if (node.text == "true") == holds else "false"
+        case Kind.DOT_NAME | Kind.NAME if tests_kind:
+            value = terms.text(node[Role.HEAD]) if node.get(Role.HEAD) else "this value"
+            return f"{value} {_is(holds)} of the kind {node.name[:-1]}"
+        case Kind.NAME | Kind.DOT_NAME | Kind.SEQ_SELECT:
+            return f"{terms.text(node)} is {'true' if holds else 'false'}"
+        case Kind.FRESH if holds and node.tokens[1] == "(":
+            every = "" if terms.is_reference(node[Role.INNER]) else "every object in "
+            return f"{every}{terms.operand(node[Role.INNER])} was created {terms.since}"
+        case Kind.UNCHANGED if holds and node.tokens[1] == "(" and len(node.children) == 1:
+            if state := state_of(terms, node.children[0]):
+                return f"{state} are as they were {terms.earlier}"
+    return None
+
+
+def _is(holds: bool) -> str:
+    return "is" if holds else "is not"
 
 
 _BRANCHING = (Kind.CONDITIONAL, Kind.MATCH, Kind.LET)
@@ -184,7 +299,11 @@ def _operands(nodes: Iterable[Node], operator: str) -> Iterator[Node]:
 
 def _written(operands: Sequence[Node], operator: str) -> list[Node]:
     """Dafny gives a lone `&& p` a left operand that nobody wrote."""
-    return [each for each in operands if each.first < each.last or each.tokens != (operator,)]
+    return [
+        operand
+        for operand in operands
+        if operand.first < operand.last or operand.tokens != (operator,)
+    ]
 
 
 def _is_binding(node: Node) -> bool:
@@ -193,4 +312,4 @@ def _is_binding(node: Node) -> bool:
 
 def _arm(pattern: Node, body: Outline) -> Outline:
     label = "anything else" if pattern.tokens == ("_",) else quotation(pattern)
-    return one_line("{}: {}", plain(label), body) or headed(label, body)
+    return side_by_side("{}: {}", plain(label), body) or headed(label, body)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from dafcheck.dafny.declaration import FUNCTIONS, Declaration
+from dafcheck.dafny.logic import bare
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
@@ -44,15 +45,8 @@ class Phrase:
     """Whether it has brackets for grouping in it."""
 
 
-def bare(node: Node) -> Node:
-    """Without its brackets, or the assertions and lemma calls that only help to prove it."""
-    while node.kind in (Kind.PARENTHESES, Kind.HINTED) and (inner := node.get(Role.INNER)):
-        node = inner
-    return node
-
-
 class Terms:
-    """Those of one declaration."""
+    """Puts the values in one declaration into words."""
 
     def __init__(self, program: Program, declaration: Declaration) -> None:
         self.program = program
@@ -61,12 +55,12 @@ class Terms:
         self.former = "the earlier value of" if two_state else "the pre-call value of"
         self.since = "since the earlier state" if two_state else "during the call"
         nodes = list(declaration.node.walk())
-        self._fields = {each.name for each in nodes if each.kind == Kind.DOT_NAME}
+        self._fields = {node.name for node in nodes if node.kind == Kind.DOT_NAME}
         self._late = {
-            each.target
-            for each in nodes
-            if each.role in (Role.OUTPUTS, Role.RESULT, Role.VARIABLE)
-            or each.kind == Kind.NAME_PATTERN
+            node.target
+            for node in nodes
+            if node.role in (Role.OUTPUTS, Role.RESULT, Role.VARIABLE)
+            or node.kind == Kind.NAME_PATTERN
         }
 
     def text(self, node: Node) -> str:
@@ -93,7 +87,7 @@ class Terms:
 
     def looks_back(self, old: Node) -> bool:
         """`old` leaves variables alone, so `before the call` would be false of a result."""
-        late = any(each.target in self._late for each in old.walk() if each.target)
+        late = any(part.target in self._late for part in old.walk() if part.target)
         return old.tokens[1] == "(" and not late
 
     def _phrase(self, node: Node, depth: int) -> Phrase:
