@@ -1,1 +1,5 @@
-"""Running specifications on concrete values, and having Dafny prove what was seen."""
+"""Running specifications on concrete values.
+
+`interpreter` evaluates an expression, and says how far the value can be trusted. `values`,
+`samples` and `answers` search for small inputs and results that meet or break a contract.
+"""

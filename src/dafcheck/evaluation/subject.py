@@ -14,7 +14,7 @@ from dafcheck.dafny.vocabulary import Kind
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """It verifies, and so does all that it rests on."""
+    """A declaration whose contract is examined. It verifies, and so does all that it rests on."""
 
     program: Program
     declaration: Declaration
@@ -27,11 +27,11 @@ class Subject:
 
     @cached_property
     def premises(self) -> list[Node]:
-        return [part for each in self.declaration.requires for part in conjuncts(each)]
+        return [part for clause in self.declaration.requires for part in conjuncts(clause)]
 
     @cached_property
     def conclusions(self) -> list[Node]:
-        return [part for each in self.declaration.ensures for part in conjuncts(each)]
+        return [part for clause in self.declaration.ensures for part in conjuncts(clause)]
 
     @cached_property
     def definitions(self) -> list[Declaration]:
@@ -43,7 +43,9 @@ class Subject:
         """The user's functions with a body that the contract reaches, and itself if it is one."""
         reached = (self.declaration, *self.definitions)
         return [
-            each for each in reached if each.kind in FUNCTIONS and each.body and not each.library
+            function
+            for function in reached
+            if function.kind in FUNCTIONS and function.body and not function.library
         ]
 
     @property
@@ -52,9 +54,9 @@ class Subject:
 
     def is_about_the_new_object(self, node: Node) -> bool:
         """A lemma beside a constructor has no `this`."""
-        members = (self.declared(each) for each in node.walk() if each.kind == Kind.NAME)
+        members = (self.declared(part) for part in node.walk() if part.kind == Kind.NAME)
         return self.declaration.kind == Kind.CONSTRUCTOR and (
-            "this" in node.tokens or any(each and not each.static for each in members)
+            "this" in node.tokens or any(member and not member.static for member in members)
         )
 
     def declared(self, node: Node) -> Declaration | None:

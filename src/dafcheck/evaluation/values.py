@@ -12,16 +12,19 @@ from dafcheck.dafny.scope import INT, Scope, instantiated
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.evaluation.concrete import Concrete, Map, Multiset, Record
-from dafcheck.evaluation.interpreter import Evaluator
+from dafcheck.evaluation.interpreter import Evaluator, type_arguments
+from dafcheck.evaluation.operators import MOST_DIGITS
 from dafcheck.evaluation.subject import Subject
 
 MOST_VALUES = 80
-"""Of one type: enough to give each field of a record each of the contract's constants."""
+"""The limit for one type: enough to give each field of a record each constant."""
 MOST_CONSTANTS = 5
 LONGEST = 12
 """A sequence is given the length of a constant up to this."""
 DEEPEST = 4
-"""Datatypes nested within each other. This is what ends a recursive one."""
+"""How deeply datatypes are nested within each other. This is what ends a recursive one."""
+LONGEST_TEXT = 2000
+"""The most characters in a value. Wide records, nested or built on each other, grow fast."""
 
 _SHAPES = ((), (0,), (1,), (0, 1), (1, 0), (0, 0), (1, 2), (1, 1), (0, 1, 2), (2, 1, 0))
 """Small collections, by the rank of their elements: empty, rising, falling and repeating."""
@@ -30,6 +33,8 @@ _BRACKETS = {"seq": "[{}]", "set": "{{{}}}", "iset": "iset{{{}}}", "multiset": "
 
 @dataclass(frozen=True)
 class Value:
+    """A concrete value, with a Dafny expression for it."""
+
     text: str = field(compare=False)
     """It resolves beside the subject, wherever its type is known from the context."""
     concrete: Concrete
@@ -40,7 +45,10 @@ class Value:
 
 
 class Values:
-    """A type parameter is taken as `int`. Classes and abstract types have no values."""
+    """The candidate values of each type, for one subject.
+
+    A type parameter is taken as `int`. Classes and abstract types have no values.
+    """
 
     def __init__(self, subject: Subject, evaluator: Evaluator) -> None:
         self._subject = subject
@@ -56,7 +64,8 @@ class Values:
 
     def _of(self, type: Type, depth: int) -> list[Value]:
         if (type, depth) not in self._known:
-            unique = dict.fromkeys(islice(self._candidates(type, depth), 2 * MOST_VALUES))
+            candidates = islice(self._candidates(type, depth), 2 * MOST_VALUES)
+            unique = dict.fromkeys(value for value in candidates if len(value.text) <= LONGEST_TEXT)
             self._known[type, depth] = list(unique)[:MOST_VALUES]
         return self._known[type, depth]
 
@@ -65,26 +74,30 @@ class Values:
         under = type.base or (declared.node.type if declared and type.head == "newtype" else None)
         if under:
             return (
-                each
-                for each in self._of(under, depth)
-                if self._evaluator.admits(type, each.concrete)
+                value
+                for value in self._of(under, depth)
+                if self._evaluator.admits(type, value.concrete)
             )
         if declared and type.head == "datatype":
             return self._records(declared, type, depth - 1) if depth else ()
         if type.head in ("map", "imap"):
-            return _maps(type.head, *(self._of(each, depth) for each in type.arguments))
+            return _maps(type.head, *(self._of(argument, depth) for argument in type.arguments))
         if type.head in _BRACKETS:
             lengths = [n for n in self._numbers if 3 < n <= LONGEST] if type.head == "seq" else []
             chosen = _selections(self._of(type.arguments[0], depth), lengths)
-            return (collection(type, each) for each in chosen)
+            return (collection(type, elements) for elements in chosen)
         if declared and type.head == "arrow":
             # A synonym for a function type has no `base`, and its `arguments` are its own.
             meant = declared.node.type
-            return self._of(instantiated(meant, _arguments(declared, type)), depth) if meant else ()
+            return (
+                self._of(instantiated(meant, type_arguments(declared, type)), depth)
+                if meant
+                else ()
+            )
         if type.head == "arrow":
             return _functions(type, *(self._of(type.arguments[at], depth) for at in (0, -1)))
         if type.head == "tuple":
-            return map(_tuple, rows([self._of(each, depth) for each in type.arguments]))
+            return map(_tuple, rows([self._of(argument, depth) for argument in type.arguments]))
         return self._scalars(type)
 
     def _scalars(self, type: Type) -> list[Value]:
@@ -100,21 +113,23 @@ class Values:
                 limit = 2 ** int(type.text.removeprefix("bv"))
                 return [Value(str(n), n) for n in (*self._numbers, limit - 1) if 0 <= n < limit]
             case "char":
-                written = (each.text for each in self._literals if each.kind == Kind.CHAR_LITERAL)
-                plain = [each for each in written if len(each) == len("'a'")]
-                return [Value(each, each[1]) for each in ("'a'", "'b'", *plain, "'c'")]
+                written = (
+                    literal.text for literal in self._literals if literal.kind == Kind.CHAR_LITERAL
+                )
+                plain = [text for text in written if len(text) == len("'a'")]
+                return [Value(text, text[1]) for text in ("'a'", "'b'", *plain, "'c'")]
         return []
 
     def _records(self, datatype: Declaration, type: Type, depth: int) -> Iterator[Value]:
-        arguments = _arguments(datatype, type)
+        arguments = type_arguments(datatype, type)
 
         def built(constructor: Node) -> Iterator[Value]:
             name, formals = (
                 self.scope.constructor(datatype, constructor),
                 constructor.all(Role.FIELDS),
             )
-            types = [instantiated(each.type or INT, arguments) for each in formals]
-            for row in rows([self._of(each, depth) for each in types]) if name else ():
+            types = [instantiated(field.type or INT, arguments) for field in formals]
+            for row in rows([self._of(field_type, depth) for field_type in types]) if name else ():
                 yield _record(datatype, constructor, name or "", row)
 
         simplest_first = sorted(
@@ -124,25 +139,31 @@ class Values:
 
     @cached_property
     def _literals(self) -> list[Node]:
-        """Those of the contract, and then those of its definitions."""
+        """The literals of the contract, and then those of its definitions."""
         subject = self._subject
         # A constant or a type is nearer than the function that is listed before it.
-        definitions = sorted(subject.definitions, key=lambda each: each.kind in FUNCTIONS)
-        trees = (*subject.premises, *subject.conclusions, *(each.node for each in definitions))
+        definitions = sorted(
+            subject.definitions, key=lambda definition: definition.kind in FUNCTIONS
+        )
+        trees = (
+            *subject.premises,
+            *subject.conclusions,
+            *(definition.node for definition in definitions),
+        )
         return [node for tree in trees for node in tree.walk() if node.kind.endswith(Kind.LITERAL)]
 
     @cached_property
     def _numbers(self) -> list[int]:
-        written = (each.text.replace("_", "") for each in self._literals)
-        whole = (each.removesuffix(".0") for each in written)
-        large = dict.fromkeys(int(each) for each in whole if each.isdecimal() and int(each) > 2)
+        written = (literal.text.replace("_", "") for literal in self._literals)
+        whole = (text.removesuffix(".0") for text in written)
+        large = dict.fromkeys(int(text) for text in whole if _is_numeral(text) and int(text) > 2)
         near = (n + step for n in islice(large, MOST_CONSTANTS) for step in (0, 1, -1))
         return list(dict.fromkeys([0, 1, 2, -1, *near, 3, -2]))
 
 
 def interleaved[T](lists: Iterable[Iterable[T]]) -> Iterator[T]:
     """The first of each, then the second of each, and so on."""
-    return (each for rank in zip_longest(*lists) for each in rank if each is not None)
+    return (item for rank in zip_longest(*lists) for item in rank if item is not None)
 
 
 def needs_of(values: Iterable[Value]) -> tuple[str, ...]:
@@ -162,9 +183,8 @@ def rows(columns: Sequence[Sequence[Value]]) -> Iterator[list[Value]]:
                     yield [*base[:at], column[rank], *base[at + 1 :]]
 
 
-def _arguments(declared: Declaration, type: Type) -> dict[str, Type]:
-    generics = (each.name for each in declared.node.all(Role.GENERICS))
-    return dict(zip(generics, type.arguments, strict=False))
+def _is_numeral(text: str) -> bool:
+    return text.isdecimal() and len(text) <= MOST_DIGITS
 
 
 def _selections(elements: Sequence[Value], lengths: list[int]) -> Iterator[list[Value]]:
@@ -177,8 +197,8 @@ def _selections(elements: Sequence[Value], lengths: list[int]) -> Iterator[list[
 def collection(type: Type, elements: Sequence[Value]) -> Value:
     """A sequence, a set or a multiset; or the cells of an array."""
     head = "seq" if type.head == "array" else type.head
-    held = tuple(each.concrete for each in elements)
-    text = _BRACKETS[head].format(", ".join(each.text for each in elements))
+    held = tuple(element.concrete for element in elements)
+    text = _BRACKETS[head].format(", ".join(element.text for element in elements))
     if head == "seq" and type.expanded.arguments[0].head == "char":
         text = '"' + "".join(held).replace('"', '\\"') + '"'
     concrete = (
@@ -192,11 +212,11 @@ def _functions(type: Type, firsts: list[Value], results: list[Value]) -> Iterato
     *arguments, result = type.arguments
     if arguments == [result]:
         yield Value("x => x", lambda x: x)
-    for each in firsts[1:2] if len(arguments) == 1 and result.head == "bool" else ():
-        yield Value(f"x => x == {each.text}", partial(operator.eq, each.concrete), each.needs)
-    for each in results[:2]:
-        text = f"({', '.join('_' for _ in arguments)}) => {each.text}"
-        yield Value(text, lambda *_, fixed=each.concrete: fixed, each.needs)
+    for first in firsts[1:2] if len(arguments) == 1 and result.head == "bool" else ():
+        yield Value(f"x => x == {first.text}", partial(operator.eq, first.concrete), first.needs)
+    for constant in results[:2]:
+        text = f"({', '.join('_' for _ in arguments)}) => {constant.text}"
+        yield Value(text, lambda *_, fixed=constant.concrete: fixed, constant.needs)
 
 
 def _maps(keyword: str, keys: list[Value], values: list[Value]) -> Iterator[Value]:
@@ -209,17 +229,17 @@ def _maps(keyword: str, keys: list[Value], values: list[Value]) -> Iterator[Valu
 
 
 def _tuple(row: list[Value]) -> Value:
-    text = f"({', '.join(each.text for each in row)})"
-    return Value(text, Record.tuple_of(each.concrete for each in row), needs_of(row))
+    text = f"({', '.join(part.text for part in row)})"
+    return Value(text, Record.tuple_of(part.concrete for part in row), needs_of(row))
 
 
 def _record(datatype: Declaration, constructor: Node, name: str, row: list[Value]) -> Value:
     formals = constructor.all(Role.FIELDS)
-    by_name = any("nameonly" in each.tokens[:2] for each in formals)
+    by_name = any("nameonly" in formal.tokens[:2] for formal in formals)
     passed = (
         f"{formal.name} := {value.text}" if by_name else value.text
         for formal, value in zip(formals, row, strict=True)
     )
-    names, fields = tuple(each.name for each in formals), tuple(each.concrete for each in row)
+    names, fields = tuple(formal.name for formal in formals), tuple(part.concrete for part in row)
     text = f"{name}({', '.join(passed)})" if row else name
     return Value(text, Record(constructor.name, names, fields), (datatype.name, *needs_of(row)))
