@@ -48,7 +48,10 @@ class Failure:
     def related(self) -> list[tuple[Diagnostic, str]]:
         """With no quote for the error's own line, which has been shown."""
         pairs = zip(self.error.related, self.related_quotes, strict=True)
-        return [(place, "" if place.location == self.error.location else q) for place, q in pairs]
+        return [
+            (place, "" if place.location == self.error.location else quote)
+            for place, quote in pairs
+        ]
 
 
 @dataclass(frozen=True)

@@ -114,17 +114,16 @@ def _read(program: Program, lookup: Lookup, declaration: Declaration, depth: Dep
 
 
 def _verified(program: Program, examined: _Examined, content: Content, cache: Cache) -> _Examined:
-    failed = failing(
-        program, reach(program, (claimed.name for claimed in examined)), content, cache
-    )
+    reached = reach(program, (claimed.name for claimed in examined))
+    failed = failing(program, reached, content, cache)
 
     def with_failures(declaration: Declaration) -> Examination:
         callers = reach(program, [declaration.name])
         batches = [batch for name in callers for batch in failed.get(name, ())]
         failures = (
             failure
-            for b in batches
-            for failure in _failures(program, b, chain(callers, b.declaration))
+            for batch in batches
+            for failure in _failures(program, batch, chain(callers, batch.declaration))
         )
         unique = tuple(dict.fromkeys(failures))
         return replace(examined[declaration], failures=unique, repeatable=are_repeatable(batches))

@@ -89,6 +89,18 @@ class Declaration:
         return self.clauses(Role.MODIFIES)
 
     @property
+    def is_plain_lemma(self) -> bool:
+        """Whether it is a lemma about one state that returns nothing."""
+        return self.kind == Kind.LEMMA and not self.outputs
+
+    @property
+    def record_fields(self) -> tuple[Node, ...]:
+        """The named fields of a datatype that has one constructor. Anything else has none."""
+        constructors = self.node.all(Role.CONSTRUCTORS)
+        fields = constructors[0].all(Role.FIELDS) if len(constructors) == 1 else ()
+        return tuple(formal for formal in fields if ":" in formal.tokens)
+
+    @property
     def may_diverge(self) -> bool:
         """Whether its signature says `decreases *`."""
         return any(clause.gives_up_termination for clause in self.node.children)

@@ -1,6 +1,6 @@
 """The logical shape of expressions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Kind, Role
@@ -68,6 +68,11 @@ def variables(node: Node) -> set[str]:
     return {
         mention.target for mention in mentions if mention.target and mention.target not in bound
     }
+
+
+def include_false(conclusions: Iterable[Node]) -> bool:
+    """Whether one is `false` itself, as in a proof by contradiction."""
+    return any(conclusion.tokens == ("false",) for conclusion in conclusions)
 
 
 def is_two_state(node: Node) -> bool:

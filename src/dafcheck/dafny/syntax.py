@@ -1,6 +1,6 @@
 """Dafny's syntax tree, as it was written, with types and names where it has been resolved."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from dafcheck.dafny.location import Location
@@ -136,3 +136,8 @@ class Node:
                 token = child.last + 1
             yield child
         yield from range(token, self.last + 1)
+
+
+def walk(trees: Iterable[Node]) -> Iterator[Node]:
+    """Every node of each of these trees, in order."""
+    return (node for tree in trees for node in tree.walk())

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from dafcheck.dafny.declaration import METHODS, Declaration
-from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.syntax import Node, walk
 from dafcheck.dafny.vocabulary import Kind, Role
 
 OWN_NAME = "\0"
@@ -92,6 +92,11 @@ def lemma_like(declaration: Declaration, *, two_state: bool = False) -> Draft:
     )
 
 
+def corollary_of(lemma: Declaration, ensures: Iterable[str]) -> Draft:
+    """A lemma with the same premises and these conclusions, whose proof is a call of that one."""
+    return replace(lemma_like(lemma), ensures=tuple(ensures), body=(f"{call(lemma)};",))
+
+
 def contract_like(declaration: Declaration) -> Draft:
     """A lemma, method or constructor with the declaration's whole contract and an empty body."""
     node, draft = declaration.node, lemma_like(declaration)
@@ -153,7 +158,7 @@ def copy_of(declaration: Declaration, *, induction: bool) -> Draft:
 
 def _renamed(trees: tuple[Node, ...], names: Mapping[str | None, str]) -> tuple[str, ...]:
     """The texts of these trees, with a new name for every mention of each target in `names`."""
-    leaves = (node for tree in trees for node in tree.walk() if not node.children)
+    leaves = (node for node in walk(trees) if not node.children)
     return texts(trees, {leaf: names[leaf.target] for leaf in leaves if leaf.target in names})
 
 
@@ -177,6 +182,10 @@ def text(node: Node, replacements: Mapping[Node, str] | None = None) -> str:
 
 def texts(nodes: Iterable[Node], replacements: Mapping[Node, str] | None = None) -> tuple[str, ...]:
     return tuple(text(node, replacements) for node in nodes)
+
+
+def conjunction(nodes: Iterable[Node]) -> str:
+    return " && ".join(f"({text(node)})" for node in nodes)
 
 
 def without_margin(node: Node, written: str) -> str:

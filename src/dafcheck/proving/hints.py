@@ -7,7 +7,7 @@ from dafcheck.dafny.logic import COMPARISONS, bare, conjuncts, variables
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Role
-from dafcheck.dafny.writing import text
+from dafcheck.dafny.writing import conjunction, text
 
 MOST_INSTANCES = 6
 DEEPEST_FIELD = 2
@@ -22,7 +22,7 @@ def instances(quantifier: Node, around: Declaration) -> list[str]:
     for variable in bound:
         tried = list(dict.fromkeys(terms(variable, quantifier, around)))
         choices = [(*chosen, term) for chosen in choices for term in tried]
-    guard = " && ".join(f"({text(limit)})" for limit in quantifier.all(Role.RANGE))
+    guard = conjunction(quantifier.all(Role.RANGE))
     body = f"if ({text(quantifier[Role.TERM])}) {{}}"
     body = f"if {guard} {{ {body} }}" if guard else body
     names = ", ".join(variable.name for variable in bound)
@@ -86,7 +86,5 @@ def _elements(program: Program, term: str, type: Type | None, depth: int) -> Ite
         value = f" assert {term}[some'] in {term}.Values;" if type.head == "map" else ""
         yield f"if {keys} != {{}} {{ var some' :| some' in {keys};{value} }}"
     elif type.head == "datatype" and type.declaration and depth:
-        constructors = program[type.declaration].node.all(Role.CONSTRUCTORS)
-        for field in constructors[0].all(Role.FIELDS) if len(constructors) == 1 else ():
-            if ":" in field.tokens:
-                yield from _elements(program, f"{term}.{field.name}", field.type, depth - 1)
+        for field in program[type.declaration].record_fields:
+            yield from _elements(program, f"{term}.{field.name}", field.type, depth - 1)

@@ -7,17 +7,13 @@ from dafcheck.audit.finding import Finding, Weakening
 from dafcheck.audit.probe import Probe
 from dafcheck.dafny.declaration import CALLABLES, Declaration
 from dafcheck.dafny.logic import bare, is_two_state, quoted, variables
-from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.syntax import Node, walk
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.dafny.writing import lemma_like, text
+from dafcheck.dafny.writing import conjunction, lemma_like, text
 from dafcheck.evaluation.domains import guards
 from dafcheck.evaluation.samples import Samples, bindings
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import (
-    Attempt,
-    Inquiry,
-    all_proved,
-)
+from dafcheck.proving.attempt import Attempt, Inquiry, all_proved
 
 MOST_TRIED = 6
 MOST_SAMPLES = 30
@@ -111,10 +107,7 @@ def _guarded(
     if not _is_portable(subject, tuple(conditions), within):
         return
     if conditions:
-        context = (
-            *context,
-            " && ".join(f"({text(condition)})" for condition in conditions) + " ==>",
-        )
+        context = (*context, f"{conjunction(conditions)} ==>")
         whole = node[Role.FIRST] if not binder else conditions[0] if len(conditions) == 1 else node
         yield _Branch(whole, bare(consequence), context, within)
     yield from _branches(subject, consequence, context, within)
@@ -136,7 +129,7 @@ def _is_portable(subject: Subject, nodes: tuple[Node, ...], within: Declaration 
         return False
     if any(map(subject.is_about_the_new_object, nodes)):
         return False
-    parts = [part for node in nodes for part in node.walk()]
+    parts = list(walk(nodes))
     if declaration.modifies and any(_reads_heap(subject, part) for part in parts):
         return False
     named = (part for part in parts if part.kind == Kind.NAME and subject.declared(part))

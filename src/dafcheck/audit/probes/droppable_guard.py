@@ -7,18 +7,13 @@ from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probe import Probe, unless_excused
 from dafcheck.dafny.declaration import LEMMAS, METHODS
 from dafcheck.dafny.logic import bare, consequents, is_two_state, one_line, quoted
-from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.syntax import Node, walk
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import copy_of, lemma_like, text, texts
 from dafcheck.evaluation.samples import Case, Samples, bindings, described
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.witness import denied, witness
-from dafcheck.proving.attempt import (
-    Attempt,
-    Inquiry,
-    first_proved,
-    together,
-)
+from dafcheck.proving.attempt import Attempt, Inquiry, first_proved, together
 from dafcheck.trust.hazards import hazards
 
 MOST_WITNESSES = 2
@@ -45,16 +40,15 @@ def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
         or not subject.conclusions
     ):
         return []
-    guards = [other for other in subject.premises if not _is_invariant(subject, other)]
+    guards = [premise for premise in subject.premises if not _is_invariant(subject, premise)]
     loosenings = [loosening for guard in guards for loosening in _loosenings(subject, guard)]
     if declaration.kind in METHODS:
         loosenings = loosenings[-MOST_FOR_A_METHOD:]
     found = yield from together(_examine(subject, loosening) for loosening in loosenings)
     # Dropping a premise comes before moving its bound, and says more.
     pairs = zip(loosenings[::-1], found[::-1], strict=True)
-    return list({loosening.premise: finding for loosening, finding in pairs if finding}.values())[
-        ::-1
-    ]
+    by_premise = {loosening.premise: finding for loosening, finding in pairs if finding}
+    return list(by_premise.values())[::-1]
 
 
 PROBE = Probe(
@@ -148,10 +142,9 @@ def _excuses(subject: Subject, requires: tuple[str, ...]) -> list[Attempt]:
     """A premise costs nothing if the conclusion, by its own words, is silent where it is false."""
     if subject.declaration.kind not in LEMMAS or any(map(is_two_state, subject.conclusions)):
         return []
-    calls = (node for conclusion in subject.conclusions for node in conclusion.walk())
     predicates = {
         node[Role.HEAD].text: None
-        for node in calls
+        for node in walk(subject.conclusions)
         if (callee := subject.callee(node)) and callee.body and callee.static
         if node.type and node.type.head == "bool" and "<" not in node[Role.HEAD].tokens
         if not _CONDITIONAL.isdisjoint(callee.body.tokens)

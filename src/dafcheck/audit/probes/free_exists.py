@@ -12,12 +12,7 @@ from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import lemma_like, parameter, text
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import (
-    Attempt,
-    Inquiry,
-    first_proved,
-    gathered,
-)
+from dafcheck.proving.attempt import Attempt, Inquiry, first_proved, gathered
 from dafcheck.proving.hints import terms
 from dafcheck.text import listed
 

@@ -6,19 +6,12 @@ from dataclasses import replace
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probe import Probe
 from dafcheck.dafny.declaration import Declaration
-from dafcheck.dafny.logic import bare, conjuncts, consequents, is_constrained
-from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.logic import bare, conjuncts, consequents, include_false, is_constrained
+from dafcheck.dafny.syntax import Node, walk
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import Draft, call, lemma_like
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import (
-    Attempt,
-    Endings,
-    Inquiry,
-    ask,
-    ending_of,
-    together,
-)
+from dafcheck.proving.attempt import Attempt, Endings, Inquiry, ask, ending_of, together
 from dafcheck.proving.ending import Ending
 from dafcheck.proving.hints import elements, instances
 
@@ -149,7 +142,7 @@ def _tests_a_result(subject: Subject, node: Node, hollow: list[Declaration]) -> 
     """Applied to bare parameters, such a predicate may be the very law that the lemma states."""
     results = {formal.target for formal in subject.declaration.node.all(Role.OUTPUTS, Role.RESULT)}
     changes = bool(subject.declaration.modifies)
-    inner = (part for argument in node.all(Role.ARGUMENTS) for part in argument.walk())
+    inner = walk(node.all(Role.ARGUMENTS))
     return subject.callee(node) in hollow and (
         changes or any(subject.callee(part) or part.target in results for part in inner)
     )
@@ -157,7 +150,7 @@ def _tests_a_result(subject: Subject, node: Node, hollow: list[Declaration]) -> 
 
 def _always_false(subject: Subject, proof: Attempt) -> Finding:
     predicate = proof.beside
-    refutes = any(conclusion.tokens == ("false",) for conclusion in subject.conclusions)
+    refutes = include_false(subject.conclusions)
     required = any(subject.callee(bare(premise)) is predicate for premise in subject.premises)
     level = Level.DEFECT if required and not refutes else Level.WARNING
     # To show that a bad state is impossible is to show its predicate always false.

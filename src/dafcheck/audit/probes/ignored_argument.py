@@ -9,11 +9,7 @@ from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import call, fresh_name, lemma_like, parameter
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import (
-    Attempt,
-    Inquiry,
-    all_proved,
-)
+from dafcheck.proving.attempt import Attempt, Inquiry, all_proved
 
 
 def _inquire(subject: Subject) -> Inquiry[list[Finding]]:

@@ -13,12 +13,7 @@ from dafcheck.evaluation.answers import Answers
 from dafcheck.evaluation.samples import Case, Samples, bindings, combinations, is_array
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.values import Value, collection
-from dafcheck.proving.attempt import (
-    METHOD_RESOURCES,
-    Attempt,
-    Inquiry,
-    first_proved,
-)
+from dafcheck.proving.attempt import METHOD_RESOURCES, Attempt, Inquiry, first_proved
 from dafcheck.proving.hints import elements
 from dafcheck.text import listed
 

@@ -6,18 +6,13 @@ from itertools import islice
 from dafcheck.audit.finding import Finding, Weakening
 from dafcheck.audit.probe import Probe
 from dafcheck.dafny.logic import bare
-from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.syntax import Node, Type, walk
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.dafny.writing import parameter, texts
+from dafcheck.dafny.writing import conjunction, parameter, texts
 from dafcheck.evaluation.samples import Case, Samples, bindings, described
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.witness import asserted, declared, demonstration
-from dafcheck.proving.attempt import (
-    Attempt,
-    Inquiry,
-    first_proved,
-    gathered,
-)
+from dafcheck.proving.attempt import Attempt, Inquiry, first_proved, gathered
 
 MOST_CASES = 20
 MOST_WITNESSES = 2
@@ -25,7 +20,7 @@ MOST_WITNESSES = 2
 
 def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     declaration = subject.declaration
-    if declaration.kind != Kind.LEMMA or declaration.outputs:
+    if not declaration.is_plain_lemma:
         return []
     return (yield from gathered(_examine(subject, formal) for formal in declaration.inputs))
 
@@ -93,7 +88,7 @@ def _constraints(subject: Subject, term: str, type: Type | None) -> Iterator[str
 
 def _takers(subject: Subject, formal: Node) -> Iterator[tuple[Type, str]]:
     """The type as which each function or constructor in the conclusion takes this parameter."""
-    for node in (node for conclusion in subject.conclusions for node in conclusion.walk()):
+    for node in walk(subject.conclusions):
         declared = subject.declared(node) if node.kind == Kind.CALL else None
         if declared is None or ":=" in node.tokens or (node.type and node.type.head == "bool"):
             continue
@@ -129,7 +124,7 @@ def _outside(subject: Subject, formal: Node, wider: Type) -> Iterator[tuple[Case
 
 def _shown(subject: Subject, formal: Node, wider: Type, case: Case, truth: bool) -> Attempt:
     others = {other: value for other, value in case.items() if other is not formal}
-    whole = " && ".join(f"({conclusion})" for conclusion in texts(subject.conclusions))
+    whole = conjunction(subject.conclusions)
     within = " && ".join(_constraints(subject, formal.name, formal.type))
     wide = Samples.of(subject).values.scope.type(wider)
     facts = [f"!({within})", *texts(subject.premises)]

@@ -12,11 +12,7 @@ from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.writing import lemma_like
 from dafcheck.evaluation.samples import Samples, is_array
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import (
-    Attempt,
-    Inquiry,
-    first_proved,
-)
+from dafcheck.proving.attempt import Attempt, Inquiry, first_proved
 
 _SCALARS = ("int", "real", "bool", "char", "bitvector", "newtype")
 

@@ -8,7 +8,7 @@ from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probe import Probe, unless_excused
 from dafcheck.audit.probes.unique_result import has_answers, uniqueness
 from dafcheck.dafny.logic import is_two_state, variables
-from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.syntax import Node, walk
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import call, caller_like, fresh_name, result_name, text, texts
 from dafcheck.evaluation.answers import Answers, Choice
@@ -16,13 +16,7 @@ from dafcheck.evaluation.domains import guards
 from dafcheck.evaluation.samples import Case, Samples, described
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.witness import asserted, assigned, declared, demonstration
-from dafcheck.proving.attempt import (
-    METHOD_RESOURCES,
-    Attempt,
-    Inquiry,
-    first_proved,
-    gathered,
-)
+from dafcheck.proving.attempt import METHOD_RESOURCES, Attempt, Inquiry, first_proved, gathered
 
 _LABEL = "HasASecondAnswer"
 MOST_CHANGES = 8
@@ -128,12 +122,7 @@ def _worded(answer: Case) -> str:
 
 def _breaks_ties(subject: Subject, positions: set[str | None]) -> bool:
     """Whether it speaks of what lies before or after the position, as "the first" would."""
-    quantifiers = (
-        node
-        for conclusion in subject.conclusions
-        for node in conclusion.walk()
-        if node.kind == Kind.FORALL
-    )
+    quantifiers = (node for node in walk(subject.conclusions) if node.kind == Kind.FORALL)
     return any(
         variables(guard) & positions for quantifier in quantifiers for guard in guards(quantifier)
     )
@@ -141,7 +130,7 @@ def _breaks_ties(subject: Subject, positions: set[str | None]) -> bool:
 
 def _spoilt_answer(subject: Subject) -> Inquiry[list[Finding]]:
     """Where no input can be written, as for an object: call the method and change its answer."""
-    if not subject.proved or subject.may_diverge:
+    if not subject.proved or subject.declaration.may_diverge:
         return []
     changes = islice(_changes(subject), MOST_CHANGES)
     found = yield from gathered(_if_allowed(subject, change) for change in changes)
@@ -163,7 +152,7 @@ def _if_allowed(subject: Subject, change: _Change) -> Inquiry[Finding | None]:
 
 def _changes(subject: Subject) -> Iterator[_Change]:
     """A field that the conclusion does not name may be no concern of the requirement."""
-    named = {node.target for conclusion in subject.conclusions for node in conclusion.walk()}
+    named = {node.target for node in walk(subject.conclusions)}
     for result in subject.declaration.outputs:
         place = result_name(subject.declaration, result)
         yield from _changes_to(result, place, f"returns as `{result.name}`", Level.WARNING)

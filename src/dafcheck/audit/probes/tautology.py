@@ -6,16 +6,11 @@ from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probe import Probe
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS
 from dafcheck.dafny.logic import bare, is_constrained, is_two_state, quoted, variables
-from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.syntax import Node, walk
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import Draft, fresh_name, lemma_like, parameter, texts
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import (
-    Attempt,
-    Inquiry,
-    ending_of,
-    first_proved,
-)
+from dafcheck.proving.attempt import Attempt, Inquiry, ending_of, first_proved
 from dafcheck.proving.ending import Ending
 
 _LABEL = "SaysNothing"
@@ -97,9 +92,7 @@ def _gravity(subject: Subject) -> Inquiry[tuple[Level, str]]:
         if is_lemma:
             return Level.WARNING, "is a fact of mathematics or of types, and about no definition"
         return Level.WARNING, "holds whatever the method does"
-    carriers = [
-        node for clause in clauses for node in clause.walk() if _carries_facts(node, subject)
-    ]
+    carriers = [node for node in walk(clauses) if _carries_facts(node, subject)]
     without_facts = (yield from _without_facts(carriers, subject)) if carriers else Ending.PROVED
     if without_facts is Ending.UNPROVED:
         return Level.WARNING, "follows from types or from functions' `ensures`, whatever the bodies"
@@ -192,12 +185,7 @@ def _without_facts(carriers: list[Node], subject: Subject) -> Inquiry[Ending]:
     """How the proof ends with an arbitrary value in the place of each term that carries facts."""
     declaration = subject.declaration
     own = {formal.target for formal in declaration.node.all(Role.INPUTS, Role.OUTPUTS)}
-    calls = (
-        node
-        for conclusion in subject.conclusions
-        for node in conclusion.walk()
-        if subject.callee(node)
-    )
+    calls = (node for node in walk(subject.conclusions) if subject.callee(node))
     calls_too = [call for call in calls if call.type and not is_constrained(call.type)]
     outermost = _outermost([*calls_too, *carriers])
     names: dict[tuple[str, ...], tuple[str, str]] = {}
@@ -214,5 +202,5 @@ def _without_facts(carriers: list[Node], subject: Subject) -> Inquiry[Ending]:
 
 def _outermost(nodes: list[Node]) -> list[Node]:
     unique = list(dict.fromkeys(nodes))
-    inner = {part for node in unique for child in node.children for part in child.walk()}
+    inner = {part for node in unique for part in walk(node.children)}
     return [node for node in unique if node not in inner]

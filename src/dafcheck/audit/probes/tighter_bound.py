@@ -9,17 +9,12 @@ from dafcheck.audit.probe import Probe, unless_excused
 from dafcheck.dafny.logic import asserted_parts, one_line, quoted, variables
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.dafny.writing import Draft, call, lemma_like, text, texts
+from dafcheck.dafny.writing import Draft, corollary_of, lemma_like, text, texts
 from dafcheck.evaluation.concrete import Concrete
 from dafcheck.evaluation.samples import Case, Samples, bindings, described
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.witness import witness
-from dafcheck.proving.attempt import (
-    Attempt,
-    Inquiry,
-    first_proved,
-    gathered,
-)
+from dafcheck.proving.attempt import Attempt, Inquiry, first_proved, gathered
 
 MOST_TRIED = 6
 MOST_WITNESSES = 2
@@ -46,8 +41,7 @@ class _Tightening:
 
 
 def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
-    declaration = subject.declaration
-    if declaration.kind != Kind.LEMMA or declaration.outputs or not subject.proved:
+    if not subject.declaration.is_plain_lemma or not subject.proved:
         return []
     sites = [
         (conclusion, node)
@@ -176,5 +170,4 @@ def _draft(subject: Subject, tightening: _Tightening) -> Draft:
         tightening.clause if conclusion is tightening.conclusion else text(conclusion)
         for conclusion in subject.conclusions
     )
-    body = (f"{call(subject.declaration)};",)
-    return replace(lemma_like(subject.declaration), ensures=tuple(ensures), body=body)
+    return corollary_of(subject.declaration, ensures)

@@ -10,12 +10,7 @@ from dafcheck.dafny.writing import call, contract_like, fresh_name, result_name
 from dafcheck.evaluation.answers import Answers
 from dafcheck.evaluation.samples import is_array
 from dafcheck.evaluation.subject import Subject
-from dafcheck.proving.attempt import (
-    METHOD_RESOURCES,
-    Attempt,
-    Inquiry,
-    all_proved,
-)
+from dafcheck.proving.attempt import METHOD_RESOURCES, Attempt, Inquiry, all_proved
 
 
 def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
@@ -40,7 +35,7 @@ def has_answers(subject: Subject) -> bool:
 
 def uniqueness(subject: Subject) -> list[Attempt]:
     """The attempt to prove that two calls agree, or nothing where that cannot be asked."""
-    if not has_answers(subject) or not subject.proved or subject.may_diverge:
+    if not has_answers(subject) or not subject.proved or subject.declaration.may_diverge:
         return []
     answers = Answers.of(subject)
     if answers.changed is None or answers.choices:

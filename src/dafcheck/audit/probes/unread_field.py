@@ -1,24 +1,19 @@
 """The conclusion reads only some fields of the state that a step returns."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probe import Probe
 from dafcheck.dafny.logic import bare, quoted, variables
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.dafny.writing import call, lemma_like, text, texts
+from dafcheck.dafny.writing import corollary_of, text, texts
 from dafcheck.evaluation.concrete import Record
 from dafcheck.evaluation.samples import Case, Samples, described
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.witness import witness
-from dafcheck.proving.attempt import (
-    Attempt,
-    Inquiry,
-    first_proved,
-    gathered,
-)
+from dafcheck.proving.attempt import Attempt, Inquiry, first_proved, gathered
 from dafcheck.text import listed
 
 MOST_WITNESSES = 2
@@ -37,8 +32,7 @@ type _Read = tuple[str, bool] | None
 
 
 def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
-    declaration = subject.declaration
-    if declaration.kind != Kind.LEMMA or declaration.outputs:
+    if not subject.declaration.is_plain_lemma:
         return []
     steps = {step.tokens: (step, state) for step, state in _steps(subject)}
     return (yield from gathered(_examine(subject, *pair) for pair in steps.values()))
@@ -67,9 +61,7 @@ def _steps(subject: Subject) -> Iterator[tuple[Node, Node]]:
 def _fields(subject: Subject, node: Node) -> list[str]:
     """Those of a datatype with one constructor."""
     name = node.type.expanded.declaration if node.type else None
-    constructors = subject.program[name].node.all(Role.CONSTRUCTORS) if name else ()
-    formals = constructors[0].all(Role.FIELDS) if len(constructors) == 1 else ()
-    return [formal.name for formal in formals if ":" in formal.tokens]
+    return [field.name for field in subject.program[name].record_fields] if name else []
 
 
 def _examine(subject: Subject, step: Node, state: Node) -> Inquiry[Finding | None]:
@@ -120,8 +112,7 @@ def _stays_whole(
     if not subject.proved:
         return None
     ensures = (*texts(subject.conclusions), f"{text(step)} == {state.name}")
-    body = (f"{call(subject.declaration)};",)
-    draft = replace(lemma_like(subject.declaration), ensures=ensures, body=body)
+    draft = corollary_of(subject.declaration, ensures)
     proof = yield from first_proved([Attempt(draft, "ChangesNothing")])
     if proof is None:
         return None
