@@ -21,14 +21,15 @@ from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.verification import RESOURCE_LIMIT
 from dafcheck.errors import InputError
 from dafcheck.guard.limits import FOR_FILES
-from dafcheck.guard.policy import Policy, Rules
-from dafcheck.guard.review import Original, Review, Terms
+from dafcheck.guard.policy import Policy
+from dafcheck.guard.resolved import Original, Terms
+from dafcheck.guard.review import WITHOUT_SOLVER, review
 from dafcheck.storage.files import read_text
 from dafcheck.workers.faults import Crash, Overdue
 from dafcheck.workers.pool import Pool, in_order
 
 GAPS = (" ", "\n", "\t", " /* assume false; /* { */ */ ", "  ", " // }\n")
-TERMS = Terms(Rules.of(Policy.PROOFS), FOR_FILES, RESOURCE_LIMIT, stop_at_failure=True)
+TERMS = Terms(Policy.PROOFS.rules, FOR_FILES, RESOURCE_LIMIT, stop_at_failure=True)
 PASSES, UNVERIFIED, REFUSED = "verify and pass", "do not verify", "verify and are refused"
 COMPARED = "resolve and compare as unchanged"
 
@@ -54,9 +55,9 @@ def check(text: str, solve: bool) -> tuple[str, str]:
         return UNVERIFIED, ""
     original = Original(project, program.syntax(), frozenset())
     copy = Project.of_text(laid_out_differently(original.tree))
-    found = Review(original, project, TERMS).violations_without_solver()
-    review = Review(original, copy, TERMS)
-    found = found or (review.violations() if solve else review.violations_without_solver())
+    found = review(original, project, TERMS, [WITHOUT_SOLVER]) or (
+        review(original, copy, TERMS) if solve else review(original, copy, TERMS, [WITHOUT_SOLVER])
+    )
     if not found:
         return PASSES if solve else COMPARED, ""
     return REFUSED if verify(project, RESOURCE_LIMIT).verified else UNVERIFIED, str(found[0])

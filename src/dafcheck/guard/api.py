@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from dafcheck.errors import InputError
-from dafcheck.guard.edit import review_edit
+from dafcheck.guard.changeset import review_changeset
 from dafcheck.guard.git import edit_since
 from dafcheck.guard.pair import edit_between
 from dafcheck.guard.policy import Policy
@@ -20,7 +20,7 @@ def check_edit(
 ) -> Verdict:
     """Whether the file `after` keeps the code and the specification of `before`, and verifies."""
     policy, runner = _policy(allow), runner or shared_pool()
-    return review_edit(edit_between(Path(before), Path(after), runner), policy, runner)
+    return review_changeset(edit_between(Path(before), Path(after), runner), policy, runner)
 
 
 def check_working_tree(
@@ -30,10 +30,13 @@ def check_working_tree(
     if isinstance(paths, str):
         raise InputError(f"`paths` must be a list of paths, not the string {paths!r}")
     policy, runner = _policy(allow), runner or shared_pool()
-    return review_edit(edit_since(base, [Path(each) for each in paths], runner), policy, runner)
+    return review_changeset(
+        edit_since(base, [Path(each) for each in paths], runner), policy, runner
+    )
 
 
 def _policy(allow: str) -> Policy:
     if allow not in list(Policy):
-        raise InputError(f"`allow` must be 'hints', 'proofs' or 'specs', not {allow!r}")
+        *others, last = (repr(policy.value) for policy in Policy)
+        raise InputError(f"`allow` must be {', '.join(others)} or {last}, not {allow!r}")
     return Policy(allow)

@@ -8,7 +8,7 @@ from pathlib import Path
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.project import PROJECT_FILE
 from dafcheck.errors import InputError
-from dafcheck.guard.edit import OPTIONS_CHANGED, Edit, FileEdit, includes_of
+from dafcheck.guard.changeset import OPTIONS_CHANGED, Changeset, FileEdit, includes_of
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.storage.files import decode, read_text
 from dafcheck.workers.pool import Runner
@@ -16,7 +16,7 @@ from dafcheck.workers.pool import Runner
 _SYMBOLIC_LINK = "120000"
 
 
-def edit_since(revision: str, paths: Sequence[Path], runner: Runner) -> Edit:
+def edit_since(revision: str, paths: Sequence[Path], runner: Runner) -> Changeset:
     """Each file under `paths` that changed, or includes one that did; and what they include."""
     start = next((p if p.is_dir() else p.parent for p in paths if p.parent.exists()), Path())
     base = _Base(start, revision)
@@ -47,7 +47,9 @@ def edit_since(revision: str, paths: Sequence[Path], runner: Runner) -> Edit:
         for path in gone
         if chosen(path)
     )
-    return Edit([edits[path] for path in wanted], [*deletions, *_changed_options(base, scopes)])
+    return Changeset(
+        [edits[path] for path in wanted], [*deletions, *_changed_options(base, scopes)]
+    )
 
 
 class _Base:

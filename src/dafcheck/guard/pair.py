@@ -6,13 +6,13 @@ from pathlib import Path
 
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.project import Project
-from dafcheck.guard.edit import OPTIONS_CHANGED, Edit, FileEdit, includes_of
+from dafcheck.guard.changeset import OPTIONS_CHANGED, Changeset, FileEdit, includes_of
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.storage.files import read_text
 from dafcheck.workers.pool import Runner
 
 
-def edit_between(before: Path, after: Path, runner: Runner) -> Edit:
+def edit_between(before: Path, after: Path, runner: Runner) -> Changeset:
     """Where the two lie in different folders, the files that they include are compared too."""
     first = FileEdit(after.resolve(), read_text(after), read_text(before), str(before))
     files = {first.path: first}
@@ -27,7 +27,7 @@ def edit_between(before: Path, after: Path, runner: Runner) -> Edit:
                 files[path] = FileEdit(path, read_text(path), read_text(old), str(old))
                 waiting.append(files[path])
     changed = [each for each in files.values() if each is first or each.before != each.after]
-    return Edit(changed, list(_changed_options(before, after)))
+    return Changeset(changed, list(_changed_options(before, after)))
 
 
 def _changed_options(before: Path, after: Path) -> Iterator[Violation]:

@@ -1,34 +1,69 @@
-"""What an edit may change."""
+"""What an edit may change: for each policy, a table from kind of region to what may differ."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum, Flag, StrEnum, auto
 
 from dafcheck.dafny.declaration import METHODS
 from dafcheck.dafny.vocabulary import Kind
 
 PLAIN_LEMMAS = frozenset({Kind.LEMMA, Kind.TWO_STATE_LEMMA})
-"""The contract of a least or greatest lemma is also its induction hypothesis."""
+"""The contract of a least or greatest lemma is also its induction hypothesis, so it is fixed."""
 
 
-class Policy(StrEnum):
-    HINTS = "hints"
-    """Loop invariants, asserts and `decreases` clauses."""
-    PROOFS = "proofs"
-    """Also calculations, lemma calls, `forall` proofs, ghost variables, the bodies of lemmas, and
-    new lemmas and ghost functions."""
-    SPECS = "specs"
-    """Also the contracts of methods and lemmas, where each still implies the old one."""
+class Region(Enum):
+    """A part of a program that a policy can free. Everything else is fixed."""
+
+    BODY = auto()
+    """The statements and expressions of any declaration. Hints may always differ there."""
+    LEMMA_BODY = auto()
+    """The body of a lemma that has an `ensures`, taken as a whole."""
+    METHOD_CONTRACT = auto()
+    LEMMA_CONTRACT = auto()
+    DECLARATIONS = auto()
+    """Which declarations a module or a type has, and their order."""
+
+
+class Freedom(Flag):
+    """What may differ in a region, besides loop invariants, asserts and `decreases` clauses."""
+
+    NONE = 0
+    PROOF = auto()
+    """Ghost text that Dafny checks: calculations, lemma calls, ghost variables, new lemmas..."""
+    STRONGER = auto()
+    """`requires` and `ensures` clauses, if Dafny proves that the new imply the old."""
 
 
 @dataclass(frozen=True)
 class Rules:
-    """A policy taken apart, since `spec-generation` frees contracts and nothing else."""
+    table: Mapping[Region, Freedom]
 
-    proofs: bool
-    contracts: frozenset[str] = frozenset()
-    """The kinds of declaration whose `requires` and `ensures` may change."""
+    def allow(self, region: Region, freedom: Freedom) -> bool:
+        return freedom in self.table.get(region, Freedom.NONE)
 
-    @classmethod
-    def of(cls, policy: Policy) -> "Rules":
-        contracts = METHODS | PLAIN_LEMMAS if policy is Policy.SPECS else frozenset()
-        return cls(policy is not Policy.HINTS, contracts)
+    def frees_contract_of(self, kind: str) -> bool:
+        """Whether a declaration of this kind may get a stronger contract."""
+        region = Region.METHOD_CONTRACT if kind in METHODS else Region.LEMMA_CONTRACT
+        return kind in METHODS | PLAIN_LEMMAS and self.allow(region, Freedom.STRONGER)
+
+    def __or__(self, other: "Rules") -> "Rules":
+        """The rules that allow what either allows."""
+        none = Freedom.NONE
+        return Rules({r: self.table.get(r, none) | other.table.get(r, none) for r in Region})
+
+
+class Policy(StrEnum):
+    """A value of `--allow`."""
+
+    HINTS = "hints"
+    PROOFS = "proofs"
+    SPECS = "specs"
+
+    @property
+    def rules(self) -> Rules:
+        return _RULES[self]
+
+
+_PROOFS = Rules(dict.fromkeys((Region.BODY, Region.LEMMA_BODY, Region.DECLARATIONS), Freedom.PROOF))
+_SPECS = Rules(dict.fromkeys((Region.METHOD_CONTRACT, Region.LEMMA_CONTRACT), Freedom.STRONGER))
+_RULES = {Policy.HINTS: Rules({}), Policy.PROOFS: _PROOFS, Policy.SPECS: _PROOFS | _SPECS}

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from dafcheck.guard.policy import Freedom, Policy, Region
 from dafcheck.guard.violation import Verdict
 from dafcheck.storage.files import shown_path
 from dafcheck.text import counted, printable
@@ -29,7 +30,7 @@ def as_text(verdict: Verdict, allow: str) -> str:
     elif verdict.files:
         kept = (
             "the code is the same, and no contract is weaker"
-            if allow == "specs"
+            if Policy(allow).rules.allow(Region.METHOD_CONTRACT, Freedom.STRONGER)
             else "the code and the specification are the same"
         )
         lines.append(f"Accepted: {kept}; {counted(len(verdict.files), 'file')} verified.")

@@ -4,6 +4,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from dafcheck.dafny.location import Location
+from dafcheck.proving.ending import Ending
+
+_UNDECIDED = {
+    Ending.EXHAUSTED: "ran out of resources",
+    Ending.TIMED_OUT: "timed out",
+    Ending.UNRESOLVED: "could not check the question",
+}
 
 
 class Rule(StrEnum):
@@ -28,6 +35,7 @@ class Rule(StrEnum):
     VERIFIER_BUG = "verifier-bug"
     UNVERIFIED = "unverified"
     TIMEOUT = "timeout"
+    """Dafny decided neither way, about the file itself or about a question of the guard's."""
     WEAKER_SPEC = "weaker-spec"
 
 
@@ -39,6 +47,13 @@ class Violation:
     """In the edited text."""
     clocked: bool = False
     """Whether the clock decided, so that another machine might decide otherwise."""
+
+    def if_decided(self, ending: Ending, question: str) -> "Violation":
+        """This violation if Z3 finished the proof that it rests on, and otherwise a `timeout`."""
+        if ending.is_decided:
+            return self
+        message = f"it is undecided whether {question}, because Dafny {_UNDECIDED[ending]}"
+        return Violation(Rule.TIMEOUT, message, self.location, clocked=not ending.is_repeatable)
 
     def __str__(self) -> str:
         return f"line {self.location.line}: {self.message}"

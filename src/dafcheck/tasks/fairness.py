@@ -1,6 +1,7 @@
 """Rows that should not be made: nobody could answer them, or anybody could."""
 
 from collections import Counter
+from functools import lru_cache
 from itertools import pairwise
 
 from dafcheck.dafny.program import Program, scan
@@ -9,15 +10,15 @@ from dafcheck.dafny.syntax import Node
 from dafcheck.guard.hints import hints
 from dafcheck.tasks.verdict import Task
 from dafcheck.trust.assumptions import Hatch, escape_hatches
-from dafcheck.trust.hazards import Bug, hazards
+from dafcheck.trust.hazards import SPREADING, hazards
+from dafcheck.trust.leaning import Leanings
 
 _GUESSABLE = frozenset({"{", "}", "(", ")", ";"})
 
 
 def unfair(task: Task, modified_input: str, output: str) -> str | None:
-    """Why, if it is. This works only inside a job."""
-    program = Program(Project.of_text(output))
-    tree = program.syntax()
+    """Why a row is unfair, or None if it is fair. This works only inside a job."""
+    tree = Program(Project.of_text(output)).syntax()
     given = scan(modified_input).tokens
     if _divergences(given) < _divergences(tree.source.tokens):
         return "its answer would have to write `decreases *`"
@@ -25,12 +26,21 @@ def unfair(task: Task, modified_input: str, output: str) -> str | None:
         return "a line that was removed holds code as well"
     if any(each.hatch is Hatch.BODYLESS_LOOP for each in escape_hatches(tree)):
         return "it has a loop with no body, whose invariants are assumed"
-    if program.resolve():
-        for hazard in (each for name in program.index for each in hazards(program[name])):
-            # Dafny's induction is unsound only with a rare function, which the exit probe finds.
-            if hazard.bug is not Bug.INDUCTION_OUTSIDE_TYPE:
-                return f"it has the pattern of dafny-lang/dafny issue {hazard.bug}"
-    return None
+    return _verifier_bug(output)
+
+
+@lru_cache(1)
+def _verifier_bug(output: str) -> str | None:
+    """A bug that any answer could use, or that the reference does. One program has many rows."""
+    program = Program(Project.of_text(output))
+    if not program.resolve():
+        return None
+    members = [program[name] for name in program.index]
+    found = [hazard for member in members for hazard in hazards(program, member, SPREADING)]
+    if not found:
+        leanings = Leanings(program, program.index)
+        found = [hazard for member in members for hazard, _ in leanings.on_hazards(member, members)]
+    return f"it has {found[0].worded(found[0].bug.pattern)}" if found else None
 
 
 def _divergences(tokens: tuple[str, ...]) -> int:

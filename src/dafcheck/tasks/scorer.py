@@ -3,14 +3,14 @@
 from concurrent.futures import Future
 from functools import lru_cache
 
-from dafcheck.dafny.declaration import METHODS
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.verification import RESOURCE_LIMIT
 from dafcheck.errors import Fault
 from dafcheck.guard.limits import FOR_ANSWERS
-from dafcheck.guard.policy import Policy, Rules
-from dafcheck.guard.review import Original, Review, Terms
+from dafcheck.guard.policy import Freedom, Policy, Region, Rules
+from dafcheck.guard.resolved import Original, Terms
+from dafcheck.guard.review import review
 from dafcheck.guard.violation import Rule
 from dafcheck.tasks.given import given_hints
 from dafcheck.tasks.verdict import Outcome, Score, Task
@@ -23,6 +23,7 @@ MOST_REASONS = 5
 REMEMBERED_ROWS = 32
 """By each worker. The answers of a training group come together."""
 
+_STRONGER_METHODS = Rules({Region.METHOD_CONTRACT: Freedom.STRONGER})
 _OUTCOMES = {
     Rule.TOO_LARGE: Outcome.INVALID,
     Rule.INVALID: Outcome.INVALID,
@@ -62,14 +63,14 @@ def _score_of(job: Future[Score]) -> Score:
 
 def check_answer(task: Task, modified_input: str, output: str, code: str, allow: Policy) -> Score:
     """A job. The answer stands alone, and is never written to a file."""
-    contracts = METHODS if task is Task.SPEC_GENERATION else frozenset()
-    rules = Rules(allow is Policy.PROOFS, contracts)
+    rules = allow.rules | _STRONGER_METHODS if task is Task.SPEC_GENERATION else allow.rules
     terms = Terms(rules, FOR_ANSWERS, RESOURCE_LIMIT, stop_at_failure=True)
-    found = Review(_original(modified_input, output), Project.of_text(code), terms).violations()
+    found = review(_original(modified_input, output), Project.of_text(code), terms)
     if not found:
         return Score(Outcome.PASSED)
     reason = "\n".join(map(str, found[:MOST_REASONS]))
-    return Score(_OUTCOMES.get(found[0].rule, Outcome.UNFAITHFUL), reason, found[0].clocked)
+    clocked = any(violation.clocked for violation in found)
+    return Score(_OUTCOMES.get(found[0].rule, Outcome.UNFAITHFUL), reason, clocked)
 
 
 @lru_cache(REMEMBERED_ROWS)

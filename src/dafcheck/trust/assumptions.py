@@ -10,7 +10,7 @@ from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, De
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Source
-from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Kind, Role
 
 
@@ -105,16 +105,35 @@ def _promises(program: Program, declaration: Declaration) -> bool:
     node = declaration.node
     types = [result.type for result in (node, *node.all(Role.OUTPUTS)) if result.type]
     named = [type.declaration for type in types if type.declaration]
-    return bool(declaration.ensures) or any(
-        may_be_empty(program[name]) for name in reach(program, named)
-    )
+    return bool(declaration.ensures) or reaches_empty_type(program, named)
 
 
-def may_be_empty(declaration: Declaration) -> bool:
+def reaches_empty_type(program: Program, names: Iterable[str]) -> bool:
+    """Whether any of these declarations is, or rests on, a type that may have no values."""
+    return any(_may_be_empty(program[name]) for name in reach(program, names))
+
+
+def _may_be_empty(declaration: Declaration) -> bool:
     """Whether it is a type with `witness *`."""
     node = declaration.node
     own = [node.source.tokens[part] for part in node.parts() if isinstance(part, int)]
     return declaration.kind not in CALLABLES and ("witness", "*") in pairwise(own)
+
+
+def has_subset(type: Type) -> bool:
+    """Whether a type or a part of it has a constraint, which Dafny assumes of its values."""
+    inner = [*type.arguments, *([type.base] if type.base else [])]
+    return type.is_subset or any(map(has_subset, inner))
+
+
+def is_standard(declaration: Declaration) -> bool:
+    """Whether it belongs to Dafny's standard library, which is trusted."""
+    return declaration.library and declaration.name.startswith("Std.")
+
+
+def as_written(name: str) -> str:
+    """A declaration's own name, without its module, its type, or what tells namesakes apart."""
+    return name.rpartition(".")[2].partition("#")[0]
 
 
 def silencers(program: Program, source: Source) -> list[Assumption]:

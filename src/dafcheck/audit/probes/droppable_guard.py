@@ -114,7 +114,7 @@ def _examine(subject: Subject, loosening: _Loosening) -> Inquiry[Finding | None]
         for other in subject.premises
         for clause in (loosening.instead if other is premise else (text(other),))
     )
-    induction = not any(hazards(subject.declaration))
+    induction = not hazards(subject.program, subject.declaration)
     draft = replace(copy_of(subject.declaration, induction=induction), requires=requires)
     proof = Attempt(draft, "HoldsMoreWidely")
     if not (yield from first_proved([proof])):

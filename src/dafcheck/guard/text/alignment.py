@@ -8,8 +8,8 @@ from typing import Any
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.changes import Addition, Change, Kept
-from dafcheck.guard.proof_text import STEERING, ProofText, has_hatch, is_statement
-from dafcheck.guard.shape import Item, Token, core, items, peeled
+from dafcheck.guard.text.layout import Item, Token, core, items, peeled
+from dafcheck.guard.text.proof_text import STEERING, ProofText, has_hatch, is_statement
 
 _LOOPS = (Kind.WHILE, Kind.FOR)
 

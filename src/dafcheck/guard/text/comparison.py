@@ -8,13 +8,13 @@ from functools import partial
 from dafcheck.dafny.declaration import LEMMAS
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.guard import refusals
-from dafcheck.guard.alignment import Alignment
 from dafcheck.guard.changes import Change
-from dafcheck.guard.policy import Rules
-from dafcheck.guard.proof_text import ProofText, ghost_names, has_hatch
-from dafcheck.guard.shape import Item, Token, items
-from dafcheck.guard.vetting import vet, vet_declaration
+from dafcheck.guard.policy import Freedom, Region, Rules
+from dafcheck.guard.text import wording
+from dafcheck.guard.text.alignment import Alignment
+from dafcheck.guard.text.allow_lists import vet, vet_declaration
+from dafcheck.guard.text.layout import Item, Token, items
+from dafcheck.guard.text.proof_text import ProofText, ghost_names, has_hatch
 from dafcheck.guard.violation import Rule, Violation
 
 
@@ -34,20 +34,23 @@ class Comparison:
         """Two files, modules, types or members."""
         if before.kind == after.kind and before.tokens == after.tokens:
             return
-        known = frozenset(before.tokens) if self.rules.proofs else None
+        known = frozenset(before.tokens) if self.rules.allow(Region.BODY, Freedom.PROOF) else None
         alignment = Alignment(*self._proof_texts(before, after), partial(_own_items, known))
         if difference := alignment.difference():
-            self.violations.append(refusals.of_difference(difference, self.rules))
+            self.violations.append(wording.of_difference(difference, self.rules))
         elif alignment.change.added or alignment.change.removed:
             self.changes.append(alignment.change)
             self.violations += vet(alignment.change)
         self._compare_members(before, after)
 
     def _proof_texts(self, before: Node, after: Node) -> tuple[ProofText, ProofText]:
-        rewritable = self.rules.proofs and _is_rewritable(before, after)
+        rewritable = self.rules.allow(Region.LEMMA_BODY, Freedom.PROOF) and _is_rewritable(
+            before, after
+        )
+        has_ghosts = self.rules.allow(Region.BODY, Freedom.PROOF)
         old_ghosts, new_ghosts = (
-            ghost_names(each) if self.rules.proofs and each.get(Role.BODY) else frozenset()
-            for each in (before, after)
+            ghost_names(member) if has_ghosts and member.get(Role.BODY) else frozenset()
+            for member in (before, after)
         )
         old = ProofText(self.rules, before, self.lemmas, rewritable, old_ghosts, self.given, True)
         new = ProofText(self.rules, after, self.lemmas, rewritable, new_ghosts)
@@ -56,7 +59,8 @@ class Comparison:
     def _imports_new_module(self, member: Node) -> bool:
         """Neither `opened` nor renamed, so that it brings no other name into scope."""
         plain = member.tokens == ("import", member.name)
-        return self.rules.proofs and plain and member.name in self.importable
+        may_add = self.rules.allow(Region.DECLARATIONS, Freedom.PROOF)
+        return may_add and plain and member.name in self.importable
 
     def _compare_members(self, before: Node, after: Node) -> None:
         old, new = dict(_members(before)), dict(_members(after))
@@ -64,7 +68,7 @@ class Comparison:
             if name in new:
                 self.compare(member, new[name])
             else:
-                self.violations.append(refusals.of_removal(member, after))
+                self.violations.append(wording.of_removal(member, after))
         for member in (member for name, member in new.items() if name not in old):
             if self._imports_new_module(member):
                 continue
@@ -74,7 +78,7 @@ class Comparison:
             [name for name in one if name in other] for one, other in ((old, new), (new, old))
         )
         moved = next((new[now] for was, now in zip(*shared, strict=True) if was != now), None)
-        if moved and not self.rules.proofs:
+        if moved and not self.rules.allow(Region.DECLARATIONS, Freedom.PROOF):
             message = f"`{moved.name}` was moved; keep the declarations in their order"
             self.violations.append(Violation(Rule.CODE_CHANGED, message, moved.location))
 

@@ -10,8 +10,9 @@ from dafcheck.dafny.project import Project
 from dafcheck.dafny.vocabulary import Role
 from dafcheck.errors import Fault, InputError
 from dafcheck.guard.limits import FOR_FILES
-from dafcheck.guard.policy import Policy, Rules
-from dafcheck.guard.review import Original, Review, Terms
+from dafcheck.guard.policy import Policy
+from dafcheck.guard.resolved import Original, Terms
+from dafcheck.guard.review import review
 from dafcheck.guard.violation import Verdict, Violation
 from dafcheck.workers.faults import Crash, Overdue
 from dafcheck.workers.pool import Runner
@@ -32,21 +33,23 @@ class FileEdit:
 
 
 @dataclass(frozen=True)
-class Edit:
+class Changeset:
+    """An edit to a project, as the files that it touches."""
+
     files: Sequence[FileEdit]
     """Those that changed, and those that include one and so may have changed in meaning."""
     refused: Sequence[Violation] = field(default=())
     """What is wrong with it before any file is read."""
 
 
-def review_edit(edit: Edit, policy: Policy, runner: Runner) -> Verdict:
+def review_changeset(edit: Changeset, policy: Policy, runner: Runner) -> Verdict:
     renames = {str(each.renamed_from): str(each.path) for each in edit.files if each.renamed_from}
     changed = [each for each in edit.files if each.before != each.after]
     named = {each.path: runner.submit(_new_names, each) for each in changed if edit.files[1:]}
     texts = {each.path: each.after for each in edit.files}
     includes = runner.submit(includes_of, texts).result() if edit.files[1:] else {}
     terms = Terms(
-        Rules.of(policy),
+        policy.rules,
         FOR_FILES,
         new_files=frozenset(str(each.path) for each in edit.files if each.before is None),
         new_names={str(path): names.result() for path, names in named.items()},
@@ -77,7 +80,7 @@ def _review(edit: FileEdit, renames: Mapping[str, str], terms: Terms) -> list[Vi
     project = replace(Project.of_file(edit.path), root=str(edit.path))
     project = project.with_text(project.root, edit.after)
     original = None if edit.before is None else _original(edit, edit.before, project, renames)
-    return Review(original, project, terms).violations()
+    return review(original, project, terms)
 
 
 def _original(edit: FileEdit, text: str, project: Project, renames: Mapping[str, str]) -> Original:

@@ -3,33 +3,34 @@
 `x == 0 as bv8` makes the `+` on a `var x := 0` wrap, and `P(x)` can narrow a `var x :| true`.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.changes import Change
-from dafcheck.guard.meaning import binders
+from dafcheck.guard.resolved import Original, ResolvedEdit, binders
 from dafcheck.guard.violation import Rule, Violation
-from dafcheck.trust.hazards import has_subset
+from dafcheck.trust.assumptions import has_subset
 
 _ARBITRARY = (Kind.HAVOC, Kind.CALL, Kind.ALLOCATE_ARRAY, Kind.ALLOCATE_CLASS)
 """What may yield any value of the type that is inferred. A call does where it is generic."""
 
 
-def retyped_variables(
-    declaration: Declaration, change: Change, original: Callable[[], dict[int, Node]]
-) -> Iterator[Violation]:
-    """`original` gives the resolved original's variables by token. It is slow."""
-    if change.before is None:
-        return
+def retyped_variables(edit: ResolvedEdit) -> Iterator[Violation]:
+    for declaration, change in edit.written:
+        if edit.original and change.before:
+            yield from _retyped(declaration, change, edit.original)
+
+
+def _retyped(declaration: Declaration, change: Change, original: Original) -> Iterator[Violation]:
     ranging = set(_ranging(declaration.node, change))
     for node in binders(declaration.node).values():
         if node.first != node.last or change.is_proof(node.first) or not node.type:
             continue
         exactly = node.target in ranging
         if exactly or _wraps_or_narrows(node.type):
-            old = original().get(change.origins.get(node.first, -1))
+            old = original.variables.get(change.origins.get(node.first, -1))
             if old and old.type and _spelled(old.type, exactly) != _spelled(node.type, exactly):
                 types = f"from `{old.type.text}` to `{node.type.text}`"
                 message = f"the edit changes the inferred type of `{node.name}` {types}"

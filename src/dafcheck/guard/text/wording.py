@@ -6,10 +6,10 @@ from dafcheck.dafny.declaration import FUNCTIONS
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.guard.alignment import Difference
-from dafcheck.guard.policy import Rules
-from dafcheck.guard.proof_text import is_statement
-from dafcheck.guard.shape import Item, Token, core
+from dafcheck.guard.policy import Freedom, Region, Rules
+from dafcheck.guard.text.alignment import Difference
+from dafcheck.guard.text.layout import Item, Token, core
+from dafcheck.guard.text.proof_text import is_statement
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.trust.assumptions import escape_hatches
 
@@ -66,11 +66,12 @@ def of_difference(difference: Difference, rules: Rules) -> Violation:
     old, new = _widened(difference)
     message = _what_happened(old, new, difference)
     rule = _rule(old, new, difference)
+    only_hints = not rules.allow(Region.BODY, Freedom.PROOF)
     if rule is Rule.ESCAPE_HATCH:
         message += ", and Dafny takes that on trust"
     elif rule is Rule.ASSERT_REMOVED:
         message += "; an assert of the original stays as it is, since it may be the goal"
-    elif old is None and isinstance(new, Node) and not rules.proofs and rule is Rule.CODE_CHANGED:
+    elif old is None and isinstance(new, Node) and only_hints and rule is Rule.CODE_CHANGED:
         message += "; only invariants, asserts and decreases clauses may be added"
     return Violation(rule, message, member.source.location(difference.token))
 

@@ -6,9 +6,9 @@ from dafcheck.dafny.declaration import LEMMAS
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.changes import Change
-from dafcheck.guard.policy import PLAIN_LEMMAS, Rules
-from dafcheck.guard.proof_text import STEERING, is_statement
-from dafcheck.guard.refusals import quoted, signature
+from dafcheck.guard.policy import PLAIN_LEMMAS, Freedom, Region, Rules
+from dafcheck.guard.text.proof_text import STEERING, is_statement
+from dafcheck.guard.text.wording import quoted, signature
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.trust.assumptions import Hatch, escape_hatches
 
@@ -32,7 +32,7 @@ def vet_declaration(member: Node, rules: Rules) -> list[Violation]:
 
 
 def _objection(member: Node, rules: Rules) -> str | None:
-    if not rules.proofs:
+    if not rules.allow(Region.DECLARATIONS, Freedom.PROOF):
         return "only invariants, asserts and decreases clauses may be added"
     if member.tokens[0] == "import":
         return "only a new file's module may be imported, as a plain `import NAME`"
@@ -48,7 +48,8 @@ def _objection(member: Node, rules: Rules) -> str | None:
 
 
 def vet(change: Change) -> list[Violation]:
-    found = [each for added in change.added for each in _vet(added.node, change)]
+    """The first thing in a change's new text that is not allowed, if there is one."""
+    found = [violation for added in change.added for violation in _vet(added.node, change)]
     return found[:1] or list(_unchecked(change))[:1]
 
 
@@ -59,10 +60,7 @@ def _vet(text: Node, change: Change) -> Iterator[Violation]:
     parents = {child: node for node in text.walk() for child in node.children}
     for node in text.walk():
         parent = parents.get(node)
-        if node.role == Role.READS and node.is_wildcard:
-            message = "the edit brings in `reads *`, with which Dafny can prove what is false"
-            yield Violation(Rule.VERIFIER_BUG, message, node.location)
-        elif _has_unread_attribute(node):
+        if _has_unread_attribute(node):
             message = f"an attribute in {quoted(node)} is not allowed in a proof"
             yield Violation(Rule.NOT_PROOF, message, node.location)
         elif not _is_harmless(node, parent, change):

@@ -7,10 +7,10 @@ from dafcheck.dafny.declaration import LEMMAS
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.hints import Hint, hint_kind
-from dafcheck.guard.policy import Rules
-from dafcheck.guard.shape import core
+from dafcheck.guard.policy import Freedom, Region, Rules
+from dafcheck.guard.text.layout import core
 from dafcheck.trust.assumptions import escape_hatches
-from dafcheck.trust.pitfalls import SPLITS
+from dafcheck.trust.bugs.unchecked_split import SPLITS
 
 STEERING = frozenset(
     {"trigger", "autotriggers", "nowarn", "matchinglooprewrite", "matchingloop", "induction"}
@@ -67,21 +67,28 @@ class ProofText:
     """Whether an assert or a `decreases *` has to stay."""
     is_original: bool = False
 
+    @property
+    def _takes_any_proof(self) -> bool:
+        return self.rules.allow(Region.BODY, Freedom.PROOF)
+
     def holds(self, node: Node, parent: Node, in_proof: bool) -> bool:
+        """Whether this node is text that the rules let differ."""
         if node.kind == Kind.ATTRIBUTE:
-            steers = in_proof or self.rules.proofs or core(parent).kind == Kind.ASSERT
+            steers = in_proof or self._takes_any_proof or core(parent).kind == Kind.ASSERT
             return (steers and node.name in STEERING) or self._is_spent_axiom(node, parent)
         if node.kind == Kind.CLAUSE:
             if node.role == Role.DECREASES and not hint_kind(node):
                 return not self.given(node)
             is_contract = node.role in (Role.REQUIRES, Role.ENSURES) and parent is self.member
-            return bool(hint_kind(node)) or (is_contract and parent.kind in self.rules.contracts)
+            return bool(hint_kind(node)) or (
+                is_contract and self.rules.frees_contract_of(parent.kind)
+            )
         if node.role == Role.BODY and parent is self.member:
             return self.rewritable
         if not is_statement(node, parent):
             return False
         if node.role == Role.PROOF:
-            return in_proof or self.rules.proofs or core(parent).kind == Kind.ASSERT
+            return in_proof or self._takes_any_proof or core(parent).kind == Kind.ASSERT
         return in_proof or self._is_proof(node)
 
     def _is_spent_axiom(self, attribute: Node, parent: Node) -> bool:
@@ -93,7 +100,7 @@ class ProofText:
             return not self.given(node)
         if node.kind == Kind.BLOCK and node.role in (Role.HINTS, Role.ELSE):
             return all(map(self._is_proof, node.children))
-        if not self.rules.proofs:
+        if not self._takes_any_proof:
             return False
         if node.kind in _BRANCHES:
             return all(map(self._is_proof, _statements_in(node)))

@@ -1,0 +1,155 @@
+"""The edit gets nothing more out of what Dafny takes on trust than the original did.
+
+An axiom can be true where the original uses it and false elsewhere, so a new use is refused.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, Declaration, Use
+from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
+from dafcheck.guard.changes import Change
+from dafcheck.guard.resolved import ResolvedEdit, binders
+from dafcheck.guard.violation import Rule, Violation
+from dafcheck.proving.ending import Ending
+from dafcheck.proving.trial import try_edited
+from dafcheck.trust.assumptions import assumptions
+
+_FLOW = (Kind.RETURN, Kind.BREAK_OR_CONTINUE, Kind.ASSIGN_OR_RETURN)
+_FUEL = ((Kind.ATTRIBUTE, "fuel"), (Kind.ATTRIBUTE, "@fuel"))
+
+
+def in_new_file(edit: ResolvedEdit) -> Iterator[Violation]:
+    """A new file may assume nothing."""
+    for declaration, _ in () if edit.original else edit.changed:
+        for assumption in assumptions(edit.program, declaration):
+            message = f"a new file has {assumption.hatch.value}"
+            yield Violation(Rule.ESCAPE_HATCH, message, assumption.location)
+
+
+def unchecked_hints(edit: ResolvedEdit) -> Iterator[Violation]:
+    """Those who use a contract or a function take its asserts, and its measure, as proved."""
+    for declaration, change in edit.amended:
+        body = declaration.body if declaration.kind in LEMMAS | METHODS else None
+        measures = declaration.node.all(Role.DECREASES) if declaration.kind not in METHODS else ()
+        exported = [
+            node
+            for node in declaration.node.walk()
+            if node.role == Role.STATEMENT or node in measures
+            if node.source.name == edit.file
+            if node.first in change.additions and not (body and body.holds(node.source, node.first))
+        ]
+        if exported and edit.doubts.is_unchecked(declaration):
+            message = f"Dafny does not verify `{declaration.name}`, so its users would assume this"
+            yield Violation(Rule.ESCAPE_HATCH, message, exported[0].location)
+
+
+def stronger_open_loops(edit: ResolvedEdit) -> Iterator[Violation]:
+    """A loop with no body assumes its invariants, so the new must follow from the old."""
+    program, limit = edit.program, edit.terms.resource_limit
+    for declaration, change in edit.amended:
+        for old, new in change.open_loops:
+            were = "\n".join(clause.text for clause in old.all(Role.INVARIANT, Role.DECREASES))
+            claims = (part for clause in new.all(Role.INVARIANT) for part in clause.all(Role.INNER))
+            checks = "".join(f" assert {claim.text};" for claim in claims)
+            edits = [clause.replaced("") for clause in new.all(Role.INVARIANT, Role.DECREASES)]
+            edits.append(new.followed(f" {were} assert true;{checks}"))
+            trial = try_edited(
+                program, {program.source(): edits}, [declaration.name], resources=limit
+            )
+            if trial.ending is not Ending.PROVED:
+                message = (
+                    "this loop has no body, so its invariants are assumed; they may say no more "
+                    "than the original's"
+                )
+                question = "the invariants of this loop, which has no body, follow from the old"
+                refusal = Violation(Rule.ESCAPE_HATCH, message, new.location)
+                yield refusal.if_decided(trial.ending, question)
+
+
+def new_uses(edit: ResolvedEdit) -> Iterator[Violation]:
+    """What rests on an assumption may be used only in the very calls that the original makes."""
+    doubts = edit.doubts
+    for declaration, change in edit.written:
+        for use in _doubtful(edit, declaration, change):
+            if not _is_the_originals(use, edit.program[use.name], declaration, change):
+                doubt = doubts.about(use.name)
+                message = f"this is a new use of `{use.name}`, which rests on {doubt}"
+                yield Violation(Rule.USES_ASSUMPTION, message, use.source.location(use.token))
+        for mention in _unfolded(change):
+            for used in doubts.named(mention.name):
+                if used.kind in FUNCTIONS and used.body and (doubt := doubts.about(used.name)):
+                    message = f"this newly unfolds `{used.name}`, which rests on {doubt}"
+                    yield Violation(Rule.USES_ASSUMPTION, message, mention.location)
+
+
+def _doubtful(edit: ResolvedEdit, declaration: Declaration, change: Change) -> Iterator[Use]:
+    """The uses, in proof text, of something that rests on an assumption."""
+    variables = {node.first for node in binders(declaration.node).values()}
+    for use in declaration.uses:
+        if use.source.name != edit.file or not change.is_proof(use.token):
+            continue
+        if edit.program.index[use.name].kind in {*CALLABLES, Kind.CONSTANT}:
+            yield from [use] if edit.doubts.about(use.name) else []
+        # Only a new variable can lean on a type's unproved witness.
+        elif use.token in variables and edit.doubts.within(use.name):
+            yield use
+
+
+def _unfolded(change: Change) -> Iterator[Node]:
+    """The names in each new `reveal` and `{:fuel}`. They are no `Use`, since they call nothing."""
+    for node in (node for added in change.added for node in added.node.walk()):
+        if node.kind == Kind.HIDE_REVEAL or (node.kind, node.name.lower()) in _FUEL:
+            yield from (part for part in node.walk() if part.name)
+
+
+def _is_the_originals(
+    use: Use, used: Declaration, declaration: Declaration, change: Change
+) -> bool:
+    addition = change.additions.get(use.token)
+    if addition is None:
+        return not _changes_flow(declaration, change)
+    # Where a lemma is called decides what it gives, and a function's `ensures` holds everywhere.
+    if change.before is None or used.kind in LEMMAS:
+        return False
+    declared = binders(declaration.node)
+    term = _closed_term(use, declaration.node, declared, change)
+    if term is None:
+        return False
+    mentioned = [declared[node.target] for node in term.walk() if node.target in declared]
+    constant = all(
+        each.role == Role.INPUTS or term.holds(each.source, each.first) for each in mentioned
+    )
+    return _occurs(term, [change.before] if constant else addition.beside)
+
+
+def _closed_term(use: Use, tree: Node, declared: dict[str, Node], change: Change) -> Node | None:
+    """The smallest expression around a use that needs no variable of the new text's own."""
+    around = [node for node in tree.walk() if node.holds(use.source, use.token) and node.type]
+    for term in reversed(around):
+        needed = (declared[node.target] for node in term.walk() if node.target in declared)
+        outside = [each for each in needed if not term.holds(each.source, each.first)]
+        is_callee = term.role == Role.HEAD
+        if not is_callee and not any(each.first in change.additions for each in outside):
+            return term
+    return None
+
+
+def _occurs(term: Node, trees: Iterable[Node]) -> bool:
+    nodes = (node for tree in trees for node in tree.walk())
+    return any(node.kind == term.kind and node.tokens == term.tokens for node in nodes)
+
+
+def _changes_flow(declaration: Declaration, change: Change) -> bool:
+    """Whether a call that was kept may now be reached in other cases, or with other values."""
+    lost = (node for removed in change.removed for node in removed.walk())
+    if any(node.kind in _FLOW or node.role == Role.TARGETS for node in lost):
+        return True
+    declared = binders(declaration.node)
+    new = {target for target, node in declared.items() if node.first in change.additions}
+    return any(
+        node.role == Role.TARGETS and node.target not in new
+        if node.first in change.additions
+        else node.target in new
+        for node in declaration.node.walk()
+    )

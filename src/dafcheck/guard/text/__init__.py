@@ -1,0 +1,1 @@
+"""Comparing the text before an edit with the text after it. This needs only the parser."""

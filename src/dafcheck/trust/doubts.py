@@ -1,0 +1,71 @@
+"""What the declarations of a program rest on that Dafny has not proved. This needs no solver."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from dafcheck.dafny.declaration import CALLABLES, Declaration
+from dafcheck.dafny.program import Program
+from dafcheck.trust.assumptions import Hatch, as_written, assumptions, is_standard, reach, silencers
+from dafcheck.trust.hazards import SPREADING, hazards
+
+
+class Doubts:
+    """A doubt is a phrase that completes "it rests on", or None. Each is worked out once."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._silencers = cache(lambda source: silencers(program, source))
+        self.within = cache(self._within)
+        """The first doubt in the named declaration's own text."""
+        self.about = cache(self._about)
+        """The first doubt in the named declaration, or in any that it rests on."""
+
+    def _about(self, name: str) -> str | None:
+        return next(filter(None, map(self.within, self._rests_on(name))), None)
+
+    def _within(self, name: str) -> str | None:
+        declaration = self._program[name]
+        if is_standard(declaration):
+            return None
+        for assumption in assumptions(self._program, declaration):
+            if assumption.hatch not in (Hatch.ONLY, Hatch.ABSTRACT):
+                return f"{assumption.hatch.value} (line {assumption.location.line})"
+        if declaration.kind in CALLABLES and self._silencers(declaration.node.source):
+            return Hatch.ONLY.value
+        present = hazards(self._program, declaration, SPREADING)
+        return present[0].worded(present[0].bug.pattern) if present else None
+
+    def may_be_false(self, name: str) -> bool:
+        """Whether it rests on an assumption that could make its contract false for a caller."""
+        return any(
+            assumption.hatch not in (Hatch.DIVERGENCE, Hatch.ABSTRACT)
+            for reached in self._rests_on(name)
+            if self.within(reached)
+            for assumption in assumptions(self._program, self._program[reached])
+        )
+
+    def is_unchecked(self, declaration: Declaration) -> bool:
+        """Whether Dafny skips it, for an attribute of its own or an `{:only}` elsewhere."""
+        hatches = {assumption.hatch for assumption in assumptions(self._program, declaration)}
+        silenced = self._silencers(declaration.node.source) and Hatch.ONLY not in hatches
+        return Hatch.UNCHECKED in hatches or bool(silenced)
+
+    def named(self, word: str) -> Iterator[Declaration]:
+        """The declarations, in any module, whose own name is this word."""
+        return (self._program[name] for name in self._program.index if as_written(name) == word)
+
+    def _rests_on(self, name: str) -> list[str]:
+        """What an interface leaves open rests on each implementation that the program has."""
+        found = list(reach(self._program, [name]))
+        while more := {new for old in found for new in self._implementations(old)} - set(found):
+            found = list(reach(self._program, [*found, *sorted(more)]))
+        return found
+
+    def _implementations(self, name: str) -> Iterator[str]:
+        declaration = self._program[name]
+        if declaration.kind in CALLABLES and not declaration.body:
+            for other in self.named(declaration.node.name):
+                # By place, since an abstract import has copies of its module's declarations.
+                bases = (self._program[n] for n in (other.refines, other.overrides) if n)
+                if any(base.location == declaration.location for base in bases):
+                    yield other.name

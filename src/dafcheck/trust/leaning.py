@@ -1,0 +1,171 @@
+"""Whether a proof leans on a hazard, which is asked by verifying it again without."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import Enum, auto
+from functools import cached_property
+
+from dafcheck.dafny.declaration import LEMMAS, METHODS, Declaration
+from dafcheck.dafny.program import Program
+from dafcheck.dafny.source import Edit, Source
+from dafcheck.dafny.verification import RESOURCE_LIMIT
+from dafcheck.dafny.vocabulary import Kind
+from dafcheck.proving.ending import Ending
+from dafcheck.proving.trial import try_edited
+from dafcheck.trust.assumptions import reach
+from dafcheck.trust.bug import Hazard
+from dafcheck.trust.hazards import hazards
+
+_CONTRADICTION_RESOURCES = RESOURCE_LIMIT // 10
+"""From an honest proof `false` does not follow, and Z3 may spend all that it has on trying."""
+
+
+class Leans(Enum):
+    YES = auto()
+    NO = auto()
+    UNDECIDED = auto()
+    """Z3 gave up, or there is no way to ask. It is never evidence against a proof."""
+
+    @classmethod
+    def given(cls, without_it: Ending) -> "Leans":
+        """The answer, from how the proof ended without the thing in question."""
+        return {Ending.PROVED: cls.NO, Ending.UNPROVED: cls.YES}.get(without_it, cls.UNDECIDED)
+
+
+def needed(
+    program: Program, present: Sequence[Hazard], names: Sequence[str] | None, resources: int
+) -> Iterator[tuple[Hazard, Ending]]:
+    """The hazards that these proofs are not shown to do without, and how each attempt ended.
+
+    All are remedied at once, since a proof with two bugs at hand needs neither of them alone.
+    Each must have a remedy. `names` and `resources` are as for `try_edited`.
+    """
+    together = _remedied(program, present, names, resources) if present else Ending.PROVED
+    if together is Ending.PROVED:
+        return
+    is_blamed = False
+    for hazard in present if together is Ending.UNPROVED and present[1:] else ():
+        if (alone := _remedied(program, [hazard], names, resources)) is not Ending.PROVED:
+            is_blamed = True
+            yield hazard, alone
+    if not is_blamed:
+        yield from ((hazard, together) for hazard in present)
+
+
+def _remedied(
+    program: Program, present: Sequence[Hazard], names: Sequence[str] | None, resources: int
+) -> Ending:
+    """Proved if any round of remedies leaves a proof, and else as the last that Dafny read."""
+    endings = []
+    for number in range(max(len(hazard.remedies) for hazard in present)):
+        edits: dict[Source, dict[Edit, None]] = defaultdict(dict)
+        for hazard in present:
+            edits[hazard.node.source] |= dict.fromkeys(hazard.remedies[: number + 1][-1])
+        endings.append(try_edited(program, edits, names, resources=resources).ending)
+        if endings[-1] is Ending.PROVED:
+            return Ending.PROVED
+    if Ending.TIMED_OUT in endings:
+        return Ending.TIMED_OUT
+    return next((e for e in reversed(endings) if e is not Ending.UNRESOLVED), Ending.UNRESOLVED)
+
+
+class Leanings:
+    """What the proofs behind some claims lean on. Each question is put to Dafny once."""
+
+    def __init__(self, program: Program, claimed: Iterable[str]) -> None:
+        self._program = program
+        reached = (program[name] for name in reach(program, claimed))
+        self._hazards = {d: hazards(program, d) for d in reached if not d.library}
+        self._needed: dict[tuple[Declaration, tuple[Hazard, ...]], dict[Hazard, Ending]] = {}
+        self._endings: set[Ending] = set()
+
+    @property
+    def repeatable(self) -> bool:
+        """Whether the clock decided none of the answers so far, so that they may be stored."""
+        return all(ending.is_repeatable for ending in self._endings)
+
+    def on_hazards(
+        self, holder: Declaration, reached: Sequence[Declaration]
+    ) -> Iterator[tuple[Hazard, Leans]]:
+        """The hazards of `holder` that a claim does or may lean on. `reached` is all it reaches."""
+        present = () if holder.library else self._hazards[holder]
+        suspected = {hazard: self._suspicion(hazard, holder, reached) for hazard in present}
+        curable = tuple(h for h in present if h.remedies and suspected[h] is not Leans.NO)
+        if (holder, curable) not in self._needed:
+            found = dict(needed(self._program, curable, [holder.name], RESOURCE_LIMIT))
+            self._needed[holder, curable] = found
+            self._endings.update(found.values())
+        for hazard, leans in suspected.items():
+            if hazard in curable:
+                cured = Leans.given(self._needed[holder, curable].get(hazard, Ending.PROVED))
+                leans = leans if cured is Leans.YES else cured
+            if leans is not Leans.NO:
+                yield hazard, leans
+
+    def _suspicion(
+        self, hazard: Hazard, holder: Declaration, reached: Sequence[Declaration]
+    ) -> Leans:
+        """The answer for a hazard, unless one of its remedies clears the proof."""
+        if not hazard.bug.victims:
+            return Leans.YES if hazard.remedies else Leans.UNDECIDED
+        victims = {v: self._contradictions.get(v) for v in hazard.bug.victims(holder, reached)}
+        absurd = [victim for victim, ending in victims.items() if ending is Ending.PROVED]
+        if absurd:
+            is_shown = hazard.remedies or any(map(_runs_to_its_end, absurd))
+            return Leans.YES if is_shown else Leans.UNDECIDED
+        is_cleared = hazard.bug.is_common and Ending.TIMED_OUT not in victims.values()
+        return Leans.NO if is_cleared or not victims else Leans.UNDECIDED
+
+    @cached_property
+    def _contradictions(self) -> dict[Declaration, Ending]:
+        """For each that a bug may be helping, how an `assert false` at its end fares."""
+        reached = list(self._hazards)
+        edits = {
+            victim: [Edit(body.end - 1, body.end - 1, " assert false; ")]
+            for holder, present in self._hazards.items()
+            for bug in dict.fromkeys(hazard.bug for hazard in present)
+            for victim in (bug.victims(holder, reached) if bug.victims else ())
+            if victim.kind in LEMMAS | METHODS
+            if (body := victim.body) and body.source is victim.node.source
+        }
+        return self._try_each(edits, _CONTRADICTION_RESOURCES)
+
+    def on_expect(self, holder: Declaration, source: Source, token: int) -> Leans:
+        """For an `expect` at this token. One that a proof does without is only a test."""
+        is_statement = source is holder.node.source and token in _without_expects(holder)
+        return (
+            Leans.given(self._expectless.get(holder, Ending.UNPROVED))
+            if is_statement
+            else Leans.YES
+        )
+
+    @cached_property
+    def _expectless(self) -> dict[Declaration, Ending]:
+        edits = {holder: list(_without_expects(holder).values()) for holder in self._hazards}
+        return self._try_each(edits, RESOURCE_LIMIT)
+
+    def _try_each(
+        self, edits: Mapping[Declaration, Sequence[Edit]], resources: int
+    ) -> dict[Declaration, Ending]:
+        """How each declaration ends after its own edits. One trial serves them all."""
+        tried = [holder for holder in edits if edits[holder] and not holder.inherited]
+        if not tried:
+            return {}
+        by_file: dict[Source, list[Edit]] = defaultdict(list)
+        for holder in tried:
+            by_file[holder.node.source] += edits[holder]
+        trial = try_edited(self._program, by_file, [d.name for d in tried], resources=resources)
+        endings = {holder: trial.ending_of(holder.name) for holder in tried}
+        self._endings.update(endings.values())
+        return endings
+
+
+def _runs_to_its_end(member: Declaration) -> bool:
+    """After a `return` or an endless loop, `false` is proved with no help from a bug."""
+    return "return" not in member.node.tokens and not member.may_diverge
+
+
+def _without_expects(member: Declaration) -> dict[int, Edit]:
+    """The edit that takes out each `expect` statement, by the statement's first token."""
+    found = (node for node in member.node.walk() if node.kind == Kind.EXPECT)
+    return {node.first: node.replaced("{}") for node in found if node.source is member.node.source}

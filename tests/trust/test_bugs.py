@@ -1,0 +1,82 @@
+"""Each verifier bug's sample fools Dafny, and fools neither the audit nor the guard."""
+
+import pytest
+
+from dafcheck.audit import explain
+from dafcheck.audit.finding import Level
+from dafcheck.dafny.jobs import verify
+from dafcheck.dafny.project import Project
+from dafcheck.guard import Rule, check_edit
+from dafcheck.guard.changeset import Changeset, FileEdit, review_changeset
+from dafcheck.guard.policy import Policy
+from dafcheck.tasks.fairness import unfair
+from dafcheck.tasks.verdict import Task
+from dafcheck.trust.hazards import BUGS
+
+REWRITE = """
+  var q, g := [1, 2, 3], (x: int) => x;
+  assert forall j: int :: 0 < j < 1 ==> q[j] == q[j + g(var y: nat :| y < j; y)];
+  assert q[0] == 1;
+"""
+ENDLESS = """
+ghost predicate P(x: int)
+ghost predicate Q(x: int)
+ghost function F(x: int): int
+ghost function G(x: int): int
+ghost predicate Spreads() { forall x {:trigger P(x)} :: P(x) ==> P(F(x)) && P(G(x)) }
+"""
+"""Z3 goes on instantiating `Spreads` until it reaches its limit."""
+
+
+def trust_findings(path):
+    (result,) = explain(path, "Goal", cache=False).results
+    return [finding for finding in result.findings if finding.probe == "trust"]
+
+
+def guarded(folder, before, after, pool, allow="proofs"):
+    (folder / "before.dfy").write_text(before)
+    (folder / "after.dfy").write_text(after)
+    return check_edit(folder / "before.dfy", folder / "after.dfy", allow=allow, runner=pool)
+
+
+@pytest.mark.parametrize("bug", BUGS, ids=lambda bug: bug.find.__module__.rpartition(".")[2])
+def test_a_sample_is_a_defect_is_refused_and_makes_no_row(bug, tmp_path, pool):
+    path, words = tmp_path / "sample.dfy", bug.pattern.rpartition("{subject}")[2]
+    path.write_text(bug.sample)
+    assert "Goal" in pool.run(verify, Project.of_text(bug.sample)).proved
+
+    (finding,) = trust_findings(path)
+    assert finding.level is Level.DEFECT and words in finding.message
+
+    added = Changeset([FileEdit(path, bug.sample, None)])
+    refusal = review_changeset(added, Policy.PROOFS, pool).violations[0]
+    advice = bug.advice.rpartition("{subject}")[2]
+    assert {Rule.VERIFIER_BUG: advice, Rule.USES_ASSUMPTION: words}[refusal.rule] in refusal.message
+
+    assert words in pool.run(unfair, Task.SINGLE_HINT, bug.sample, bug.sample)
+
+
+def test_two_bugs_in_one_proof_do_not_excuse_each_other(tmp_path, pool):
+    goal = "lemma Goal(n: int) ensures n > 0 {%s}"
+    splits = 'assert {:split_here} n * 1 == n; assert {:isolate "paths"} n * 1 == n;'
+    verdict = guarded(tmp_path, goal % "", goal % (REWRITE + splits), pool)
+    assert [violation.rule for violation in verdict.violations] == [Rule.VERIFIER_BUG]
+    assert {finding.level for finding in trust_findings(tmp_path / "after.dfy")} == {Level.DEFECT}
+
+
+def test_a_remedy_that_exhausts_z3_is_a_warning_and_a_timeout(tmp_path, pool):
+    goal = ENDLESS + "lemma {:resource_limit 2000000} Goal() ensures Spreads() ==> !P(0) {"
+    (violation,) = guarded(tmp_path, goal + "}", goal + REWRITE + "}", pool).violations
+    assert (violation.rule, violation.clocked) == (Rule.TIMEOUT, False)
+    assert "undecided whether the proof rests on a quantifier" in violation.message
+    (finding,) = trust_findings(tmp_path / "after.dfy")
+    assert finding.level is Level.WARNING and "may rest on" in finding.message
+
+
+def test_an_implication_that_exhausts_z3_is_not_called_weaker(tmp_path, pool):
+    (tmp_path / "dfyconfig.toml").write_text(
+        'excludes = ["before.dfy"]\n[options]\nresource-limit = 200000\n'
+    )
+    goal = ENDLESS + "lemma Goal() requires Spreads() && P(0) ensures %s {}"
+    (violation,) = guarded(tmp_path, goal % "Q(0)", goal % "P(0)", pool, "specs").violations
+    assert violation.rule is Rule.TIMEOUT and "undecided whether the contract" in violation.message
