@@ -15,8 +15,8 @@ from usage import DAFCHECK, MIB, Usage, dafny_verify, measure
 
 from dafcheck.dafny.verification import RESOURCE_LIMIT
 from dafcheck.tasks.answers import read_answers
-from dafcheck.tasks.checker import Checker, Submission
 from dafcheck.tasks.rows import read_rows
+from dafcheck.tasks.submissions import ScoreQueue, Submission
 from dafcheck.tasks.verdict import Outcome
 from dafcheck.workers.pool import Pool
 
@@ -46,7 +46,7 @@ def one_by_one(submissions: list[Submission], pool: Pool) -> list[float]:
 
     def timed(submission: Submission) -> float:
         started = time.perf_counter()
-        Checker(pool, cache=False).start(submission).result()
+        ScoreQueue(pool, cache=False).start(submission).result()
         return time.perf_counter() - started
 
     with ThreadPoolExecutor(pool.size) as threads:
@@ -59,7 +59,7 @@ def main(folder: Path) -> None:
     rows_file, answers_file = folder / "rows.jsonl", folder / "answers.jsonl"
     rows = read_rows([rows_file])
     answers = read_answers(answers_file, rows).values()
-    submissions = [Submission.of(rows[each.id], each.answer, "hints") for each in answers]
+    submissions = [Submission.of(rows[answer.id], answer.answer, "hints") for answer in answers]
     with Pool() as pool:
         our_times = one_by_one(submissions, pool)
     with tempfile.TemporaryDirectory() as scratch:

@@ -14,8 +14,8 @@ import pytest
 from dafcheck.cli import tasks
 from dafcheck.errors import Fault, InputError
 from dafcheck.tasks import PROMPTS, score, user_message
-from dafcheck.tasks.building.breaks import BREAKS
 from dafcheck.tasks.building.drafts import draft
+from dafcheck.tasks.building.search import BREAKS
 from dafcheck.tasks.rewards import compute_score
 from dafcheck.tasks.verdict import Task
 from dafcheck.workers.faults import Crash

@@ -11,7 +11,7 @@ import psutil
 import pytest
 from processes import PATIENCE, all_end, busy_solver, family, solver_seconds, wait_until
 
-from dafcheck.tasks.checker import Checker, Submission
+from dafcheck.tasks.submissions import ScoreQueue, Submission
 from dafcheck.workers.pool import ATTEMPTS, Pool
 
 NO_DAFNY = {"DOTNET_GCHeapHardLimit": "1"}
@@ -55,7 +55,7 @@ def interrupt(single, row):
 
     def score(text, act, times=1):
         before = solver_seconds(single.run(os.getpid))
-        verdict = Checker(single).start(Submission.of(row, text, "hints"))
+        verdict = ScoreQueue(single).start(Submission.of(row, text, "hints"))
         hit = set()
 
         def solver():
@@ -132,10 +132,10 @@ def test_an_answer_whose_z3_is_always_killed_has_no_reward(interrupt, answer, ca
 
 def test_a_corrupt_cache_is_not_believed(runner, row, answer, cache):
     submission = Submission.of(row, answer.unverified, "hints")
-    first = Checker(runner).start(submission).result()
+    first = ScoreQueue(runner).start(submission).result()
     [entry] = cache()
     entry.write_text(entry.read_text().replace('"unverified"', '"passed"'))
-    assert [Checker(runner).start(submission).result() for _ in range(2)] == [first, first]
+    assert [ScoreQueue(runner).start(submission).result() for _ in range(2)] == [first, first]
     assert (first.outcome, runner.jobs) == ("unverified", 2)
 
 

@@ -4,10 +4,15 @@ import statistics
 import pytest
 
 from dafcheck.errors import InputError
-from dafcheck.tasks.diff import diff
-from dafcheck.tasks.report import document, page, terminal
-from dafcheck.tasks.report.estimates import Samples, pass_at
-from dafcheck.tasks.report.summary import read_results, results_files, summarize
+from dafcheck.tasks.report import formats
+from dafcheck.tasks.report.summary import (
+    RowSamples,
+    pass_at,
+    read_results,
+    results_files,
+    summarize,
+)
+from dafcheck.tasks.results import diff
 
 
 def result(program, outcome, **others):
@@ -22,14 +27,14 @@ def result(program, outcome, **others):
 
 
 def test_pass_at_k_is_the_unbiased_estimate():
-    rows = [Samples("a", False, drawn=5, passed=2)]
+    rows = [RowSamples("a", False, drawn=5, passed=2)]
     assert [pass_at(k, rows).value for k in (1, 2, 4)] == pytest.approx([0.4, 0.7, 1])
     assert pass_at(6, rows) is None
     assert pass_at(1, rows).standard_error is None
 
 
 def test_more_rows_of_the_same_programs_do_not_shrink_the_error():
-    rows = [Samples(str(n), False, 1, passed) for n, passed in enumerate([1, 0, 0, 1, 1])]
+    rows = [RowSamples(str(n), False, 1, passed) for n, passed in enumerate([1, 0, 0, 1, 1])]
     plain = statistics.stdev([1, 0, 0, 1, 1]) / 5**0.5
     assert pass_at(1, rows).standard_error == pytest.approx(plain)
     assert pass_at(1, rows * 6).standard_error == pytest.approx(plain)
@@ -43,7 +48,7 @@ def test_trivial_rows_are_counted_apart_and_faults_not_at_all(jsonl):
         result("d", "fault"),
     ]
     summary = summarize(read_results([jsonl("tiny.jsonl", lines)]))
-    (run,) = json.loads(document.render(summary))["runs"]
+    (run,) = json.loads(formats.as_json(summary))["runs"]
     figures = run["tasks"][0]
     assert run["model"] == "tiny"
     assert figures["pass_at"]["1"]["value"] == pytest.approx(2 / 3)
@@ -53,7 +58,7 @@ def test_trivial_rows_are_counted_apart_and_faults_not_at_all(jsonl):
         "rows": 2,
     }
     assert (figures["outcomes"]["fault"], figures["input_tokens"]) == (1, 30)
-    text = terminal.render(summary)
+    text = formats.as_text(summary)
     assert "loop-invariants 4 1 66.7 ± 33.3 50.0 ± 50.0" in " ".join(text.split())
     assert "pass@1 rests on the 3 of 4 rows" in text
 
@@ -86,10 +91,10 @@ def test_a_models_text_stays_text(jsonl):
     hostile = "<script>alert(1)</script>\x1b[2J"
     line = result(hostile, "unfaithful", reason=hostile, model=hostile, diff=f"+{hostile}")
     results = list(read_results([jsonl("results.jsonl", [line])]))
-    html = page.render(summarize(results), results)
+    html = formats.as_html(summarize(results), results)
     assert "<ins>+&lt;script&gt;" in html
     assert "<script" not in html
-    assert "\x1b" not in html + terminal.render(summarize(results))
+    assert "\x1b" not in html + formats.as_text(summarize(results))
 
 
 def test_a_diff_overlooks_indentation():

@@ -51,7 +51,7 @@ def test_a_ground_truth_may_be_the_program_itself(row, answer):
 
 
 def test_a_fault_is_never_a_wrong_answer(runner, row, answer, monkeypatch):
-    monkeypatch.setattr("dafcheck.tasks.checker.shared_runner", lambda _scheduler: runner)
+    monkeypatch.setattr("dafcheck.tasks.submissions.shared_runner", lambda _scheduler: runner)
     runner.poison = "// hit"
     hit = answer.passed + "// hit"
     assert (trl_reward(completions=[hit] * 2, **columns(row, 2)), runner.jobs) == ([None] * 2, 1)

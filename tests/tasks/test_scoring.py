@@ -5,11 +5,10 @@ import pytest
 
 from dafcheck.errors import InputError
 from dafcheck.tasks import score
-from dafcheck.tasks.answers import Answer
-from dafcheck.tasks.checker import Checker, Submission
+from dafcheck.tasks.answers import Answer, score_answers
+from dafcheck.tasks.results import ResultsFile, open_results
 from dafcheck.tasks.rows import Row
-from dafcheck.tasks.scoresheet import Scoresheet, open_scoresheet
-from dafcheck.tasks.scoring import score_answers
+from dafcheck.tasks.submissions import ScoreQueue, Submission
 
 
 @pytest.fixture
@@ -24,9 +23,9 @@ def outcomes(runner, row, path):
     def run(*texts, allow="hints", cache=False):
         runner.jobs = 0
         answers = dict(enumerate(Answer(id=row["id"], answer=text) for text in texts))
-        with open_scoresheet(path) as sheet:
-            checker = Checker(runner, cache=cache)
-            score_answers({row["id"]: Row.of(row)}, answers, checker, sheet, allow=allow)
+        with open_results(path) as results:
+            queue = ScoreQueue(runner, cache=cache)
+            score_answers({row["id"]: Row.of(row)}, answers, queue, results, allow=allow)
         return [json.loads(line)["outcome"] for line in path.read_text().splitlines()]
 
     return run
@@ -39,9 +38,9 @@ def test_identical_answers_are_checked_once_and_each_has_its_line(outcomes, runn
 
 
 def test_threads_that_ask_the_same_share_one_job(runner, row, answer):
-    checker, submission = Checker(runner, cache=False), Submission.of(row, answer.passed, "hints")
+    queue, submission = ScoreQueue(runner, cache=False), Submission.of(row, answer.passed, "hints")
     with ThreadPoolExecutor(8) as threads:
-        verdicts = list(threads.map(lambda _: checker.start(submission).result(), range(16)))
+        verdicts = list(threads.map(lambda _: queue.start(submission).result(), range(16)))
     assert ({verdict.passed for verdict in verdicts}, runner.jobs) == ({True}, 1)
 
 
@@ -68,7 +67,7 @@ def test_a_verdict_that_could_not_be_written_is_not_lost(outcomes, runner, answe
 
     outcomes(answer.unfaithful)
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(Scoresheet, "write", full_disk)
+        patch.setattr(ResultsFile, "write", full_disk)
         outcomes(answer.passed, answer.unfaithful)
     found = outcomes(answer.passed, answer.unfaithful)
     assert (found, runner.jobs) == (["passed", "unfaithful"], 0)
@@ -96,7 +95,7 @@ def test_results_of_another_row_policy_or_version_are_not_trusted(
     outcomes(answer.passed)
     outcomes(answer.passed, allow="proofs")
     assert runner.jobs == 1
-    monkeypatch.setattr("dafcheck.tasks.checker.fingerprint", lambda: "another release")
+    monkeypatch.setattr("dafcheck.tasks.submissions.fingerprint", lambda: "another release")
     outcomes(answer.passed, allow="proofs")
     assert runner.jobs == 1
     for name in ("modified_input", "output"):
@@ -113,7 +112,7 @@ def test_a_file_that_holds_something_else_is_left_alone(outcomes, path, answer, 
 
 
 def test_two_runs_cannot_write_one_file(outcomes, path, answer):
-    with open_scoresheet(path), pytest.raises(InputError, match="another run"):
+    with open_results(path), pytest.raises(InputError, match="another run"):
         outcomes(answer.passed)
 
 

@@ -10,9 +10,8 @@ import anthropic
 from anthropic.types import RawMessageStreamEvent
 
 from dafcheck.errors import Fault
-from dafcheck.models.backend import MAX_TOKENS, Reply, Request, Stop, Usage
+from dafcheck.models.backend import MAX_TOKENS, Reply, Request, Stop, Usage, model_id
 from dafcheck.models.failures import Permanent, broken_stream, from_status, one_line, unreachable
-from dafcheck.models.ids import model_id
 
 STOPS = {
     "end_turn": Stop.END,

@@ -1,5 +1,6 @@
-"""What every backend takes and gives."""
+"""What every backend takes and gives, and how each spells a model."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,6 +10,9 @@ from dafcheck.errors import Fault
 
 MAX_TOKENS = 64_000
 """For one reply, thinking included. Enough for a batch of 100 claims."""
+
+TIERS = {"haiku": "claude-haiku-5-5", "sonnet": "claude-sonnet-5-5", "opus": "claude-opus-5-5"}
+BEDROCK_TIERS = {tier: f"us.anthropic.{name}" for tier, name in TIERS.items()}
 
 
 @dataclass(frozen=True)
@@ -59,3 +63,12 @@ class Awaited(Fault):
 class Backend(Protocol):
     def complete(self, request: Request) -> Reply:
         """Safe under threads. It retries what is transient, and then raises `Fault`."""
+
+
+def model_id(backend: str, model: str) -> str:
+    """A tier's id. Any other id passes through, but for the date that Vertex sets off with `@`."""
+    if backend == "bedrock":
+        return BEDROCK_TIERS.get(model, model)
+    if backend == "vertex":
+        model = re.sub(r"^(claude-.+)-(\d{8})$", r"\1@\2", model)
+    return TIERS.get(model, model)

@@ -12,9 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from dafcheck.errors import Fault
-from dafcheck.models.backend import Reply, Request, Stop, Usage
+from dafcheck.models.backend import Reply, Request, Stop, Usage, model_id
 from dafcheck.models.failures import Permanent, Transient, broken_stream, from_status, one_line
-from dafcheck.models.ids import model_id
 
 DEADLINE = 1800.0
 """Seconds for one reply: the longest, at a slow 40 tokens a second."""

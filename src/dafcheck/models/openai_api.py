@@ -9,9 +9,8 @@ import openai
 from openai.types.chat import ChatCompletionChunk
 
 from dafcheck.errors import Fault
-from dafcheck.models.backend import Reply, Request, Stop, Usage
+from dafcheck.models.backend import Reply, Request, Stop, Usage, model_id
 from dafcheck.models.failures import Permanent, broken_stream, from_status, one_line, unreachable
-from dafcheck.models.ids import model_id
 
 STOPS = {"stop": Stop.END, "length": Stop.CUT_OFF, "content_filter": Stop.REFUSED}
 

@@ -1,1 +1,1 @@
-"""Reading users' files, writing ours, and the cache."""
+"""Reading users' files, writing ours, and the stores that keep values by key."""

@@ -60,6 +60,13 @@ def writing(path: Path) -> Iterator[None]:
         raise
 
 
+def make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write there: {error.strerror}") from None
+
+
 def write_atomically(path: Path, text: str) -> None:
     """Replace `path` in one step, so that a reader sees the old text or the new.
 

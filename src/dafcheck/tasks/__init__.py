@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from dafcheck.exports import lazily
 
 if TYPE_CHECKING:
-    from dafcheck.tasks.checker import score
     from dafcheck.tasks.prompts import PROMPTS, user_message
+    from dafcheck.tasks.submissions import score
 
 __all__ = ["PROMPTS", "score", "user_message"]
 
-__getattr__ = lazily(__name__, prompts=("PROMPTS", "user_message"), checker=("score",))
+__getattr__ = lazily(__name__, prompts=("PROMPTS", "user_message"), submissions=("score",))

@@ -1,14 +1,18 @@
-"""A file of answers to be scored."""
+"""Reading a file of answers, and scoring them all."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from dafcheck.errors import InputError
+from dafcheck.storage.stores import Spool
 from dafcheck.tasks.records import read_records, validated
+from dafcheck.tasks.results import Result, ResultsFile
 from dafcheck.tasks.rows import Id, Row
-from dafcheck.tasks.spool import Spool
+from dafcheck.tasks.submissions import ScoreQueue, Submission
+from dafcheck.workers.pool import backlog
+from dafcheck.workers.schedule import Routine
 
 
 class Answer(BaseModel, frozen=True):
@@ -29,3 +33,23 @@ def read_answers(path: Path, rows: Mapping[str, Row]) -> Mapping[int, Answer]:
     if not answers:
         raise InputError(f"{path}: there are no answers here")
     return answers
+
+
+def score_answers(
+    rows: Mapping[str, Row],
+    answers: Mapping[int, Answer],
+    queue: ScoreQueue,
+    results: ResultsFile,
+    *,
+    allow: str,
+    model: str | None = None,
+    progress: Callable[[int], None] = lambda _done: None,
+) -> None:
+    """Write each answer's result in its turn. `model` is for answers that name none."""
+
+    def result(answer: Answer) -> Routine[Result]:
+        submission = Submission.of(rows[answer.id], answer.answer, allow)
+        score = yield from results.score(submission, queue)
+        return Result.of(submission, score, answer.model or model)
+
+    results.fill(map(result, answers.values()), backlog(queue.runner), progress)

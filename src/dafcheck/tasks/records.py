@@ -16,10 +16,8 @@ from dafcheck.storage.files import parse_json
 SUFFIXES = (".jsonl", ".ndjson", ".parquet")
 STANDARD_INPUT = Path("-")
 
-type Record = dict[str, Any]
 
-
-def read_records(path: Path) -> Iterator[tuple[str, Record]]:
+def read_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each record after its place, `FILE:LINE`, without holding the file in memory."""
     try:
         if path.suffix.lower() == ".parquet":
@@ -59,7 +57,7 @@ def pyarrow() -> ModuleType:
     return module
 
 
-def _json_lines(file: Iterable[bytes], name: str) -> Iterator[tuple[str, Record]]:
+def _json_lines(file: Iterable[bytes], name: str) -> Iterator[tuple[str, dict[str, Any]]]:
     lines = (line for chunk in file for line in chunk.splitlines())
     for number, data in enumerate(lines, 1):
         place = f"{name}:{number}"
@@ -75,7 +73,7 @@ def _json_lines(file: Iterable[bytes], name: str) -> Iterator[tuple[str, Record]
         yield place, parse_json(line, name, first_line=number)
 
 
-def _parquet(path: Path) -> Iterator[tuple[str, Record]]:
+def _parquet(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     arrow = pyarrow()
     try:
         with path.open("rb") as file:

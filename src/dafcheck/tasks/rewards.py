@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dafcheck.errors import Fault, InputError
-from dafcheck.tasks.checker import Submission, score, shared_checker
+from dafcheck.tasks.submissions import Submission, score, shared_queue
 
 __all__ = ["compute_score", "trl_reward"]
 
@@ -35,8 +35,8 @@ def trl_reward(
         Submission.of({name: columns[name][n] for name in _COLUMNS}, _text(completion), allow)
         for n, completion in enumerate(completions)
     ]
-    checker = shared_checker(scheduler, cache)
-    return [verdict.result().reward for verdict in checker.start_all(submissions)]
+    queue = shared_queue(scheduler, cache)
+    return [verdict.result().reward for verdict in queue.start_all(submissions)]
 
 
 def compute_score(
@@ -67,7 +67,7 @@ def _text(completion: Completion) -> str:
     """What the model said last. A tool's message is not the model's answer."""
     if isinstance(completion, str):
         return completion
-    said = [each for each in completion if each.get("role", "assistant") == "assistant"]
+    said = [message for message in completion if message.get("role", "assistant") == "assistant"]
     content = (said[-1].get("content") if said else None) or ""
     if isinstance(content, str):
         return content

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, field_validator
 
 from dafcheck.errors import InputError
+from dafcheck.storage.stores import Spool
 from dafcheck.tasks.records import SUFFIXES, read_records, validated
-from dafcheck.tasks.spool import Spool
 from dafcheck.tasks.verdict import Task
 from dafcheck.text import printable
 

@@ -6,7 +6,7 @@ import pickle
 import queue
 import threading
 import weakref
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ from dafcheck.errors import Fault, InputError
 from dafcheck.toolchain.installation import Toolchain, ensure_toolchain
 from dafcheck.workers.faults import Crash, Overdue, SolverKilled
 from dafcheck.workers.process import WorkerKilled, WorkerProcess
+from dafcheck.workers.schedule import Routine, in_turn
 
 DEADLINE = 600.0
 """Seconds for a whole job. Limits on each batch should decide first; this ends what hangs."""
@@ -139,7 +140,7 @@ class Pool:
             except (Crash, WorkerKilled, SolverKilled, Overdue) as failure:
                 self._retire(slot)
                 failures.append(failure)
-                crashes = sum(isinstance(each, Crash) for each in failures)
+                crashes = sum(isinstance(earlier, Crash) for earlier in failures)
                 if (
                     isinstance(failure, Overdue)
                     or crashes > 1
@@ -198,18 +199,18 @@ def shared_pool() -> Pool:
     return _shared
 
 
+def backlog(runner: Runner) -> int:
+    """How many jobs to keep under way, so that no worker waits for the parent or the network."""
+    return 16 * runner.size
+
+
 def in_order[I, T](
     items: Iterable[I], start: Callable[[I], Future[T]], ahead: int
 ) -> Iterator[tuple[I, Future[T]]]:
-    """Each item with its future, in order, having started at most `ahead` beyond the one given."""
-    started: deque[tuple[I, Future[T]]] = deque()
-    try:
-        for item in items:
-            started.append((item, start(item)))
-            while started and (len(started) > ahead or started[0][1].done()):
-                yield started.popleft()
-        while started:
-            yield started.popleft()
-    finally:
-        for _, future in started:
-            future.cancel()
+    """Each item with its finished future, in order, for work that is one job for each item."""
+
+    def run(item: I) -> Routine[tuple[I, Future[T]]]:
+        yield (future := start(item))
+        return item, future
+
+    return in_turn(map(run, items), ahead + 1, {})

@@ -50,13 +50,13 @@ Shortfall = Annotated[
 ]
 
 
-class Answer(BaseModel):
+class ItemAnswer(BaseModel):
     """Stored replies hold these fields, so none may change its name or meaning."""
 
     model_config = ConfigDict(strict=True, frozen=True)
 
 
-class Informalization(Answer):
+class Informalization(ItemAnswer):
     naturalLanguage: Text
     preconditions: str
     postcondition: str
@@ -65,7 +65,7 @@ class Informalization(Answer):
     confidence: Annotated[float, AfterValidator(_fraction), Field(description="From 0 to 1.")]
 
 
-class Comparison(Answer):
+class Comparison(ItemAnswer):
     explanation: Text
     discrepancy: Remark
     weakeningType: Shortfall
@@ -78,7 +78,7 @@ class Comparison(Answer):
         return self
 
 
-class Assessment(Answer):
+class Assessment(ItemAnswer):
     """For `single-prompt`, with claimcheck's fields."""
 
     informalization: Text
@@ -101,7 +101,7 @@ class Assessment(Answer):
         return self
 
 
-class Opinion(Answer):
+class Opinion(ItemAnswer):
     """For `naive`."""
 
     explanation: Text

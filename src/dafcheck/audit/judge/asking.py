@@ -2,26 +2,26 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from enum import Enum, auto
 
 from pydantic import ValidationError
 
 from dafcheck.audit.judge import transport
-from dafcheck.audit.judge.answers import Answer
-from dafcheck.audit.judge.store import Store
+from dafcheck.audit.judge.answers import ItemAnswer
+from dafcheck.audit.judge.store import ReplyStore
 from dafcheck.audit.judge.transport import Invalid, Item
 from dafcheck.errors import Fault
-from dafcheck.models.backend import Awaited, Backend, Reply, Request, Stop, Usage
+from dafcheck.models.backend import Awaited, Backend, Request, Stop, Usage
+from dafcheck.models.client import Client
 from dafcheck.storage.cache import digest
 from dafcheck.text import counted
+from dafcheck.workers.schedule import Routine, as_finished, result_of
 
 MOST_ITEMS = 100
 MOST_CHARACTERS = 400_000
 """In one request: about half of a context of 200,000 tokens."""
-CONCURRENCY = 8
 
 _ASKED_AGAIN = "askedAgain"
 """Stored in an answer's place with its batch's keys, so that a run which resumes makes the same
@@ -60,7 +60,7 @@ def is_unusable_reply(reason: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Stage[A: Answer]:
+class Stage[A: ItemAnswer]:
     name: str
     model: str
     system: str
@@ -80,15 +80,25 @@ class _Batch:
 
 @dataclass
 class Asker:
+    """Answers items from the store where it can, and asks the model about the rest in batches."""
+
     backend: Backend | None
     """With none, only what is stored is answered."""
-    store: Store
+    store: ReplyStore
     domain: str | None
     max_tokens: int | None = None
     progress: Callable[[str, int, int], None] = lambda _stage, _done, _total: None
-    usage: Usage = field(default_factory=Usage)
 
-    def ask[A: Answer](self, stage: Stage[A], items: Sequence[Item]) -> list[A | Unanswered | None]:
+    def __post_init__(self) -> None:
+        self._client = Client(self.backend) if self.backend else None
+
+    @property
+    def usage(self) -> Usage:
+        return self._client.usage if self._client else Usage()
+
+    def ask[A: ItemAnswer](
+        self, stage: Stage[A], items: Sequence[Item]
+    ) -> list[A | Unanswered | None]:
         """None where there is no backend to ask. Equal items are asked about once."""
         setting = digest(stage.name, stage.model, stage.system, self.domain)
         keys = [digest(setting, item.fields, item.definitions) for item in items]
@@ -101,46 +111,27 @@ class Asker:
         taken = {key for batch in batches for key in batch.items} | found.keys()
         fresh = {key: item for key, item in distinct.items() if key not in taken}
         batches += map(_Batch, _batched(fresh, stage.most_items))
-        if self.backend and batches:
-            self._send_all(self.backend, stage, batches, found, len(distinct))
+        if self._client and batches:
+            label = f"Asking the model to {stage.name}"
+            self.progress(label, len(found), len(distinct))
+            sending = (self._send(self._client, stage, batch, found) for batch in batches)
+            for _ in as_finished(sending, self._client.concurrency):
+                self.progress(label, len(found), len(distinct))
         return [found.get(key) for key in keys]
 
-    def _send_all[A: Answer](
-        self,
-        backend: Backend,
-        stage: Stage[A],
-        batches: list[_Batch],
-        found: dict[str, A | Unanswered],
-        total: int,
-    ) -> None:
-        threads = ThreadPoolExecutor(CONCURRENCY)
-        running: dict[Future[Reply], _Batch] = {}
-        try:
-            while batches or running:
-                while batches and len(running) < CONCURRENCY:
-                    batch = batches.pop(0)
-                    running[threads.submit(backend.complete, self._request(stage, batch))] = batch
-                self.progress(f"Asking the model to {stage.name}", len(found), total)
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    batches += self._receive(stage, running.pop(future), future, found)
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
-
-    def _request[A: Answer](self, stage: Stage[A], batch: _Batch) -> Request:
+    def _send[A: ItemAnswer](
+        self, client: Client, stage: Stage[A], batch: _Batch, found: dict[str, A | Unanswered]
+    ) -> Routine[None]:
+        """Ask about one batch, note in `found` what came of it, and ask again for what is left."""
+        keys = list(batch.items)
         items = transport.identified(list(batch.items.values()))
         schema = transport.schema_of(stage.answer, list(items))
         system = f"{stage.system}\n{json.dumps(schema)}"
         user = transport.message(self.domain, items)
         sample = int(batch.second_try)
-        return Request(stage.name, stage.model, system, user, schema, sample, self.max_tokens)
-
-    def _receive[A: Answer](
-        self, stage: Stage[A], batch: _Batch, sent: Future[Reply], found: dict[str, A | Unanswered]
-    ) -> list[_Batch]:
-        """Note what was answered, and give what has to be asked again."""
-        keys = list(batch.items)
+        request = Request(stage.name, stage.model, system, user, schema, sample, self.max_tokens)
         try:
-            reply = sent.result()
+            reply = yield from result_of(client.start(request))
         except Fault as fault:
             awaited = isinstance(fault, Awaited)
             for key in keys if awaited and batch.second_try else ():
@@ -148,24 +139,29 @@ class Asker:
                     self.store.record(key, {_ASKED_AGAIN: keys})
             kind = Unanswered.Kind.AWAITED if awaited else Unanswered.Kind.FAULT
             _give_up(found, keys, Unanswered(str(fault), kind))
-            return []
-        self.usage += reply.usage
-        if reply.stop is not Stop.END:
-            halves = (keys[: len(keys) // 2], keys[len(keys) // 2 :])
-            if keys[1:]:
-                return [batch.only(half, second_try=batch.second_try) for half in halves]
+            return
+        if reply.stop is Stop.END:
+            answers = transport.answers_in(reply.text, stage.answer, list(items))
+            if again := self._accept(stage, batch, answers.values(), found):
+                yield self._send(client, stage, batch.only(again, second_try=True), found)
+        elif len(keys) > 1:
+            for half in (keys[: len(keys) // 2], keys[len(keys) // 2 :]):
+                smaller = batch.only(half, second_try=batch.second_try)
+                yield self._send(client, stage, smaller, found)
+        else:
             reason = _CUT_OFF if reply.stop is Stop.CUT_OFF else _REFUSED
             _give_up(found, keys, Unanswered(reason, Unanswered.Kind.UNUSABLE_REPLY))
-            return []
-        return self._accept(stage, batch, reply.text, found)
 
-    def _accept[A: Answer](
-        self, stage: Stage[A], batch: _Batch, text: str, found: dict[str, A | Unanswered]
-    ) -> list[_Batch]:
-        ids = list(transport.identified(list(batch.items.values())))
-        answers = transport.answers_in(text, stage.answer, ids)
+    def _accept[A: ItemAnswer](
+        self,
+        stage: Stage[A],
+        batch: _Batch,
+        answers: Iterable[A | Invalid],
+        found: dict[str, A | Unanswered],
+    ) -> list[str]:
+        """Keep the valid answers, and return the keys of those that get a second try."""
         again: dict[str, str] = {}
-        for key, answer in zip(batch.items, answers.values(), strict=True):
+        for key, answer in zip(batch.items, answers, strict=True):
             if not isinstance(answer, Invalid):
                 found[key] = answer
                 self.store.put(key, answer.model_dump())
@@ -179,7 +175,7 @@ class Asker:
         # Whoever writes replies by hand has no other way to learn what was wrong with one.
         count, reason = counted(len(again), "invalid answer"), next(iter(again.values()))
         logger.warning("Asking once more, after %s in the %s pass: %s", count, stage.name, reason)
-        return [batch.only(list(again), second_try=True)]
+        return list(again)
 
 
 def _give_up[A](found: dict[str, A | Unanswered], keys: Sequence[str], why: Unanswered) -> None:
@@ -194,12 +190,12 @@ def _resumed(items: Mapping[str, Item], stored: Mapping[str, object]) -> Iterato
     for key, value in stored.items():
         keys = value.get(_ASKED_AGAIN) if isinstance(value, dict) else None
         if isinstance(keys, list) and key not in taken:
-            left = [each for each in map(str, keys) if each in items and each not in taken]
+            left = [other for other in map(str, keys) if other in items and other not in taken]
             taken.update(left)
-            yield from [_Batch({each: items[each] for each in left}, True)] if left else []
+            yield from [_Batch({other: items[other] for other in left}, True)] if left else []
 
 
-def _recalled[A: Answer](answer: type[A], stored: object) -> A | None:
+def _recalled[A: ItemAnswer](answer: type[A], stored: object) -> A | None:
     try:
         return answer.model_validate(stored)
     except ValidationError:

@@ -10,7 +10,7 @@ from dafcheck.audit.finding import Weakening
 from dafcheck.audit.judge.answers import Assessment, Comparison, Informalization, Opinion
 from dafcheck.audit.judge.asking import Asker, Stage, Unanswered
 from dafcheck.audit.judge.question import Question, Statement
-from dafcheck.audit.judge.store import Store
+from dafcheck.audit.judge.store import ReplyStore
 from dafcheck.audit.judge.transport import Item
 from dafcheck.models.backend import Usage
 from dafcheck.models.choice import Access, open_backend
@@ -62,13 +62,13 @@ class Judge:
     def rule(self, questions: Sequence[Question]) -> list[Ruling]:
         if self.mode is Mode.TWO_PASS:
             return self._two_passes(questions)
-        items = [_item(each.statement, **_asked(each)) for each in questions]
+        items = [_item(question.statement, **_asked(question)) for question in questions]
         name, model, system = self.mode.value, self.compare_model, self._prompt(self.mode.value)
         if self.mode is Mode.NAIVE:
             opinions = self.asker.ask(Stage(name, model, system, Opinion, 1), items)
-            return [_of_opinion(each) if isinstance(each, Opinion) else each for each in opinions]
+            return [_of_opinion(said) if isinstance(said, Opinion) else said for said in opinions]
         assessed = self.asker.ask(Stage(name, model, system, Assessment, 1), items)
-        return [_of_assessment(each) if isinstance(each, Assessment) else each for each in assessed]
+        return [_of_assessment(said) if isinstance(said, Assessment) else said for said in assessed]
 
     def _informalize(
         self, statements: Sequence[Statement]
@@ -76,17 +76,19 @@ class Judge:
         """The blind pass."""
         prompt = self._prompt("informalize")
         stage = Stage("informalize", self.informalize_model, prompt, Informalization)
-        return self.asker.ask(stage, [_item(each) for each in statements])
+        return self.asker.ask(stage, [_item(statement) for statement in statements])
 
     def _two_passes(self, questions: Sequence[Question]) -> list[Ruling]:
-        readings = self._informalize([each.statement for each in questions])
+        readings = self._informalize([question.statement for question in questions])
         # Or the second pass's batches would change under whoever is answering them.
         if awaited := next((r for r in readings if isinstance(r, Unanswered) and r.awaited), None):
-            return [each if isinstance(each, Unanswered) else awaited for each in readings]
-        read = {n: each for n, each in enumerate(readings) if isinstance(each, Informalization)}
+            return [reading if isinstance(reading, Unanswered) else awaited for reading in readings]
+        read = {
+            n: reading for n, reading in enumerate(readings) if isinstance(reading, Informalization)
+        }
         items = [
-            _item(questions[n].statement, **_asked(questions[n]), blindReading=each.model_dump())
-            for n, each in read.items()
+            _item(questions[n].statement, **_asked(questions[n]), blindReading=reading.model_dump())
+            for n, reading in read.items()
         ]
         stage = Stage("compare", self.compare_model, self._prompt("compare"), Comparison)
         rulings: list[Ruling] = [None if isinstance(r, Informalization) else r for r in readings]
@@ -117,9 +119,9 @@ def open_judge(
     progress: Callable[[str, int, int], None],
 ) -> Judge:
     """A judge for one audit. It connects to the model only when it has something to ask."""
-    # Whoever answers through files may be another model each time.
+    # Whoever answers through files may be another model reading time.
     cache = Cache.named("replies", enabled=use_cache and access.name != "files")
-    store = Store(access.replies, cache, f"{access.name} {access.base_url}")
+    store = ReplyStore(access.replies, cache, f"{access.name} {access.base_url}")
     asker = Asker(open_backend(access), store, domain, max_tokens, progress)
     return Judge(asker, mode, informalize_model, compare_model, language)
 

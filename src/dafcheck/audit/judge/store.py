@@ -1,31 +1,33 @@
 """Validated replies, one for each claim, by a hash of all that the model was told about it."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from dafcheck.errors import InputError
-from dafcheck.storage.cache import Cache, digest
-from dafcheck.storage.files import parse_json, read_text, write_atomically
+from dafcheck.storage import stores
+from dafcheck.storage.cache import digest
 
 FORMAT = 1
 SUBFOLDER = "claims"
 
 
 @dataclass(frozen=True)
-class Store:
+class ReplyStore:
+    """Looks in the user's folder first and then in the cache, and keeps a reply in both."""
+
     folder: Path | None
     """The user's, to be committed and replayed. Its keys do not depend on the backend."""
-    cache: Cache
+    cache: stores.Store
     source: str
     """Tells apart backends that may give one model's name to different models."""
 
     def get(self, key: str) -> Any | None:
-        if self.folder and (path := self._path(self.folder, key)).is_file():
-            stored = parse_json(read_text(path), str(path))
+        recorded = self.folder and stores.Folder(self.folder / SUBFOLDER)
+        if recorded and (file := recorded.file(key)).is_file():
+            stored = recorded.get(key)
             if not isinstance(stored, dict) or stored.get("format") != FORMAT:
-                raise InputError(f"{path}: this is not a stored reply that this dafcheck can read")
+                raise InputError(f"{file}: this is not a stored reply that this dafcheck can read")
             return stored.get("reply")
         if reply := self.cache.get(digest(self.source, key)):
             self.record(key, reply)
@@ -36,12 +38,9 @@ class Store:
         self.record(key, reply)
 
     def record(self, key: str, reply: object) -> None:
-        """In the user's folder alone."""
+        """Keep it in the user's folder alone."""
         if self.folder:
-            path = self._path(self.folder, key)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, json.dumps({"format": FORMAT, "reply": reply}, indent=2) + "\n")
+            stores.Folder(self.folder / SUBFOLDER).put(key, {"format": FORMAT, "reply": reply})
 
-    @staticmethod
-    def _path(folder: Path, key: str) -> Path:
-        return folder / SUBFOLDER / f"{key[:32]}.json"
+
+Store = ReplyStore

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from dafcheck.audit.judge.answers import Answer
+from dafcheck.audit.judge.answers import ItemAnswer
 from dafcheck.storage.cache import digest
 
 ID_LENGTH = 5
@@ -42,7 +42,7 @@ def identified(items: Sequence[Item]) -> dict[str, Item]:
     return named
 
 
-def schema_of(answer: type[Answer], ids: Sequence[str]) -> dict[str, Any]:
+def schema_of(answer: type[ItemAnswer], ids: Sequence[str]) -> dict[str, Any]:
     properties: dict[str, Any] = {"id": {"type": "string", "enum": list(ids)}}
     for name, field in answer.model_json_schema()["properties"].items():
         properties[name] = {key: value for key, value in field.items() if key != "title"}
@@ -73,14 +73,18 @@ def message(domain: str | None, items: Mapping[str, Item]) -> str:
     return json.dumps(document, indent=1, ensure_ascii=False).encode(errors="replace").decode()
 
 
-def answers_in[A: Answer](text: str, answer: type[A], ids: Sequence[str]) -> dict[str, A | Invalid]:
+def answers_in[A: ItemAnswer](
+    text: str, answer: type[A], ids: Sequence[str]
+) -> dict[str, A | Invalid]:
     """For each id. One bad item spoils no other."""
     entries = _entries(text)
     if isinstance(entries, Invalid):
         return dict.fromkeys(ids, entries)
-    named = [each for each in entries if isinstance(each, dict) and isinstance(each.get("id"), str)]
-    counts = Counter(each["id"] for each in named)
-    by_id = {each["id"]: each for each in named}
+    named = [
+        entry for entry in entries if isinstance(entry, dict) and isinstance(entry.get("id"), str)
+    ]
+    counts = Counter(entry["id"] for entry in named)
+    by_id = {entry["id"]: entry for entry in named}
     return {
         name: _validated(answer, by_id[name])
         if counts[name] == 1
@@ -111,7 +115,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return {key: value for key, value in pairs if counts[key] == 1}
 
 
-def _validated[A: Answer](answer: type[A], entry: Mapping[str, Any]) -> A | Invalid:
+def _validated[A: ItemAnswer](answer: type[A], entry: Mapping[str, Any]) -> A | Invalid:
     try:
         return answer.model_validate(entry)
     except ValidationError as error:

@@ -50,10 +50,10 @@ def command(
     Writes TASK.jsonl for each task, skipped.jsonl and a data set card. Repeat an interrupted
     command to resume it.
     """
+    from dafcheck.storage.stores import Journal
     from dafcheck.tasks.building.builder import Builder
     from dafcheck.tasks.building.corpus import read_corpus
-    from dafcheck.tasks.building.folder import claim, write
-    from dafcheck.tasks.journal import Journal
+    from dafcheck.tasks.building.dataset import claim, write
     from dafcheck.tasks.records import pyarrow
     from dafcheck.tasks.rows import SKIPPED_FILE
 

@@ -37,7 +37,7 @@ def command(
     RESULTS are files from `tasks score`, or folders from `tasks run`. The HTML page also has a
     chart, and each failure's reason and diff.
     """
-    from dafcheck.tasks.report import document, page, terminal
+    from dafcheck.tasks.report import formats
     from dafcheck.tasks.report.summary import read_results, results_files, summarize
 
     files = results_files(paths)
@@ -46,9 +46,9 @@ def command(
     match form or (output and _FORMATS.get(output.suffix.lower())):
         case "html":
             kept = list(results)
-            options.emit(page.render(summarize(kept, ks), kept), output)
+            options.emit(formats.as_html(summarize(kept, ks), kept), output)
         case "json":
-            options.emit(document.render(summarize(results, ks)), output)
+            options.emit(formats.as_json(summarize(results, ks)), output)
         case _:
-            options.emit(terminal.render(summarize(results, ks)), output)
+            options.emit(formats.as_text(summarize(results, ks)), output)
     return Exit.OK

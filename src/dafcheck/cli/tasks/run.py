@@ -1,7 +1,6 @@
 """`dafcheck tasks run`."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,14 +11,15 @@ from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.progress import progress_bar
 from dafcheck.cli.tasks import arguments
 from dafcheck.errors import Fault
+from dafcheck.models.backend import model_id
 from dafcheck.models.choice import Access, open_backend
-from dafcheck.models.ids import model_id
+from dafcheck.models.client import CONCURRENCY, Client
 from dafcheck.tasks.verdict import Task
 from dafcheck.text import counted, printable
 from dafcheck.workers.runners import open_runner
 
 if TYPE_CHECKING:
-    from dafcheck.tasks.run.trials import Account
+    from dafcheck.tasks.run import Trials
 
 DEFAULT_MODEL = "sonnet"
 
@@ -36,7 +36,7 @@ def _count[F: Callable[..., object]](name: str, default: int | None, help: str) 
 @click.option("--model", metavar="MODEL", help="haiku, sonnet, opus or an id.  [default: sonnet]")
 @_count("--samples", 1, "Independent answers to each row, for pass@k.")
 @_count("--attempts", 1, "Tries for each sample. A further try is told why the last failed.")
-@_count("--concurrency", 8, "Requests to the model at one time.")
+@_count("--concurrency", CONCURRENCY, "Requests to the model at one time.")
 @_count("--max-tokens", None, "For one reply, thinking included.")
 @arguments.tasks
 @_count("--limit", None, "Only the first N rows of each task.")
@@ -65,32 +65,26 @@ def command(
     Writes replies/ and results.jsonl. Repeat the command to resume it: no reply in the folder is
     asked for again. `--backend none` answers with the input unchanged, which is the floor.
     """
-    from dafcheck.tasks.checker import Checker
-    from dafcheck.tasks.results import RESULTS_FILE
+    from dafcheck.tasks.results import RESULTS_FILE, open_results
     from dafcheck.tasks.rows import read_rows
-    from dafcheck.tasks.run.archive import open_archive
-    from dafcheck.tasks.run.plan import Plan, chosen_ids
-    from dafcheck.tasks.run.sampler import Sampler
-    from dafcheck.tasks.run.trials import Trials
-    from dafcheck.tasks.scoresheet import open_scoresheet
+    from dafcheck.tasks.run import Archive, Plan, Trials, chosen_ids
+    from dafcheck.tasks.submissions import ScoreQueue
 
     backend, rows = open_backend(access), read_rows(row_paths)
     ids = chosen_ids(rows, tasks, limit)
     plan = Plan(model or DEFAULT_MODEL, _label(access, model), samples, attempts, allow, max_tokens)
     total = len(ids) * samples
-    archive = open_archive(folder, access)
+    client = Client(backend, concurrency) if backend else None
+    archive = Archive(folder, access)
     _announce(access, plan.label, total)
     with (
         open_runner(jobs, scheduler) as runner,
-        open_scoresheet(folder / RESULTS_FILE) as sheet,
-        Sampler(access.name, backend, archive, concurrency)
-        if backend
-        else nullcontext() as sampler,
+        open_results(folder / RESULTS_FILE) as results,
         progress_bar() as report,
     ):
-        trials = Trials(plan, sampler, Checker(runner, cache=not no_cache), sheet)
-        account = trials.run(rows, ids, lambda done: report("Answering", done, total))
-    return _conclude(account, folder / RESULTS_FILE, access)
+        trials = Trials(plan, client, archive, ScoreQueue(runner, cache=not no_cache), results)
+        trials.run((rows[id] for id in ids), lambda done: report("Answering", done, total))
+    return _conclude(trials, folder / RESULTS_FILE, access)
 
 
 def _label(access: Access, model: str | None) -> str:
@@ -111,17 +105,16 @@ def _announce(access: Access, label: str, total: int) -> None:
     click.echo(printable(line), err=True)
 
 
-def _conclude(account: "Account", results: Path, access: Access) -> Exit:
-    if account.tally.outcomes:
-        click.echo(printable(f"Scored {account.tally}. They are in {results}."), err=True)
-    if account.first_malformed:
-        raise account.first_malformed
-    if account.awaited:
+def _conclude(trials: "Trials", path: Path, access: Access) -> Exit:
+    if trials.results.outcomes:
+        click.echo(printable(f"Scored {trials.results.summary()}. They are in {path}."), err=True)
+    if trials.first_malformed:
+        raise trials.first_malformed
+    if trials.awaited:
         raise Fault(
-            f"replies are awaited for {counted(account.awaited, 'sample')}. Answer each "
+            f"replies are awaited for {counted(trials.awaited, 'sample')}. Answer each "
             f"HASH.request.json in {access.replies} with a HASH.reply.json, and repeat the command"
         )
-    if account.tally.first_fault:
-        first = account.tally.first_fault
+    if first := trials.results.first_fault:
         raise Fault(f"repeat the command to retry the faults. The first: {first}")
     return Exit.OK

@@ -51,32 +51,31 @@ def command(
     with ExitStack() as stack:
         pool = None if scheduler else _warm(stack.enter_context(Pool(jobs)))
         # Dafny loads meanwhile.
-        from dafcheck.tasks.answers import read_answers
-        from dafcheck.tasks.checker import Checker
+        from dafcheck.tasks.answers import read_answers, score_answers
+        from dafcheck.tasks.results import open_results
         from dafcheck.tasks.rows import read_rows
-        from dafcheck.tasks.scoresheet import open_scoresheet
-        from dafcheck.tasks.scoring import score_answers
+        from dafcheck.tasks.submissions import ScoreQueue
 
         rows = read_rows(row_paths)
         answers = read_answers(answers_path, rows)
         total = len(answers)
         with (
             nullcontext(pool) if pool else open_runner(jobs, scheduler) as runner,
-            open_scoresheet(output) as sheet,
+            open_results(output) as results,
             progress_bar() as report,
         ):
-            tally = score_answers(
+            score_answers(
                 rows,
                 answers,
-                Checker(runner, cache=not no_cache),
-                sheet,
+                ScoreQueue(runner, cache=not no_cache),
+                results,
                 allow=allow,
                 model=model,
                 progress=lambda done: report("Scoring", done, total),
             )
-    click.echo(f"Scored {tally}.", err=True)
-    if tally.first_fault:
-        raise Fault(f"repeat the command to retry the faults. The first: {tally.first_fault}")
+    click.echo(f"Scored {results.summary()}.", err=True)
+    if results.first_fault:
+        raise Fault(f"repeat the command to retry the faults. The first: {results.first_fault}")
     return Exit.OK
 
 

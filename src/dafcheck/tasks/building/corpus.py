@@ -1,11 +1,51 @@
-"""The programs that a data set is made from."""
+"""The programs that a data set is made from: read, verified, and laid out without comments."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
+from dafcheck.dafny.program import Program
+from dafcheck.dafny.project import Project
+from dafcheck.dafny.source import Source
+from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.verification import RESOURCE_LIMIT, Diagnostic, Outcome
 from dafcheck.errors import InputError
+from dafcheck.guard.hints import hints
+from dafcheck.storage.cache import digest
 from dafcheck.storage.files import decode
-from dafcheck.tasks.building.products import Skip
+from dafcheck.trust.assumptions import Hatch, escape_hatches
+
+FILE_NAME = "program.dfy"
+"""What Dafny's errors call the program, since no local path belongs in a data set."""
+
+_OPTIONAL = frozenset({";", "(", ")", "&&", "||"})
+"""Tokens that layout can add. To overlook too many only keeps more programs on one side."""
+
+type Replacements = Mapping[tuple[int, int], str]
+"""New text for ranges of tokens, both ends included, as `Source.spell` takes it."""
+
+
+@dataclass(frozen=True)
+class GroundTruth:
+    """A program that verifies."""
+
+    text: str
+    """Without comments."""
+    family: str
+    """The same for programs that differ only in layout or hints."""
+
+
+@dataclass(frozen=True)
+class Skip:
+    """Why a program, or one row of it, is left out."""
+
+    cause: str
+    """One of a few fixed phrases, so that skips can be counted."""
+    detail: str = ""
+
+    @property
+    def reason(self) -> str:
+        return f"{self.cause}: {self.detail}" if self.detail else self.cause
 
 
 def read_corpus(folder: Path) -> dict[str, str | Skip]:
@@ -37,3 +77,67 @@ def _read(folder: Path, name: str) -> str | Skip:
         return Skip("unreadable", str(error))
     except OSError as error:
         return Skip("unreadable", str(error.strerror))
+
+
+def prepare(text: str) -> GroundTruth | Skip:
+    """The program as a ground truth, or why it cannot be one. This runs in a worker."""
+    written = Program(Project.of_text(text))
+    if written.includes:
+        return Skip("includes another file")
+    if written.errors:
+        return Skip("does not parse", _first(written.errors))
+    tree = written.syntax()
+    if any(found.hatch in (Hatch.UNCHECKED, Hatch.ONLY) for found in escape_hatches(tree)):
+        return Skip("switches verification off")
+    clean = laid_out(tree.source, {})
+    return _objection(Program(Project.of_text(clean))) or GroundTruth(clean, _family(tree))
+
+
+def _objection(program: Program) -> Skip | None:
+    if not program.resolve():
+        return Skip("does not resolve", _first(program.errors))
+    verification = program.verify(resource_limit=RESOURCE_LIMIT, stop_at_failure=True)
+    if any(batch.outcome is not Outcome.FAILED for batch in verification.failures):
+        return Skip("exceeds the verifier's limits", verification.failures[0].declaration)
+    return None if verification.verified else Skip("does not verify", _first(verification.errors))
+
+
+def _first(errors: tuple[Diagnostic, ...]) -> str:
+    """With no line, which would be that of the program without its comments."""
+    return errors[0].message.partition("\n")[0] if errors else ""
+
+
+def _family(tree: Node) -> str:
+    hinted = {token for hint in hints(tree) for token in range(hint.first, hint.last + 1)}
+    tokens = enumerate(tree.source.tokens)
+    return digest([text for n, text in tokens if n not in hinted and text not in _OPTIONAL])
+
+
+def laid_out(source: Source, replace: Replacements) -> str:
+    """The whole program without comments. Unlike `Source.spell`, it keeps paragraphs apart.
+
+    Deleted tokens leave no trace of where they were. A range inside another goes with it.
+    """
+    widest = {first: (last, text) for (first, last), text in sorted(replace.items())}
+    pieces: list[str] = []
+    gaps: list[str] = []
+    token = 0
+    while token < len(source.tokens):
+        last, text = widest.get(token) or (token, source.tokens[token])
+        gaps.append(source.gap(token))
+        if text:
+            pieces += [_spacing(gaps) if pieces else "", text]
+            gaps = []
+        token = last + 1
+    return "".join([*pieces, "\n"])
+
+
+def _spacing(gaps: list[str]) -> str:
+    """One gap in the place of all those around what was cut."""
+    broken = [gap.split("\n") for gap in gaps if "\n" in gap]
+    if not broken:
+        return " " if any(gaps) or len(gaps) > 1 else ""
+    blank = any(not line.strip() for lines in broken for line in lines[1:-1])
+    last_line = broken[-1][-1]
+    indent = last_line[: len(last_line) - len(last_line.lstrip(" \t"))]
+    return "\n" * (1 + blank) + indent

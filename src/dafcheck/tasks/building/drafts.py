@@ -1,8 +1,8 @@
-"""A job: one task's row from one program."""
+"""Making one task's row from one program. This runs in a worker."""
 
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from dafcheck.dafny.declaration import METHODS
@@ -12,11 +12,8 @@ from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Role
 from dafcheck.guard.hints import Hint, hint_kind, hints
 from dafcheck.guard.policy import Policy
-from dafcheck.tasks.building.breaks import BREAKS
-from dafcheck.tasks.building.layout import Cut, laid_out
-from dafcheck.tasks.building.originals import FILE_NAME
-from dafcheck.tasks.building.products import Draft, Skip
-from dafcheck.tasks.building.search import Search, fails
+from dafcheck.tasks.building.corpus import FILE_NAME, Skip, laid_out
+from dafcheck.tasks.building.search import BREAKS, Search, fails
 from dafcheck.tasks.fairness import unfair
 from dafcheck.tasks.scorer import check_answer
 from dafcheck.tasks.verdict import Task
@@ -24,7 +21,16 @@ from dafcheck.tasks.verdict import Task
 _COSTLY = Skip("is too costly to search for a hint that matters")
 
 
-def draft(task: Task, output: str, seed: int) -> Draft | Skip:
+@dataclass(frozen=True)
+class Exercise:
+    """What a row has besides its ground truth."""
+
+    modified_input: str
+    meta: dict[str, Any] = field(default_factory=dict)
+    error: str = ""
+
+
+def draft(task: Task, output: str, seed: int) -> Exercise | Skip:
     """Chance is seeded by the text, so a row does not depend on what else is in the corpus."""
     tree = Program(Project.of_text(output)).syntax()
     made = _MAKERS[task](_Material(tree, random.Random(f"{seed} {task} {output}")))
@@ -54,17 +60,17 @@ class _Material:
         """Of all in `random`, only `random()` is promised to be the same in every Python."""
         return sorted(items, key=lambda _: self.chance.random())
 
-    def without(self, clauses: Sequence[Node], **meta: Any) -> Draft:
-        text = laid_out(self.tree.source, [(each.first, each.last, "") for each in clauses])
-        return Draft(text, {"removed": [_described(each) for each in clauses], **meta})
+    def without(self, clauses: Sequence[Node], **meta: Any) -> Exercise:
+        text = laid_out(self.tree.source, {(clause.first, clause.last): "" for clause in clauses})
+        return Exercise(text, {"removed": [_described(clause) for clause in clauses], **meta})
 
 
-def _loop_invariants(material: _Material) -> Draft | Skip:
+def _loop_invariants(material: _Material) -> Exercise | Skip:
     invariants = material.hints(Hint.INVARIANT)
     return material.without(invariants) if invariants else Skip("has no loop invariant")
 
 
-def _proof_annotations(material: _Material) -> Draft | Skip:
+def _proof_annotations(material: _Material) -> Exercise | Skip:
     """DafnyBench's rule, which goes by lines and not by the tree."""
     kept, removed = [], []
     for number, line in enumerate(material.tree.source.text.split("\n"), 1):
@@ -74,10 +80,10 @@ def _proof_annotations(material: _Material) -> Draft | Skip:
             kept.append(line)
     if not removed:
         return Skip("has no line that starts with a hint")
-    return Draft("\n".join(kept), {"removed": removed})
+    return Exercise("\n".join(kept), {"removed": removed})
 
 
-def _single_hint(material: _Material) -> Draft | Skip:
+def _single_hint(material: _Material) -> Exercise | Skip:
     search, undecided = Search(), []
     for hint in material.shuffled(material.hints()):
         made = material.without([hint], trivial=False)
@@ -95,7 +101,7 @@ def _single_hint(material: _Material) -> Draft | Skip:
     return Skip("needs no single one of its hints" if material.hints() else "has no hint")
 
 
-def _termination(material: _Material) -> Draft | Skip:
+def _termination(material: _Material) -> Exercise | Skip:
     clauses = material.hints(Hint.DECREASES)
     if not clauses:
         return Skip("has no decreases clause")
@@ -104,29 +110,30 @@ def _termination(material: _Material) -> Draft | Skip:
     return made if needed else Skip("Dafny infers its decreases clauses")
 
 
-def _proof_repair(material: _Material) -> Draft | Skip:
+def _proof_repair(material: _Material) -> Exercise | Skip:
     """The way is drawn before the hint, or literals, being so many, would crowd out the rest."""
     search = Search(every_error=True)
     for way in material.shuffled(list(BREAKS)):
         candidates = [(hint, cut) for hint in material.hints() for cut in BREAKS[way](hint)]
         for hint, cut in material.shuffled(candidates):
-            text = laid_out(material.tree.source, [cut])
+            text = laid_out(material.tree.source, cut)
             if errors := search.verify(text, hint).errors:
-                broken = _described(hint) | {"how": way, "into": _after(hint, cut)}
-                error = "\n".join(each.render(FILE_NAME) for each in errors)
-                return Draft(text, {"broken": broken, "trivial": False}, error)
+                into = hint.source.spell(hint.first, hint.last, cut)
+                broken = _described(hint) | {"how": way, "into": into}
+                error = "\n".join(found.render(FILE_NAME) for found in errors)
+                return Exercise(text, {"broken": broken, "trivial": False}, error)
             if search.spent:
                 return _COSTLY
     return Skip("verifies however a hint is broken" if material.hints() else "has no hint")
 
 
-def _spec_generation(material: _Material) -> Draft | Skip:
+def _spec_generation(material: _Material) -> Exercise | Skip:
     methods = (node for node in material.tree.walk() if node.kind in METHODS)
     clauses = [clause for method in methods for clause in method.all(Role.REQUIRES, Role.ENSURES)]
     return material.without(clauses) if clauses else Skip("has no method with a contract")
 
 
-_MAKERS: dict[Task, Callable[[_Material], Draft | Skip]] = {
+_MAKERS: dict[Task, Callable[[_Material], Exercise | Skip]] = {
     Task.LOOP_INVARIANTS: _loop_invariants,
     Task.PROOF_ANNOTATIONS: _proof_annotations,
     Task.SINGLE_HINT: _single_hint,
@@ -138,8 +145,3 @@ _MAKERS: dict[Task, Callable[[_Material], Draft | Skip]] = {
 
 def _described(clause: Node) -> dict[str, Any]:
     return {"line": clause.location.line, "text": clause.text}
-
-
-def _after(hint: Node, cut: Cut) -> str:
-    first, last, text = cut
-    return hint.source.spell(hint.first, hint.last, {(first, last): text})

@@ -1,13 +1,15 @@
-"""Trying changes to a program's hints, to find one that makes its proof fail."""
+"""Changing a program's hints, to find a change that makes its proof fail."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.verification import RESOURCE_LIMIT, Outcome, Verification
-from dafcheck.dafny.vocabulary import Role
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.hints import Hint, hint_kind
+from dafcheck.tasks.building.corpus import Replacements
 
 ERROR_LIMIT = 5
 """Errors for each assertion batch, as `dafny verify` gives."""
@@ -16,6 +18,60 @@ SEARCH_LIMIT = 2_000_000
 this fails under the scorer's larger limit too, and on any machine."""
 SEARCH_BUDGET = 12_000_000
 """For all the tries for one row. It is counted in resources, so that a build can be repeated."""
+
+_STRICTNESS = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
+_TRUTH = {"true": "false", "false": "true"}
+
+
+def deletions(hint: Node) -> Iterator[Replacements]:
+    yield {(hint.first, hint.last): ""}
+
+
+def flipped_comparisons(hint: Node) -> Iterator[Replacements]:
+    for node in _claim(hint):
+        for part in node.parts():
+            # The operator is asked for too, since `>>` is two tokens.
+            if isinstance(part, int) and node.source.tokens[part] in node.operator.split():
+                flipped = _STRICTNESS.get(node.source.tokens[part])
+                yield from [{(part, part): flipped}] if flipped else []
+
+
+def dropped_conjuncts(hint: Node) -> Iterator[Replacements]:
+    """Each range takes in a token of the side that stays, which so keeps its place in the line."""
+    for node in _claim(hint):
+        if node.operator == "&&" and len(node.children) == 2:
+            left, right = node.children
+            if left.operator != "&&":
+                yield {(left.first, right.first): right.tokens[0]}
+            yield {(left.last, right.last): left.tokens[-1]}
+
+
+def changed_literals(hint: Node) -> Iterator[Replacements]:
+    for node in _claim(hint):
+        if node.kind != Kind.LITERAL:
+            continue
+        if node.text in _TRUTH:
+            yield {(node.first, node.last): _TRUTH[node.text]}
+        elif node.text.isdecimal():
+            near = (int(node.text) + 1, int(node.text) - 1)
+            yield from ({(node.first, node.last): str(number)} for number in near if number >= 0)
+
+
+BREAKS: dict[str, Callable[[Node], Iterator[Replacements]]] = {
+    "deleted": deletions,
+    "strictness-flipped": flipped_comparisons,
+    "conjunct-dropped": dropped_conjuncts,
+    "literal-changed": changed_literals,
+}
+"""The four ways to break a hint, by the name that a row's `meta` gives."""
+
+
+def _claim(node: Node) -> Iterator[Node]:
+    """What a hint says, without its attributes and the proof after `by`."""
+    yield node
+    for child in node.children:
+        if child.kind != Kind.ATTRIBUTE and child.role != Role.PROOF:
+            yield from _claim(child)
 
 
 @dataclass

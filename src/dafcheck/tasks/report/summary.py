@@ -1,5 +1,6 @@
-"""The figures of a report, which every renderer shows."""
+"""The figures of a report: pass@k with its standard error, outcomes and tokens."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,12 +9,56 @@ from pathlib import Path
 from dafcheck.errors import InputError
 from dafcheck.models.backend import Stop
 from dafcheck.tasks.records import read_records, validated
-from dafcheck.tasks.report.estimates import Estimate, Samples, pass_at
 from dafcheck.tasks.results import RESULTS_FILE, Result
 from dafcheck.tasks.verdict import Outcome, Task
 
 ALL_TASKS = "all"
 USUAL_K = (1, 5, 10, 100)
+
+
+@dataclass(frozen=True)
+class RowSamples:
+    """What one model did with one row. A fault is no sample."""
+
+    program: str
+    trivial: bool | None
+    drawn: int
+    passed: int
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    standard_error: float | None
+    """None for a single program, which shows no spread."""
+    rows: int
+    """Those that it rests on."""
+
+    def __str__(self) -> str:
+        spread = "" if self.standard_error is None else f" ± {100 * self.standard_error:.1f}"
+        return f"{100 * self.value:.1f}{spread}"
+
+
+def pass_at(k: int, rows: Iterable[RowSamples]) -> Estimate | None:
+    """The chance that one of k samples passes, averaged over the rows that have k or more.
+
+    Rows made from one program succeed and fail together, so the error is clustered by program.
+    """
+    programs: defaultdict[str, list[float]] = defaultdict(list)
+    for row in rows:
+        if row.drawn >= k:
+            chance = 1 - math.comb(row.drawn - row.passed, k) / math.comb(row.drawn, k)
+            programs[row.program].append(chance)
+    count = sum(map(len, programs.values()))
+    if not count:
+        return None
+    mean = math.fsum(map(math.fsum, programs.values())) / count
+    if len(programs) == 1:
+        return Estimate(mean, None, count)
+    squares = math.fsum(
+        (math.fsum(chances) - mean * len(chances)) ** 2 for chances in programs.values()
+    )
+    return Estimate(mean, math.sqrt(squares * len(programs) / (len(programs) - 1)) / count, count)
 
 
 @dataclass(frozen=True)
@@ -121,7 +166,7 @@ def summarize(results: Iterable[tuple[Setup, Result]], ks: Sequence[int] = ()) -
 
 @dataclass
 class _Count:
-    rows: dict[tuple[str, str], Samples] = field(default_factory=dict)
+    rows: dict[tuple[str, str], RowSamples] = field(default_factory=dict)
     outcomes: Counter[Outcome] = field(default_factory=Counter)
     stops: Counter[Stop | None] = field(default_factory=Counter)
     input_tokens: int | None = None
@@ -129,7 +174,7 @@ class _Count:
 
     def add(self, result: Result) -> None:
         key = (result.task, result.id)
-        row = self.rows.get(key) or Samples(result.orig_id or result.id, result.trivial, 0, 0)
+        row = self.rows.get(key) or RowSamples(result.orig_id or result.id, result.trivial, 0, 0)
         drawn = row.drawn + (result.outcome is not Outcome.FAULT)
         self.rows[key] = replace(row, drawn=drawn, passed=row.passed + result.passed)
         self.outcomes[result.outcome] += 1

@@ -1,4 +1,4 @@
-"""Scoring answers from any thread, each distinct answer once."""
+"""Submitting answers to the scorer from any thread. Each distinct answer is scored once."""
 
 import os
 import threading
@@ -28,6 +28,8 @@ REMEMBERED = 10_000
 
 @dataclass(frozen=True)
 class Submission:
+    """The program in an answer, with the row and the policy that it is scored under."""
+
     row: Row
     code: str | None
     allow: Policy
@@ -52,8 +54,8 @@ def policy_named(allow: str) -> Policy:
     return Policy(allow)
 
 
-class Checker:
-    """Safe under threads."""
+class ScoreQueue:
+    """Gives a submission its score from memory, the cache or a worker. Safe under threads."""
 
     def __init__(self, runner: Runner, *, cache: bool = True) -> None:
         self.runner = runner
@@ -104,15 +106,15 @@ class Checker:
         verdict.set_result(found)
 
 
-_shared: dict[tuple[Runner, bool], Checker] = {}
+_shared: dict[tuple[Runner, bool], ScoreQueue] = {}
 # The threads that would have settled the parent's futures do not survive a fork.
 os.register_at_fork(after_in_child=_shared.clear)
 
 
-def shared_checker(scheduler: str | None, cache: bool) -> Checker:
+def shared_queue(scheduler: str | None, cache: bool) -> ScoreQueue:
     runner = shared_runner(scheduler)
     known = _shared.get((runner, cache))
-    return known or _shared.setdefault((runner, cache), Checker(runner, cache=cache))
+    return known or _shared.setdefault((runner, cache), ScoreQueue(runner, cache=cache))
 
 
 def score(
@@ -128,4 +130,4 @@ def score(
     `row` needs `task`, `modified_input` and `output`. `scheduler` is a Dask cluster's address.
     """
     submission = Submission.of(row, answer, allow)
-    return shared_checker(scheduler, cache).start(submission).result()
+    return shared_queue(scheduler, cache).start(submission).result()

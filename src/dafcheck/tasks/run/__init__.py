@@ -1,1 +1,0 @@
-"""Sampling a model on rows, and scoring its replies as they arrive."""
