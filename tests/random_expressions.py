@@ -4,13 +4,15 @@ import random
 import re
 
 # A hole is a type between `«` and `»`. `§` is a fresh variable, which `«type§»` may use as an int.
+# A multiset's index is bound first, because Dafny 4.11 never checks that it is well formed.
 _FORMS = {
     "int": (
         "0 ¦ 1 ¦ 2 ¦ 3 ¦ -1 ¦ -7 ¦ 0x1e ¦ 1_0 ¦ Seven",
         """«int» + «int» ¦ «int» - «int» ¦ «int» * «int» ¦ «int» / «int» ¦ «int» % «int» ¦ -«int»
         ¦ «real» as int ¦ «real».Floor ¦ «char» as int ¦ «bv8» as int ¦ «Byte» as int
         ¦ |«seq<int>»| ¦ |«string»| ¦ |«set<int>»| ¦ |«multiset<int>»| ¦ |«map<int, int>»|
-        ¦ «seq<int>»[«int»] ¦ «multiset<int>»[«int»] ¦ «map<int, int>»[«int»] ¦ «(int, bool)».0
+        ¦ «seq<int>»[«int»] ¦ «map<int, int>»[«int»] ¦ «(int, bool)».0
+        ¦ (var § := «int»; «multiset<int>»[§])
         ¦ «List».head ¦ «Shape».Area() ¦ Sum(«List») ¦ Triangle(«int» % 4) ¦ Triangle(«int»)
         ¦ Minus(b := «int», a := «int») ¦ (var § := «int»; «int§») ¦ ((§: int) => «int§»)(«int»)
         ¦ (var Cons(§, _) := «List»; «int§») ¦ (var (§, _) := «(int, bool)»; «int§»)
