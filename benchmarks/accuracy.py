@@ -13,10 +13,11 @@ from pathlib import Path
 
 import click
 
-from dafcheck.audit.auditor import Auditor
 from dafcheck.audit.claims import read_claims
 from dafcheck.audit.finding import Level
+from dafcheck.audit.pipeline import audit_claims
 from dafcheck.audit.result import ClaimResult, Status
+from dafcheck.audit.settings import Settings
 from dafcheck.cli import model_options, options
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.main import invoke
@@ -27,7 +28,7 @@ from dafcheck.workers.pool import Pool
 COLUMNS = ("claims", "disputed", "flagged", "confirmed", "no verdict")
 
 
-def audited(auditor: Auditor, folder: Path) -> Iterator[tuple[dict, ClaimResult]]:
+def audited(settings: Settings, folder: Path) -> Iterator[tuple[dict, ClaimResult]]:
     claims, labels = (
         read_claims(folder / "claims.json"),
         json.loads(read_text(folder / "labels.json")),
@@ -41,7 +42,7 @@ def audited(auditor: Auditor, folder: Path) -> Iterator[tuple[dict, ClaimResult]
         seen[program] += 1
     for numbers in rounds.values():
         chosen = replace(claims, claims=tuple(claims.claims[n] for n in numbers))
-        report = auditor.audit(chosen, domain=claims.domain or folder.resolve().name)
+        report = audit_claims(chosen, settings, domain=claims.domain or folder.resolve().name)
         yield from zip((labels[n] for n in numbers), report.results, strict=True)
 
 
@@ -79,10 +80,10 @@ def marks(result: ClaimResult) -> dict[str, bool]:
 def main(folders, access, jobs, no_cache) -> Exit:
     table = defaultdict(Counter)
     with Pool(jobs) as pool:
-        auditor = Auditor(
+        settings = Settings(
             pool, replace(access, backend=access.backend or "none"), use_cache=not no_cache
         )
-        results = [pair for folder in folders for pair in audited(auditor, folder)]
+        results = [pair for folder in folders for pair in audited(settings, folder)]
     for label, result in results:
         for group in groups(label):
             table[group].update(name for name, marked in marks(result).items() if marked)

@@ -15,10 +15,11 @@ from pathlib import Path
 
 import click
 
-from dafcheck.audit.auditor import Auditor
 from dafcheck.audit.finding import Level
+from dafcheck.audit.pipeline import explain_file
 from dafcheck.audit.probes.catalogue import BROKEN
 from dafcheck.audit.result import ClaimResult, Status
+from dafcheck.audit.settings import Settings
 from dafcheck.cli import options
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.main import invoke
@@ -72,10 +73,10 @@ def programs(paths: Iterable[Path]) -> list[Path]:
     return [f for path in paths for f in (sorted(path.rglob("*.dfy")) if path.is_dir() else [path])]
 
 
-def explained(auditor: Auditor, file: Path) -> Explained:
+def explained(settings: Settings, file: Path) -> Explained:
     started = time.monotonic()
     try:
-        report = auditor.explain(file)
+        report = explain_file(file, (), settings)
         report.render()
         outcome = {"results": report.results}
     except InputError:
@@ -149,9 +150,11 @@ def main(paths, findings, proof_seconds, jobs) -> Exit:
         raise InputError("there is no .dfy file in these paths")
     corpus = []
     with Pool(jobs) as pool:
-        auditor = Auditor(Hurried(pool, proof_seconds) if proof_seconds else pool, use_cache=False)
+        settings = Settings(
+            Hurried(pool, proof_seconds) if proof_seconds else pool, use_cache=False
+        )
         for file in files:
-            corpus.append(done := explained(auditor, file))
+            corpus.append(done := explained(settings, file))
             click.echo(progress(done), err=True)
             for row in rows(done) if findings else ():
                 click.echo(json.dumps(row), file=findings)

@@ -104,3 +104,12 @@ def test_another_project_is_verified_as_a_library_and_nothing_is_written_into_it
     space.claim("Grows", "Shrinks", file="my app/a.dfy")
     assert space.statuses("--no-probes") == ["unjudged", "verify-failed"]
     assert len(list((space.folder / "dep").iterdir())) == 3
+
+
+def test_the_cache_does_not_hide_a_new_file_outside_the_projects_folder(space):
+    space.write("my app/a.dfy", "lemma Holds() ensures 1 < 2 {}")
+    space.claim("Holds", file="my app/a.dfy")
+    assert space.statuses("--no-probes") == space.statuses("--no-probes") == ["unjudged"]
+    assert space.runner.jobs == 1
+    space.write("specs/twin.dfy", "module Spec {}")
+    assert space.statuses("--no-probes") == ["error"]

@@ -5,11 +5,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from dafcheck.audit.auditor import Auditor
 from dafcheck.audit.claims import parse_claims, read_claims
 from dafcheck.audit.examination import Depth
 from dafcheck.audit.judge.methods import Mode
+from dafcheck.audit.pipeline import audit_claims, explain_file
 from dafcheck.audit.result import Report
+from dafcheck.audit.settings import COMPARE_MODEL, INFORMALIZE_MODEL, Settings
 from dafcheck.errors import InputError
 from dafcheck.models.choice import Access
 from dafcheck.text import listed
@@ -27,8 +28,8 @@ def audit(
     base_url: str | None = None,
     replies: StrPath | None = None,
     mode: str = "two-pass",
-    informalize_model: str = "haiku",
-    compare_model: str = "sonnet",
+    informalize_model: str = INFORMALIZE_MODEL,
+    compare_model: str = COMPARE_MODEL,
     probes: bool = True,
     cache: bool = True,
 ) -> Report:
@@ -43,18 +44,18 @@ def audit(
         read = read_claims(Path(claims), dfy=default)
     else:
         read = parse_claims(list(claims), "claims", dfy=default)
-    auditor = Auditor(
+    settings = Settings(
         shared_pool(),
         Access(backend, base_url, Path(replies) if replies else None),
         Mode(mode),
         Depth.PROBE if probes else Depth.VERIFY,
-        informalize_model,
-        compare_model,
+        informalize_model=informalize_model,
+        compare_model=compare_model,
         use_cache=cache,
     )
-    return auditor.audit(read, domain=domain)
+    return audit_claims(read, settings, domain=domain)
 
 
 def explain(file: StrPath, *names: str, cache: bool = True) -> Report:
     """Readings and findings for these declarations, or for every contract in the file."""
-    return Auditor(shared_pool(), use_cache=cache).explain(Path(file), names)
+    return explain_file(Path(file), names, Settings(shared_pool(), use_cache=cache))

@@ -1,5 +1,6 @@
 """The claims file: which declaration is said to meet which requirement."""
 
+import difflib
 import re
 import sys
 from collections.abc import Sequence
@@ -11,10 +12,12 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 
 from dafcheck.errors import InputError
 from dafcheck.storage.files import decode, parse_json, read_text
+from dafcheck.text import listed
 
 MAX_REQUIREMENT = 100_000
 MAX_CODE = 1_000_000
 """Characters. Both are far past what anyone writes, and about what a model can be sent."""
+STDIN = "standard input"
 
 type _Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -63,12 +66,26 @@ class Claims:
     path: Path | None = None
     """The file that they were read from."""
 
+    @property
+    def default_domain(self) -> str:
+        """A label for the subject. Replies' keys hold it, so it depends on no folder or order."""
+        return min((claim.file.stem for claim in self.claims if claim.file), default="unknown")
+
+    def chosen(self, only: Sequence[str]) -> dict[int, Claim]:
+        """The claims that have one of these names, or all if none is given, by their places."""
+        spellings = [{*c.names, *(n.rpartition(".")[2] for n in c.names)} for c in self.claims]
+        known = set[str]().union(*spellings)
+        if unknown := [name for name in only if name not in known]:
+            close = difflib.get_close_matches(unknown[0][:200], known, n=1)
+            hint = f"; did you mean `{close[0]}`?" if close else ""
+            raise InputError(f"no claim names {listed((f'`{n}`' for n in unknown), 'or')}{hint}")
+        return {n: c for n, c in enumerate(self.claims) if not only or spellings[n] & set(only)}
+
 
 def read_claims(path: Path, *, dfy: Path | None = None) -> Claims:
     """`-` is standard input. `dfy` is the file for claims that name none."""
     if str(path) == "-":
-        name = "standard input"
-        return parse_claims(parse_json(decode(sys.stdin.buffer.read(), name), name), name, dfy=dfy)
+        return parse_claims(json_from_stdin(), STDIN, dfy=dfy)
     text = read_text(path)
     if path.suffix == ".dfy":
         raise InputError(
@@ -77,6 +94,10 @@ def read_claims(path: Path, *, dfy: Path | None = None) -> Claims:
         )
     document = parse_json(text, str(path)) if text.strip() else []
     return parse_claims(document, str(path), path=path, dfy=dfy, lines=_lines(text))
+
+
+def json_from_stdin() -> Any:
+    return parse_json(decode(sys.stdin.buffer.read(), STDIN), STDIN)
 
 
 def _lines(text: str) -> list[int]:

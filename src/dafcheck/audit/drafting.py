@@ -4,8 +4,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from dafcheck.audit.dossiers import contracts_in
 from dafcheck.audit.examination import Depth
-from dafcheck.audit.gathering import Gatherer
+from dafcheck.audit.settings import Settings
 from dafcheck.errors import InputError
 from dafcheck.text import listed
 from dafcheck.workers.pool import Runner
@@ -17,7 +18,6 @@ def draft_claims(files: Sequence[Path], folder: Path, runner: Runner) -> list[di
     Without a comment the requirement is empty, which an audit refuses. English made from the
     contract would always match it, and so would pass for a check while checking nothing.
     """
-    gatherer = Gatherer(runner, Depth.READ, use_cache=True, progress=lambda *_: None)
     distinct = {file.resolve(): file for file in files}
     entries = [
         {
@@ -26,7 +26,7 @@ def draft_claims(files: Sequence[Path], folder: Path, runner: Runner) -> list[di
             "file": Path(os.path.relpath(whole, folder.resolve())).as_posix(),
         }
         for whole, file in distinct.items()
-        for heading in gatherer.headings(file)
+        for heading in contracts_in(file, Settings(runner, depth=Depth.READ))
     ]
     if not entries:
         raise InputError(

@@ -24,8 +24,8 @@ class Lookup:
     def find(self, name: str) -> Declaration:
         """One in the claim's own file comes before one that is included; then a whole name wins."""
         matches = self._by_suffix.get(name) or self._by_suffix.get(f"{name}.constructor", [])
-        matches = [each for each in matches if self._is_own(each)] or matches
-        matches = [each for each in matches if _spelling(each) == name] or matches
+        matches = list(filter(self._is_own, matches)) or matches
+        matches = [entry for entry in matches if _spelling(entry) == name] or matches
         if len(matches) == 1:
             return self._program[matches[0].name]
         if matches:
@@ -34,8 +34,8 @@ class Lookup:
 
     def contracts(self) -> list[Declaration]:
         """What the file declares that promises something, in source order."""
-        own = (self._program[each.name] for each in self._callables if self._is_own(each))
-        stated = (each for each in own if not each.inherited and _has_contract(each))
+        own = (self._program[entry.name] for entry in self._callables if self._is_own(entry))
+        stated = (found for found in own if not found.inherited and _has_contract(found))
         return sorted(stated, key=lambda declaration: declaration.name_token)
 
     def shortest_name(self, declaration: Declaration) -> str:
@@ -51,10 +51,10 @@ class Lookup:
 
     def _suggestion(self, name: str) -> str:
         close = difflib.get_close_matches(name[:200], self._by_suffix, n=3)
-        near = list(dict.fromkeys(entry for each in close for entry in self._by_suffix[each]))
+        near = list(dict.fromkeys(entry for suffix in close for entry in self._by_suffix[suffix]))
         if near:
             return f"; did you mean {listed(map(_quoted, near[:MOST_CANDIDATES]), 'or')}?"
-        own = [each for each in self._callables if self._is_own(each)] or self._callables
+        own = list(filter(self._is_own, self._callables)) or self._callables
         return f"; the file has {_listed(own)}" if own else "; the file has none"
 
 

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 from dafcheck.audit.claims import Claim
 from dafcheck.audit.examination import Depth, Examination, Failure, Heading
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.audit.judge.methods import Judgement
+from dafcheck.audit.judge.methods import Judgement, Ruling
 from dafcheck.dafny.contract import PLACEHOLDER, Contract
 from dafcheck.dafny.location import Location
 from dafcheck.models.backend import Usage
@@ -35,7 +36,7 @@ FINDINGS = (Status.DISPUTED, Status.VERIFY_FAILED, Status.UNCOVERED)
 
 
 class Cause(StrEnum):
-    """Why a claim has no verdict."""
+    """Why the work on a claim could not be finished."""
 
     INPUT = "input"
     FAULT = "fault"
@@ -43,24 +44,20 @@ class Cause(StrEnum):
 
 
 @dataclass(frozen=True)
-class ClaimResult:
+class Dossier:
+    """A claim, with all that Dafny alone can say of it."""
+
     index: int
     """In the claims file, from 0."""
     claim: Claim
-    status: Status
     contracts: tuple[Contract, ...] = ()
-    """One for each of the claim's names."""
+    """One for each of the claim's names. Empty if it has no names, or if they cannot be read."""
     examinations: tuple[Examination, ...] = ()
     """The same, unless its code was given inline and does not resolve."""
-    judgement: Judgement | None = None
-    discrepancy: str = ""
-    weakening: Weakening = Weakening.NONE
     error: str = ""
     cause: Cause | None = None
-    notes: tuple[str, ...] = ()
-    """What a reader should know besides: a pre-check's warning, a lapsed waiver."""
-    waiver: str = ""
-    """Its reason."""
+    remark: str = ""
+    """What a reader should know about how far it was examined."""
 
     @property
     def requirement(self) -> str:
@@ -75,15 +72,16 @@ class ClaimResult:
         """Its contracts under their own names, or what was given inline."""
         if self.claim.code is not None:
             return self.claim.code
-        return "\n\n".join(self._named(n, each.code) for n, each in enumerate(self.contracts))
+        codes = (contract.code for contract in self.contracts)
+        return "\n\n".join(self._named(n, code) for n, code in enumerate(codes))
 
     @property
     def definitions(self) -> dict[str, str]:
         """The text of all that its contracts reach, by name."""
         return {
             name: self._named(n, text)
-            for n, each in enumerate(self.contracts)
-            for name, text in each.definitions
+            for n, contract in enumerate(self.contracts)
+            for name, text in contract.definitions
         }
 
     def _named(self, number: int, text: str) -> str:
@@ -97,29 +95,82 @@ class ClaimResult:
 
     @property
     def reading(self) -> str:
-        return "\n\n".join(each.reading for each in self.examinations)
+        return "\n\n".join(examined.reading for examined in self.examinations)
 
     @property
     def findings(self) -> list[Finding]:
         """The gravest first."""
-        found = dict.fromkeys(f for each in self.examinations for f in each.findings)
+        found = dict.fromkeys(f for examined in self.examinations for f in examined.findings)
         return sorted(found, key=lambda finding: list(Level).index(finding.level))
 
     @property
     def defects(self) -> list[Finding]:
-        return [each for each in self.findings if each.level is Level.DEFECT]
+        return [finding for finding in self.findings if finding.level is Level.DEFECT]
 
     @property
     def failures(self) -> list[Failure]:
-        return list(dict.fromkeys(f for each in self.examinations for f in each.failures))
+        return list(dict.fromkeys(f for examined in self.examinations for f in examined.failures))
 
     @property
     def probed(self) -> bool:
-        return any(each.depth is Depth.PROBE for each in self.examinations)
+        return any(examined.depth is Depth.PROBE for examined in self.examinations)
 
     @property
     def tally(self) -> Tally:
-        return sum((each.tally for each in self.examinations), Tally())
+        return sum((examined.tally for examined in self.examinations), Tally())
+
+
+class Gap(NamedTuple):
+    """How a contract falls short of its requirement, as a probe or a model found."""
+
+    discrepancy: str
+    weakening: Weakening
+
+    @classmethod
+    def of_defect(cls, defect: Finding) -> "Gap":
+        return cls(defect.message, defect.weakening)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClaimResult(Dossier):
+    """A claim's dossier and the verdict on it, which `verdicts.decide` gives."""
+
+    status: Status
+    ruling: Ruling = None
+    gap: Gap | None = None
+    """Why it is disputed, or would be but for a waiver."""
+    waiver: str = ""
+    """The reason for which it is waived."""
+    waiver_note: str = ""
+    """Why a waiver that names it does not apply."""
+    prechecks: tuple[str, ...] = ()
+    """Warnings about its blind reading."""
+
+    @property
+    def judgement(self) -> Judgement | None:
+        return self.ruling if isinstance(self.ruling, Judgement) else None
+
+    @property
+    def discrepancy(self) -> str:
+        return self.gap.discrepancy if self.gap else ""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.remark, *self.prechecks, self.waiver_note)))
+
+    @property
+    def warned(self) -> bool:
+        """Whether it has a warning that no model has weighed."""
+        levels = (finding.level for finding in self.findings)
+        return self.status is Status.UNJUDGED and Level.WARNING in levels
+
+    def place(self, location: Location) -> str:
+        """A place in its program, as a report names it."""
+        return location.shown if self.claim.code is None else f"line {location.line} of its code"
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 @dataclass(frozen=True)
@@ -134,7 +185,7 @@ class Report:
     models: tuple[str, ...] = ()
     usage: Usage = field(default_factory=Usage)
     versions: dict[str, str] = field(default_factory=dict)
-    timestamp: str = ""
+    timestamp: str = field(default_factory=_now)
     explains: bool = False
     """Whether it comes from `explain`, so that its claims have no requirement."""
 
@@ -145,6 +196,11 @@ class Report:
     @property
     def has_findings(self) -> bool:
         return any(result.status in FINDINGS for result in self.results)
+
+    @property
+    def causes(self) -> set[Cause]:
+        """Why the work on some claims could not be finished."""
+        return {result.cause for result in self.results if result.cause}
 
     @property
     def compared(self) -> bool:

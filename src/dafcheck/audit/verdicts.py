@@ -1,74 +1,106 @@
-"""Putting a model's rulings together with what Dafny proved."""
+"""Deciding each claim's status, from what Dafny proved, a model's ruling and the waivers."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
+from dafcheck.audit.dossiers import first_errors
 from dafcheck.audit.finding import Weakening
 from dafcheck.audit.judge.asking import Unanswered
-from dafcheck.audit.judge.methods import Judge, Ruling
+from dafcheck.audit.judge.methods import Judge, Judgement, Ruling
 from dafcheck.audit.judge.question import NEUTRAL_NAME, Question, Statement
-from dafcheck.audit.result import Cause, ClaimResult, Status
+from dafcheck.audit.result import Cause, ClaimResult, Dossier, Gap, Status
+from dafcheck.audit.waivers import COMPARISON, Waiver, Waivers, fingerprint, not_waived
 from dafcheck.text import listed
 
 MOST_NAMED = 3
 
-
-def judged(results: Sequence[ClaimResult], judge: Judge) -> list[ClaimResult]:
-    open_ones = [each for each in results if each.status in (Status.UNJUDGED, Status.DISPUTED)]
-    rulings = judge.rule([_question(each) for each in open_ones])
-    ruled = {each.index: _ruled(each, r) for each, r in zip(open_ones, rulings, strict=True)}
-    return list(_with_prechecks([ruled.get(each.index, each) for each in results]))
+_LAPSED = "Its waiver has lapsed: the requirement, the contract or a definition changed."
+_NOT_COVERED = "Its waiver does not cover this, which is new or has changed since."
 
 
-def _question(result: ClaimResult) -> Question:
-    told = [each.message for each in result.findings]
-    for each in result.examinations:
-        for name in (each.heading.name, each.heading.name.rpartition(".")[2]):
-            told = [message.replace(f"`{name}`", f"`{NEUTRAL_NAME}`") for message in told]
-    return Question(result.requirement, Statement.of(result.contracts), tuple(told))
+def judged(dossiers: Sequence[Dossier], judge: Judge, waivers: Waivers) -> tuple[ClaimResult, ...]:
+    """Each claim's result, after asking the judge about those whose proofs Dafny accepts."""
+    asked = [dossier for dossier in dossiers if dossier.contracts and not dossier.failures]
+    rulings: dict[int, Ruling] = {}
+    if judge.can_rule:
+        answers = judge.rule([_question(dossier) for dossier in asked])
+        rulings = dict(zip((dossier.index for dossier in asked), answers, strict=True))
+    results = [decide(d, rulings.get(d.index), waivers.named(d.name)) for d in dossiers]
+    return tuple(_with_prechecks(results))
 
 
-def _ruled(result: ClaimResult, ruling: Ruling) -> ClaimResult:
-    """No model overrules a defect, and no failure of a model hides one."""
-    if ruling is None:
-        return result
+def decide(dossier: Dossier, ruling: Ruling = None, waivers: Sequence[Waiver] = ()) -> ClaimResult:
+    """The result for one claim. The audit decides a status here and nowhere else.
+
+    No model overrules a defect, and no failure of a model hides one.
+    """
     if isinstance(ruling, Unanswered):
-        status = result.status if result.defects else Status.ERROR
-        cause = Cause.AWAITED if ruling.awaited else Cause.FAULT
-        return replace(result, status=status, error=ruling.reason, cause=cause)
-    result = replace(result, judgement=ruling)
-    return result if result.defects else by_the_model(result)
+        cause = Cause.AWAITED if ruling.kind is Unanswered.Kind.AWAITED else Cause.FAULT
+        dossier = replace(dossier, error=ruling.reason, cause=cause)
+    result = ClaimResult(**vars(dossier), status=Status.UNJUDGED, ruling=ruling)
+    if not dossier.contracts:
+        return replace(result, status=Status.ERROR if dossier.cause else Status.UNCOVERED)
+    if dossier.failures:
+        errors = first_errors([failure.error for failure in dossier.failures])
+        return replace(result, status=Status.VERIFY_FAILED, error=errors)
+
+    if gap := next(map(Gap.of_defect, dossier.defects), _gap_in(result.judgement)):
+        current = [waiver for waiver in waivers if waiver.fingerprint == fingerprint(dossier)]
+        if not current:
+            note = _LAPSED if waivers else ""
+            return replace(result, status=Status.DISPUTED, gap=gap, waiver_note=note)
+        if left := _gap_left(result, current):
+            return replace(result, status=Status.DISPUTED, gap=left, waiver_note=_NOT_COVERED)
+        reasons = " ".join(dict.fromkeys(waiver.reason for waiver in current))
+        return replace(result, status=Status.WAIVED, gap=gap, waiver=reasons)
+
+    if dossier.cause:
+        return replace(result, status=Status.ERROR)
+    return replace(result, status=Status.CONFIRMED) if result.judgement else result
 
 
-def by_the_model(result: ClaimResult) -> ClaimResult:
-    """With the verdict of its comparison alone."""
-    assert result.judgement
-    comparison = result.judgement.comparison
-    return replace(
-        result,
-        status=Status.CONFIRMED if comparison.match else Status.DISPUTED,
-        discrepancy=comparison.discrepancy,
-        weakening=Weakening(comparison.weakeningType),
-    )
+def _gap_in(judgement: Judgement | None) -> Gap | None:
+    if judgement is None or judgement.comparison.match:
+        return None
+    return Gap(judgement.comparison.discrepancy, Weakening(judgement.comparison.weakeningType))
+
+
+def _gap_left(result: ClaimResult, waivers: Sequence[Waiver]) -> Gap | None:
+    """The first gap that these waivers do not accept."""
+    if new := not_waived(result.defects, waivers):
+        return Gap.of_defect(new[0])
+    # To accept an assumption is not to accept that the contract says the wrong thing.
+    only_assumed = all(defect.weakening is Weakening.UNPROVED for defect in result.defects)
+    accepted = any(COMPARISON in waiver.covers for waiver in waivers)
+    return _gap_in(result.judgement) if only_assumed and not accepted else None
+
+
+def _question(dossier: Dossier) -> Question:
+    """What the judge is told. The declaration's name could sway it, so that is left out."""
+    told = [finding.message for finding in dossier.findings]
+    for heading in (examination.heading for examination in dossier.examinations):
+        for name in (heading.name, heading.name.rpartition(".")[2]):
+            told = [message.replace(f"`{name}`", f"`{NEUTRAL_NAME}`") for message in told]
+    return Question(dossier.requirement, Statement.of(dossier.contracts), tuple(told))
 
 
 def _with_prechecks(results: Sequence[ClaimResult]) -> Iterator[ClaimResult]:
-    """claimcheck's two. They are warnings, and decide nothing."""
+    """Adds claimcheck's two warnings about the blind readings. They decide nothing."""
     sharers: dict[str, dict[str, None]] = defaultdict(dict)
     for result in results:
         sharers[_postcondition(result)][result.name] = None
     for result in results:
-        notes = list(result.notes)
+        notes = []
         if result.judgement and result.judgement.informalization.strength == "trivial":
             notes.append("The blind reader rated this contract trivial.")
         if (said := _postcondition(result)) and len(names := sharers[said]) > 1:
-            some = [name for name, _ in zip(names, range(MOST_NAMED + 1), strict=False)]
-            others = [f"`{name}`" for name in some if name != result.name][:MOST_NAMED]
+            others = list(islice((f"`{n}`" for n in names if n != result.name), MOST_NAMED))
             more = len(names) - 1 - len(others)
             named = listed([*others, *([f"{more} more"] if more else [])])
             notes.append(f"The blind reader found the same postcondition in {named}.")
-        yield replace(result, notes=tuple(notes))
+        yield replace(result, prechecks=tuple(notes))
 
 
 def _postcondition(result: ClaimResult) -> str:

@@ -1,23 +1,25 @@
 """Recorded reasons to accept a dispute. Each lapses when what it was about changes."""
 
 import json
+import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from dafcheck.audit.claims import Claim
-from dafcheck.audit.finding import Finding, Weakening
-from dafcheck.audit.result import ClaimResult, Status
-from dafcheck.audit.verdicts import by_the_model
+from dafcheck.audit.finding import Finding
+from dafcheck.audit.result import Dossier
 from dafcheck.errors import InputError
 from dafcheck.storage.cache import digest
 from dafcheck.storage.files import parse_json, read_text, write_atomically
+from dafcheck.text import printable
 
 FILE_NAME = "waivers.json"
 COMPARISON = "the model's comparison"
+
+logger = logging.getLogger(__name__)
 
 
 class Waiver(BaseModel):
@@ -40,12 +42,12 @@ class _File(BaseModel):
     waivers: list[Waiver]
 
 
-def fingerprint(result: ClaimResult) -> str:
+def fingerprint(result: Dossier) -> str:
     """Of the requirement, the contract and every definition that it reaches, but not the layout."""
-    texts = (
-        text for each in result.contracts for text in (each.code, *dict(each.definitions).values())
-    )
-    return digest([text.split() for text in (result.requirement, *texts)])[:32]
+    texts = [result.requirement]
+    for contract in result.contracts:
+        texts += [contract.code, *dict(contract.definitions).values()]
+    return digest([text.split() for text in texts])[:32]
 
 
 def _label(defect: Finding) -> str:
@@ -54,7 +56,7 @@ def _label(defect: Finding) -> str:
 
 
 class Waivers:
-    """Those beside one claims file."""
+    """The waivers in the file beside one claims file."""
 
     def __init__(self, claims: Path | None) -> None:
         self.path = claims.with_name(FILE_NAME) if claims else None
@@ -63,77 +65,52 @@ class Waivers:
         for waiver in self._file.waivers:
             self._by_name.setdefault(waiver.lemmaName, []).append(waiver)
 
-    def orphans(self, claims: Sequence[Claim]) -> list[str]:
-        """The names that have a waiver and no claim, as after a renaming."""
-        claimed = {", ".join(each.names) for each in claims}
-        return [name for name in self._by_name if name not in claimed]
+    def named(self, name: str) -> list[Waiver]:
+        """The waivers for claims of this name, whether or not they have lapsed."""
+        return self._by_name.get(name, [])
 
-    def applied(self, result: ClaimResult) -> ClaimResult:
-        named = self._by_name.get(result.name, [])
-        if result.status is not Status.DISPUTED or not named:
-            return result
-        current = [each for each in named if each.fingerprint == fingerprint(result)]
-        if not current:
-            note = "Its waiver has lapsed: the requirement, the contract or a definition changed."
-            return replace(result, notes=(*result.notes, note))
-        covered = [label for each in current for label in each.covers]
-        if new := _uncovered(result.defects, covered):
-            result = replace(result, discrepancy=new[0].message, weakening=new[0].weakening)
-        elif _is_separately_disputed(result) and COMPARISON not in covered:
-            result = by_the_model(result)
-        else:
-            reason = " ".join(dict.fromkeys(each.reason for each in current))
-            return replace(result, status=Status.WAIVED, waiver=reason)
-        note = "Its waiver does not cover this, which is new or has changed since."
-        return replace(result, notes=(*result.notes, note))
+    def warn_of_unused(self, claims: Sequence[Claim]) -> None:
+        """Log each name that has a waiver and no claim, as after a renaming."""
+        claimed = {", ".join(claim.names) for claim in claims}
+        for name in (name for name in self._by_name if name not in claimed):
+            said = f"{self.path}: the waiver for `{name}` is unused: no claim has that name."
+            logger.warning("%s", printable(said))
 
-    def add(self, result: ClaimResult, reason: str) -> Waiver:
+    def add(self, result: Dossier, reason: str) -> Waiver:
         """For its defects that are not yet waived; if there are none, for a model's dispute."""
         assert self.path
         mark = fingerprint(result)
         claim = (result.name, result.requirement.strip())
-        kept = [
-            each
-            for each in self._file.waivers
-            if each.fingerprint == mark or (each.lemmaName, each.requirement) != claim
-        ]
-        own = [each for each in kept if (each.lemmaName, each.fingerprint) == (result.name, mark)]
-        new = _uncovered(result.defects, [label for each in own for label in each.covers])
-        present = {COMPARISON, *map(_label, result.defects)}
-        kept = [each for each in kept if each not in own or present & set(each.covers)]
+        own = [old for old in self.named(result.name) if old.fingerprint == mark]
         waiver = Waiver(
             lemmaName=result.name,
             requirement=result.requirement,
             reason=reason,
-            covers=list(map(_label, new)) or [COMPARISON],
+            covers=list(map(_label, not_waived(result.defects, own))) or [COMPARISON],
             fingerprint=mark,
         )
-        kept = [
-            each
-            for each in kept
-            if not (each in own and each.covers == waiver.covers == [COMPARISON])
-        ]
-        self._file.waivers = [*kept, waiver]
+        present = {COMPARISON, *map(_label, result.defects)}
+
+        def is_outdated(old: Waiver) -> bool:
+            if old in own:
+                return present.isdisjoint(old.covers) or old.covers == waiver.covers == [COMPARISON]
+            return old.fingerprint != mark and (old.lemmaName, old.requirement) == claim
+
+        self._file.waivers = [*(old for old in self._file.waivers if not is_outdated(old)), waiver]
         text = json.dumps(self._file.model_dump(), indent=2, ensure_ascii=False)
         write_atomically(self.path, text + "\n")
         return waiver
 
 
-def _uncovered(defects: Sequence[Finding], covered: Sequence[str]) -> list[Finding]:
-    """A second `assume` that is spelled like the first is not waived with it."""
-    left, new = list(covered), []
+def not_waived(defects: Sequence[Finding], waivers: Sequence[Waiver]) -> list[Finding]:
+    """The defects that none of these accepts. Two that are spelled alike need a label apiece."""
+    left, new = [label for waiver in waivers for label in waiver.covers], []
     for defect in defects:
         if _label(defect) in left:
             left.remove(_label(defect))
         else:
             new.append(defect)
     return new
-
-
-def _is_separately_disputed(result: ClaimResult) -> bool:
-    """To accept an assumption is not to accept that the contract says the wrong thing."""
-    only_assumed = all(each.weakening is Weakening.UNPROVED for each in result.defects)
-    return only_assumed and result.judgement is not None and not result.judgement.comparison.match
 
 
 def _read(path: Path) -> _File:

@@ -1,6 +1,7 @@
 """`dafcheck audit`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -27,9 +28,9 @@ from dafcheck.workers.pool import Pool
 )
 @model_options.access
 @click.option("--model", metavar="M", help="The same as --compare-model.")
-@click.option("--informalize-model", metavar="M", help="For the blind pass.  [default: haiku]")
-@click.option("--compare-model", metavar="M", help="For the verdict.  [default: sonnet]")
-@click.option("--max-tokens", type=click.IntRange(min=1), metavar="N", help="For one reply.")
+@model_options.informalize_model
+@model_options.compare_model
+@model_options.max_tokens
 @reporting.form
 @options.output
 @options.jobs
@@ -44,50 +45,39 @@ def command(
     no_probes: bool,
     mode: str,
     access: Access,
-    model: str | None,
-    informalize_model: str | None,
-    compare_model: str | None,
-    max_tokens: int | None,
     form: str,
     output: Path | None,
     jobs: int | None,
     no_cache: bool,
     exit_zero: bool,
+    **models: Any,
 ) -> Exit:
     """Check that each lemma or method says what its English requirement says.
 
     CLAIMS is a JSON array of {"requirement", "lemmaName", "file"}, or - for standard input.
     """
-    from dafcheck.audit.auditor import Auditor
     from dafcheck.audit.claims import read_claims
     from dafcheck.audit.examination import Depth
     from dafcheck.audit.judge.methods import Mode
+    from dafcheck.audit.pipeline import audit_claims
+    from dafcheck.audit.settings import Settings
     from dafcheck.audit.waivers import FILE_NAME
 
     claims = read_claims(path, dfy=dfy)
-    programs = {each.file for each in claims.claims if each.file}
+    programs = {claim.file for claim in claims.claims if claim.file}
     options.refuse_to_overwrite(output, [path, path.parent / FILE_NAME, *programs])
     if not access.backend:
         why = "its key is set" if access.name != "none" else "ANTHROPIC_API_KEY is not set"
         click.echo(f"Using --backend {access.name}, since {why}.", err=True)
-    # A server of one's own seldom has two models, and never one named after a tier.
-    blind_default = model if access.name == "openai" and model else "haiku"
+    depth = Depth.VERIFY if no_probes else Depth.PROBE
     with Pool(jobs) as pool, progress_bar() as progress:
-        auditor = Auditor(
-            pool,
-            access,
-            Mode(mode),
-            Depth.VERIFY if no_probes else Depth.PROBE,
-            informalize_model or blind_default,
-            compare_model or model or "sonnet",
-            max_tokens,
-            use_cache=not no_cache,
-            progress=progress,
+        settings = Settings(
+            pool, access, Mode(mode), depth, use_cache=not no_cache, progress=progress, **models
         )
-        report = auditor.audit(claims, domain=domain, only=only)
+        report = audit_claims(claims, settings, domain=domain, only=only)
     reporting.show(report, form, output)
     code = reporting.exit_code(report, exit_zero=exit_zero)
-    all_compared = all(each.judgement for each in report.results)
+    all_compared = all(result.judgement for result in report.results)
     if code is Exit.OK and not report.has_findings and not all_compared and not access.backend:
         why = "no model compared the English; set a key"
         if access.replies:

@@ -28,10 +28,13 @@ def command(
     exit_zero: bool,
 ) -> Exit:
     """Read each contract of FILE in plain English, and prove what it fails to say."""
-    from dafcheck.audit.auditor import Auditor
+    from dafcheck.audit.pipeline import explain_file
+    from dafcheck.audit.settings import Settings
 
     options.refuse_to_overwrite(output, [file])
     with Pool(jobs) as pool, progress_bar() as progress:
-        report = Auditor(pool, use_cache=not no_cache, progress=progress).explain(file, names)
+        report = explain_file(
+            file, names, Settings(pool, use_cache=not no_cache, progress=progress)
+        )
     reporting.show(report, form, output)
     return reporting.exit_code(report, exit_zero=exit_zero)

@@ -58,7 +58,7 @@ def _check_free(output: Path) -> None:
 def _advice(entries: list[dict[str, str]], output: str) -> str:
     place = "" if output == "-" else f" in {output}"
     lines = [f"Drafted {counted(len(entries), 'claim')}{place}."]
-    if blank := [each["lemmaName"] for each in entries if not each["requirement"]]:
+    if blank := [entry["lemmaName"] for entry in entries if not entry["requirement"]]:
         names = ", ".join(blank[:MOST_NAMED]) + (", ..." if blank[MOST_NAMED:] else "")
         lines.append(f"No comment was found for {len(blank)}: {names}.")
         lines.append("Write each empty requirement, or delete its claim; an audit refuses it.")

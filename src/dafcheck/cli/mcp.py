@@ -1,6 +1,7 @@
 """`dafcheck mcp`."""
 
 import importlib.util
+from typing import Any
 
 import click
 
@@ -12,34 +13,20 @@ from dafcheck.workers.pool import Pool
 
 @click.command("mcp")
 @model_options.access
-@click.option("--informalize-model", metavar="M", default="haiku", show_default=True)
-@click.option("--compare-model", metavar="M", default="sonnet", show_default=True)
+@model_options.informalize_model
+@model_options.compare_model
 @options.jobs
 @options.no_cache
-def command(
-    *,
-    access: Access,
-    informalize_model: str,
-    compare_model: str,
-    jobs: int | None,
-    no_cache: bool,
-) -> None:
+def command(*, access: Access, jobs: int | None, no_cache: bool, **models: Any) -> None:
     """Serve audit, explain, guard and verify to a coding agent, over MCP on stdio.
 
     Dafny stays warm between calls. The model options are for the `audit` tool.
     """
     if importlib.util.find_spec("mcp") is None:
         raise Fault("the package mcp is missing; install it with: pip install 'dafcheck[mcp]'")
-    from dafcheck.audit.auditor import Auditor
+    from dafcheck.audit.settings import Settings
     from dafcheck.mcp.server import serve
 
     open_backend(access)  # Options that cannot work should stop the server, not each call.
     with Pool(jobs) as pool:
-        auditor = Auditor(
-            pool,
-            access,
-            informalize_model=informalize_model,
-            compare_model=compare_model,
-            use_cache=not no_cache,
-        )
-        serve(auditor)
+        serve(Settings(pool, access, use_cache=not no_cache, **models))

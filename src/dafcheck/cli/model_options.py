@@ -41,6 +41,16 @@ _OPTIONS = (
     ),
 )
 
+informalize_model = click.option(
+    "--informalize-model", metavar="M", help="For the blind pass.  [default: haiku]"
+)
+compare_model = click.option(
+    "--compare-model", metavar="M", help="For the verdict.  [default: sonnet]"
+)
+max_tokens = click.option(
+    "--max-tokens", type=click.IntRange(min=1), metavar="N", help="For one reply."
+)
+
 
 def access[Result](command: Callable[..., Result]) -> Callable[..., Result]:
     """Adds the options to a command, which gets them as one parameter, `access: Access`."""

@@ -1,15 +1,16 @@
 """A progress bar on standard error."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-type Report = Callable[[str, int, int], None]
-"""Takes what is being done, how much of it is done, and how much there is."""
+if TYPE_CHECKING:
+    from dafcheck.audit.settings import Progress
 
 
 @contextmanager
-def progress_bar() -> Iterator[Report]:
+def progress_bar() -> Iterator["Progress"]:
     """It shows only on a terminal, and leaves nothing behind."""
     if not sys.stderr.isatty():
         yield lambda _stage, _done, _total: None

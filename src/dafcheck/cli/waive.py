@@ -30,19 +30,21 @@ def command(
 
     The waiver lapses when the requirement, the contract or a definition that it reaches changes.
     """
-    from dafcheck.audit.auditor import Auditor
     from dafcheck.audit.claims import read_claims
+    from dafcheck.audit.pipeline import audit_claims
     from dafcheck.audit.result import Cause, Status
+    from dafcheck.audit.settings import Settings
     from dafcheck.audit.waivers import COMPARISON, Waivers
     from dafcheck.models.choice import Access
 
     if not reason.strip() or str(path) == "-":
         raise click.UsageError("a waiver needs a reason, and a claims file to stand beside")
+    claims = read_claims(path, dfy=dfy)
     with Pool(jobs) as pool:
-        report = Auditor(pool, Access("none")).audit(read_claims(path, dfy=dfy), only=[name])
-    chosen = [each for each in report.results if number in (None, each.index + 1)]
+        report = audit_claims(claims, Settings(pool, Access("none")), only=[name])
+    chosen = [result for result in report.results if number in (None, result.index + 1)]
     if len(chosen) != 1:
-        numbers = listed((str(each.index + 1) for each in report.results), "or")
+        numbers = listed((str(result.index + 1) for result in report.results), "or")
         raise InputError(f"{path}: say which claim of `{name}` you mean, with --claim {numbers}")
     if chosen[0].status is Status.VERIFY_FAILED:
         raise InputError(f"`{name}` does not verify, which cannot be waived:\n{chosen[0].error}")

@@ -11,9 +11,9 @@ import anyio.to_thread
 from mcp.server.fastmcp import FastMCP
 from mcp.types import ToolAnnotations
 
-from dafcheck.audit.auditor import Auditor
 from dafcheck.audit.examination import Depth
 from dafcheck.audit.examiner import survey
+from dafcheck.audit.settings import Settings
 from dafcheck.dafny.project import Project
 from dafcheck.errors import Fault
 from dafcheck.mcp.tools import Tools
@@ -28,15 +28,15 @@ _INSTRUCTIONS = (
 _WARM_UP = "lemma Grows(n: nat) requires n > 0 ensures 2 * n > n {}\n"
 
 
-def serve(auditor: Auditor) -> None:
+def serve(settings: Settings) -> None:
     """Until the client closes standard input."""
     # pydantic-settings warns about the SDK's own settings class, which no user can mend.
     with warnings.catch_warnings(action="ignore"):
         server = FastMCP("dafcheck", _INSTRUCTIONS, log_level="WARNING")
     server._mcp_server.version = __version__  # FastMCP would give the SDK's version as ours.
-    tools = Tools(auditor)
+    tools = Tools(settings)
     for tool in (tools.audit, tools.explain, tools.guard, tools.verify):
-        writes_replies = tool == tools.audit and auditor.access.replies is not None
+        writes_replies = tool == tools.audit and settings.access.replies is not None
         server.add_tool(
             _in_a_thread(tool),
             description=inspect.getdoc(tool),
@@ -44,7 +44,7 @@ def serve(auditor: Auditor) -> None:
             structured_output=False,
         )
     # A first run installs Dafny, which takes longer than a client waits for the handshake.
-    threading.Thread(target=_warm, args=(auditor.runner,), daemon=True).start()
+    threading.Thread(target=_warm, args=(settings.runner,), daemon=True).start()
     server.run("stdio")
 
 

@@ -8,16 +8,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from dafcheck.audit.auditor import Auditor
 from dafcheck.audit.claims import parse_claims, read_claims
+from dafcheck.audit.dossiers import project_of
+from dafcheck.audit.pipeline import audit_claims, explain_file
 from dafcheck.audit.result import Cause, Report
+from dafcheck.audit.settings import Settings
 from dafcheck.dafny import jobs
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.verification import Verification
 from dafcheck.errors import Fault, InputError
 from dafcheck.guard import check_edit, check_working_tree
 from dafcheck.guard import report as guard_report
-from dafcheck.storage.files import read_text
 from dafcheck.text import counted, printable
 from dafcheck.toolchain.installation import DAFNY_VERSION
 
@@ -29,7 +30,7 @@ File = Annotated[str, Field(description="The path of a Dafny file.")]
 class Tools:
     """A verdict is a result, even a bad one. Bad input and faults are raised."""
 
-    auditor: Auditor
+    settings: Settings
 
     def audit(
         self,
@@ -55,7 +56,7 @@ class Tools:
             read = read_claims(_file(claims), dfy=default)
         else:
             read = parse_claims(claims, "claims", dfy=default)
-        return _rendered(self.auditor.audit(read, only=only), format)
+        return _rendered(audit_claims(read, self.settings, only=only), format)
 
     def explain(
         self,
@@ -67,7 +68,7 @@ class Tools:
 
         Use it after writing a specification, to see whether it is the one that you meant.
         """
-        return _rendered(self.auditor.explain(_file(file), names), format)
+        return _rendered(explain_file(_file(file), names, self.settings), format)
 
     def guard(
         self,
@@ -90,7 +91,7 @@ class Tools:
 
         Use it before you report that a proof is repaired. Give `before` and `after`, or `base`.
         """
-        runner = self.auditor.runner
+        runner = self.settings.runner
         if base and not (before or after):
             verdict = check_working_tree(base, paths, allow=allow, runner=runner)
         elif before and after and not (base or paths):
@@ -112,10 +113,8 @@ class Tools:
         """
         if bool(file) == bool(code):
             raise InputError("give either `file` or `code`")
-        if file:
-            read_text(_file(file))
-        project = Project.of_file(Path(file)) if file else Project.of_text(code)
-        verification = self.auditor.runner.submit(jobs.verify, project).result()
+        project = project_of(_file(file)) if file else Project.of_text(code)
+        verification = self.settings.runner.submit(jobs.verify, project).result()
         return printable("\n".join(_said(verification, None if file else "code")))
 
 
@@ -130,10 +129,9 @@ def _file(written: str) -> Path:
 def _rendered(report: Report, format: str) -> str:
     """An error still carries the whole report, so that what was finished is not lost."""
     text = report.render(format)
-    causes = {each.cause for each in report.results}
-    if Cause.INPUT in causes:
+    if Cause.INPUT in report.causes:
         raise InputError(text)
-    if Cause.FAULT in causes:
+    if Cause.FAULT in report.causes:
         raise Fault(text)
     return text
 

@@ -25,14 +25,13 @@ def alerts_of(result: ClaimResult) -> Iterator[Alert]:
     if result.status is Status.UNCOVERED:
         yield Alert("uncovered", True, "No lemma, method or function covers it.", None)
     for failure in result.failures:
-        route = f" (through {' -> '.join(failure.route)})" if failure.route[1:] else ""
-        said = f"Dafny does not accept the proof: {failure.error.message}{route}."
+        said = f"Dafny does not accept the proof: {summary.failure_text(failure)}."
         yield Alert("verify-failed", True, said, failure.error.location, failure.quote)
     comparison = result.judgement.comparison if result.judgement else None
     if result.status is Status.DISPUTED and comparison and not comparison.match:
         yield Alert("mismatch", True, comparison.discrepancy, result.location)
-    for each in summary.open_findings(result):
-        fails = each.level is Level.DEFECT
-        yield Alert(each.probe, fails, each.message, each.location, each.quote, each.evidence)
+    for found in summary.open_findings(result):
+        fails = found.level is Level.DEFECT
+        yield Alert(found.probe, fails, found.message, found.location, found.quote, found.evidence)
     if result.cause:
         yield Alert("no-verdict", True, result.error, result.location)

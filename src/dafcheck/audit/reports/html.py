@@ -8,11 +8,8 @@ from importlib import resources
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from dafcheck.audit.finding import Level
 from dafcheck.audit.reports import summary
 from dafcheck.audit.result import ClaimResult, Report, Status
-from dafcheck.dafny.location import Location
-from dafcheck.storage.files import shown_path
 from dafcheck.text import counted, printable
 
 _SPAN = re.compile(r"`([^`\n]+)`")
@@ -51,24 +48,16 @@ _EXPLAINED = (
 
 def render(report: Report) -> str:
     environment = Environment(
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {
-        "prose": _prose,
-        "dafny": _dafny,
-        "outline": _outline,
-        "place": _place,
-        "counted": counted,
-    }
+    environment.filters.update(prose=_prose, dafny=_dafny, outline=_outline, counted=counted)
     folder = resources.files(__package__)
     page = environment.from_string(folder.joinpath("page.html").read_text("utf-8")).render(
         report=report,
         groups=_grouped(report.results, _EXPLAINED if report.explains else _AUDITED),
         headline=_headline(report),
         caveat=summary.caveat(report),
+        failure_text=summary.failure_text,
         style=Markup(folder.joinpath("page.css").read_text("utf-8")),
     )
     return printable(page)
@@ -79,10 +68,7 @@ def _grouped(
 ) -> list[tuple[Group, list[ClaimResult]]]:
     members: dict[str, list[ClaimResult]] = {group.key: [] for group in groups}
     for result in results:
-        warned = result.status is Status.UNJUDGED and any(
-            each.level is Level.WARNING for each in result.findings
-        )
-        members["warned" if warned else result.status.value].append(result)
+        members["warned" if result.warned else result.status.value].append(result)
     return [(group, members[group.key]) for group in groups if members[group.key]]
 
 
@@ -119,14 +105,8 @@ def _outline(text: str) -> Markup:
 
 def _lines(text: str, pattern: re.Pattern[str], tag: str) -> Markup:
     """Indentation carries the meaning, so a line that wraps must keep it."""
-    line = Markup('<span class="line" style="--in:{}">{}\n</span>')
+    span = Markup('<span class="line" style="--in:{}">{}\n</span>')
     return Markup().join(
-        line.format(len(each) - len(each.lstrip(" ")), _marked(pattern, tag, each))
-        for each in text.split("\n")
+        span.format(len(line) - len(line.lstrip(" ")), _marked(pattern, tag, line))
+        for line in text.split("\n")
     )
-
-
-def _place(location: Location, result: ClaimResult | None = None) -> str:
-    if result and result.claim.code is not None:
-        return f"line {location.line} of its code"
-    return f"{shown_path(location.file)}:{location.line}"

@@ -20,14 +20,14 @@ def as_data(report: Report) -> dict[str, Any]:
     return {
         "domain": report.domain,
         "timestamp": report.timestamp,
-        "results": [_result(each) for each in report.results],
+        "results": list(map(_result, report.results)),
         "tokenUsage": asdict(report.usage),
         "summary": {status.value: report.counts[status] for status in Status},
         "unclaimed": [
-            {"lemmaName": each.short_name, "location": _location(each.location)}
-            for each in report.unclaimed
+            {"lemmaName": heading.short_name, "location": _location(heading.location)}
+            for heading in report.unclaimed
         ],
-        "probes": _tally(sum((each.tally for each in report.results), Tally())),
+        "probes": _tally(sum((result.tally for result in report.results), Tally())),
         "backend": report.backend,
         "models": list(report.models) if report.compared else [],
         "versions": report.versions,
@@ -46,14 +46,14 @@ def _result(result: ClaimResult) -> dict[str, Any]:
         "dafnyCode": result.code,
         "location": result.location and _location(result.location),
         "reading": result.reading,
-        "findings": [_finding(each, inline) for each in result.findings],
+        "findings": [_finding(finding, inline) for finding in result.findings],
         "probes": _tally(result.tally),
         "notes": list(result.notes),
     }
     if result.judgement:
         data |= _judgement(result, result.judgement)
-    if result.status in (Status.DISPUTED, Status.WAIVED):
-        data |= {"discrepancy": result.discrepancy, "weakeningType": result.weakening.value}
+    if result.gap:
+        data |= {"discrepancy": result.discrepancy, "weakeningType": result.gap.weakening.value}
     optional = {"error": result.error, "cause": result.cause, "waiver": result.waiver}
     return data | {name: str(value) for name, value in optional.items() if value}
 

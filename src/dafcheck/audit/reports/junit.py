@@ -17,7 +17,7 @@ _NOT_XML = re.compile("[\ufffe\uffff]")
 
 def render(report: Report) -> str:
     seen: Counter[str] = Counter()
-    cases = [_case(each, report, seen) for each in report.results]
+    cases = [_case(result, report, seen) for result in report.results]
     ended = Counter(child.tag for case in cases for child in case)
     counts = {
         "tests": str(len(cases)),
@@ -70,7 +70,7 @@ def _ending(result: ClaimResult, report: Report) -> tuple[str | None, str]:
 def _details(result: ClaimResult) -> Iterator[str]:
     for alert in alerts_of(result):
         at = alert.location if result.claim.code is None else None
-        place = f"{shown_path(at.file)}:{at.line}: " if at else ""
+        place = f"{at.shown}: " if at else ""
         yield f"{place}{'error' if alert.fails else 'warning'}: {alert.message} [{alert.rule}]"
         if alert.quote.strip():
             yield f"    {alert.quote.strip()}"

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dafcheck.audit.finding import Level
 from dafcheck.audit.reports import summary
 from dafcheck.audit.result import ClaimResult, Report, Status
-from dafcheck.storage.files import shown_path
 from dafcheck.text import fenced, printable
 
 _SECTIONS = {
@@ -38,11 +37,11 @@ def _lines(report: Report) -> Iterator[str]:
     for status, (_, title) in _SECTIONS.items():
         if counts[status]:
             yield from ("", f"## {title}")
-            for result in (each for each in report.results if each.status is status):
+            for result in (result for result in report.results if result.status is status):
                 yield from ("", *_entry(result))
     if report.unclaimed:
         yield from ("", "## Contracts With No Requirement", "")
-        yield from (f"- {_code(each.short_name)}" for each in report.unclaimed)
+        yield from (f"- {_code(heading.short_name)}" for heading in report.unclaimed)
     if report.usage.input:
         usage = f"{report.usage.input} input tokens, {report.usage.output} output tokens"
         yield from ("", "---", f"*API usage: {usage}*")
@@ -53,10 +52,10 @@ def _entry(result: ClaimResult) -> Iterator[str]:
     if result.claim.names:
         yield f"- Lemma: {', '.join(map(_code, result.claim.names))}"
     if result.location:
-        yield f"- Location: {_code(f'{shown_path(result.location.file)}:{result.location.line}')}"
-    if result.discrepancy:
+        yield f"- Location: {_code(result.location.shown)}"
+    if result.gap:
         yield f"- Discrepancy: {_prose(result.discrepancy)}"
-        yield f"- Weakening: {result.weakening}"
+        yield f"- Weakening: {result.gap.weakening}"
     if result.waiver:
         yield f"- Waived: {_text(result.waiver)}"
     if result.judgement:
@@ -74,9 +73,8 @@ def _entry(result: ClaimResult) -> Iterator[str]:
 
 
 def _findings(result: ClaimResult) -> Iterator[str]:
-    for finding in (each for each in result.findings if each.level is not Level.NOTE):
-        place = "" if result.claim.code else f"{shown_path(finding.location.file)}:"
-        at = _code(f"{place}{finding.location.line}")
+    for finding in (found for found in result.findings if found.level is not Level.NOTE):
+        at = _code(str(finding.location.line) if result.claim.code else finding.location.shown)
         yield from ("", f"{finding.level.capitalize()} at {at}: {_prose(finding.message)}")
         if finding.evidence:
             yield fenced(finding.evidence, "dafny")

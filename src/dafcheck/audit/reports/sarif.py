@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from dafcheck.audit.probes.catalogue import SUMMARIES
 from dafcheck.audit.reports import summary
 from dafcheck.audit.reports.alerts import Alert, alerts_of
 from dafcheck.audit.result import ClaimResult, Report
@@ -29,33 +30,21 @@ RULES = {
     "verify-failed": "Dafny does not accept the proof",
     "uncovered": "No declaration covers the requirement",
     "no-verdict": "The claim could not be checked",
-    "trust": "The proof rests on something that is not proved",
-    "impossible-premise": "The premises contradict each other",
-    "tautology": "The conclusion holds whatever the code does",
-    "hollow-definition": "A predicate is always true or always false",
-    "ignored-argument": "A definition ignores an argument",
-    "dead-case": "A case of the conclusion never arises",
-    "pinned-parameter": "The premises leave a parameter one value",
-    "narrow-type": "A parameter's type leaves out a case",
-    "droppable-guard": "A premise leaves out a case for no reason",
-    "tighter-bound": "A stronger conclusion holds",
-    "unread-field": "The conclusion omits a field",
-    "lazy-body": "A body that does no work meets the contract",
-    "second-answer": "The contract allows two answers",
+    **SUMMARIES,
 }
 
 
 def render(report: Report) -> str:
     results = list(_results(report, _root()))
-    rules = list(dict.fromkeys(each["ruleId"] for each in results))
-    invocation: dict[str, Any] = {"executionSuccessful": not any(r.cause for r in report.results)}
+    rules = list(dict.fromkeys(found["ruleId"] for found in results))
+    invocation: dict[str, Any] = {"executionSuccessful": not report.causes}
     if caveat := summary.caveat(report):
         invocation["toolExecutionNotifications"] = [{"level": "note", "message": {"text": caveat}}]
     driver = {"name": "dafcheck", "version": __version__, "rules": list(map(_rule, rules))}
     run = {
         "tool": {"driver": driver},
         "invocations": [invocation],
-        "results": [each | {"ruleIndex": rules.index(each["ruleId"])} for each in results],
+        "results": [found | {"ruleIndex": rules.index(found["ruleId"])} for found in results],
     }
     return json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
 
@@ -111,8 +100,8 @@ def _place(alert: Alert, result: ClaimResult, report: Report, root: Path) -> tup
         places.append(Location(report.claims_file, claim.line or 1))
     if claim.file:
         places.append(Location(str(claim.file.resolve()), 1))
-    known = [each for each in places if each and Path(each.file).is_absolute()]
-    inside = [each for each in known if Path(each.file).is_relative_to(root)]
+    known = [place for place in places if place and Path(place.file).is_absolute()]
+    inside = [place for place in known if Path(place.file).is_relative_to(root)]
     if not known:
         return NO_FILE, 1
     place = (inside or known)[0]
@@ -123,4 +112,4 @@ def _place(alert: Alert, result: ClaimResult, report: Report, root: Path) -> tup
 def _root() -> Path:
     """Code scanning reads paths from the top of the repository, wherever the command ran."""
     here = Path.cwd()
-    return next((each for each in (here, *here.parents) if (each / ".git").exists()), here)
+    return next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)

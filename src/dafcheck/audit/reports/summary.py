@@ -1,5 +1,6 @@
 """The sentences that every report for people has."""
 
+from dafcheck.audit.examination import Failure
 from dafcheck.audit.finding import Finding, Level
 from dafcheck.audit.result import Cause, ClaimResult, Report, Status
 from dafcheck.text import counted
@@ -19,18 +20,20 @@ def open_findings(result: ClaimResult) -> list[Finding]:
     """Those to act on. Once a model has weighed a warning and confirmed the claim, it is noise."""
     if result.status is Status.WAIVED or result.cause is Cause.AWAITED:
         return result.defects if result.status is Status.DISPUTED else []
-    found = [each for each in result.findings if each.level is not Level.NOTE]
+    found = [finding for finding in result.findings if finding.level is not Level.NOTE]
     settled = result.status is Status.CONFIRMED
-    return [each for each in found if each.probe == "trust" or not settled]
+    return [finding for finding in found if finding.probe == "trust" or not settled]
+
+
+def failure_text(failure: Failure, arrow: str = "->") -> str:
+    """Dafny's message, and the way to the declaration that fails if that is not the claim's."""
+    route = f" (through {f' {arrow} '.join(failure.route)})" if failure.route[1:] else ""
+    return failure.error.message + route
 
 
 def totals(report: Report) -> str:
     counts, total = report.counts, len(report.results)
-    warned = sum(
-        any(finding.level is Level.WARNING for finding in each.findings)
-        for each in report.results
-        if each.status is Status.UNJUDGED
-    )
+    warned = sum(result.warned for result in report.results)
     if not report.explains:
         parts = [f"{counts[status]} {status}" for status in GRAVEST_FIRST if counts[status]]
         warnings = f" ({warned} of the unjudged with warnings)" if warned else ""
@@ -49,7 +52,7 @@ def totals(report: Report) -> str:
 
 def caveat(report: Report) -> str:
     """What was not checked, if anything."""
-    unprobed = any(each.examinations and not each.probed for each in report.results)
+    unprobed = any(result.examinations and not result.probed for result in report.results)
     skipped = "No probes were run, so assumptions and empty contracts were not looked for."
     return " ".join(filter(None, (_not_compared(report), skipped if unprobed else "")))
 
@@ -57,7 +60,7 @@ def caveat(report: Report) -> str:
 def _not_compared(report: Report) -> str:
     if report.explains:
         return ""
-    if awaited := sum(each.cause is Cause.AWAITED for each in report.results):
+    if awaited := sum(result.cause is Cause.AWAITED for result in report.results):
         advice = "Answer each request file, and run this again."
         return f"A model's reply is awaited for {counted(awaited, 'claim')}. {advice}"
     if not report.compared:

@@ -9,7 +9,6 @@ from dafcheck.audit.finding import Finding, Level
 from dafcheck.audit.reports import summary
 from dafcheck.audit.result import Cause, ClaimResult, Report, Status
 from dafcheck.dafny.location import Location
-from dafcheck.storage.files import shown_path
 from dafcheck.text import counted, listed, printable
 
 WIDTH = 100
@@ -29,9 +28,9 @@ def render(report: Report, *, colour: bool = False) -> str:
     order = list(reversed(summary.GRAVEST_FIRST))
     results = list(report.results)
     if not report.explains:
-        results.sort(key=lambda each: (order.index(each.status), bool(_shown(each, report))))
+        results.sort(key=lambda result: (order.index(result.status), bool(_shown(result, report))))
     seen: dict[str, str] = {}
-    blocks = [list(_block(each, report, seen)) for each in results]
+    blocks = [list(_block(result, report, seen)) for result in results]
     lines: list[str] = []
     for block, previous in zip(blocks, [[], *blocks], strict=False):
         lines += [""] * bool(previous and (block[1:] or previous[1:])) + block
@@ -53,11 +52,8 @@ def _block(result: ClaimResult, report: Report, seen: dict[str, str]) -> Iterato
         room = max(WIDTH - len(click.unstyle(title)) - 2, WIDTH // 4)
         yield f"{title}  {_shortened(printable(result.requirement), room)}"
         return
-    if result.location:
-        title += f"  {_place(result.location, result)}"
-    elif written := report.place_of(result):
-        title += f"  {printable(shown_path(written.file))}:{written.line}"
-    yield title
+    location = result.location or report.place_of(result)
+    yield f"{title}  {printable(location.shown)}" if location else title
     if report.explains:
         yield from _indented(result.reading, "  ")
         yield from [""] * bool(findings or result.failures)
@@ -80,7 +76,7 @@ def _title(result: ClaimResult, report: Report, status: str) -> str:
 def _notes(result: ClaimResult) -> Sequence[str]:
     """The pre-checks fire on every projection of an invariant, and a confirmation settles them."""
     confirmed = result.status is Status.CONFIRMED
-    return [note for note in result.notes if not (confirmed and "blind reader" in note)]
+    return [note for note in result.notes if not (confirmed and note in result.prechecks)]
 
 
 def _verdict(result: ClaimResult, seen: dict[str, str]) -> Iterator[str]:
@@ -95,8 +91,7 @@ def _verdict(result: ClaimResult, seen: dict[str, str]) -> Iterator[str]:
         if not result.defects:
             yield from _indented(result.code, "    ")
     for failure in result.failures[:MOST_FAILURES]:
-        route = f" (through {' -> '.join(failure.route)})" if failure.route[1:] else ""
-        yield from _labelled("not verified", failure.error.message + route, "red")
+        yield from _labelled("not verified", summary.failure_text(failure), "red")
         yield from _quote(failure.error.location, failure.quote, result)
         for related, line in failure.related:
             yield from _quote(related.location, line, result, related.message)
@@ -123,15 +118,9 @@ def _finding(finding: Finding, result: ClaimResult) -> Iterator[str]:
 
 
 def _quote(location: Location, line: str, result: ClaimResult, about: str = "") -> Iterator[str]:
-    yield f"    --> {_place(location, result)}" + printable(f": {about}" if about else "")
+    yield printable(f"    --> {result.place(location)}" + (f": {about}" if about else ""))
     if line.strip():
         yield f"    {location.line} | {printable(line.strip()[: 2 * WIDTH])}"
-
-
-def _place(location: Location, result: ClaimResult) -> str:
-    if result.claim.code is not None:
-        return f"line {location.line} of its code"
-    return printable(f"{shown_path(location.file)}:{location.line}")
 
 
 def _labelled(label: str, text: str, colour: str | None = None) -> Iterator[str]:
@@ -159,7 +148,7 @@ def _shortened(text: str, room: int) -> str:
 
 def _footer(report: Report) -> Iterator[str]:
     if report.unclaimed:
-        names = [each.short_name for each in report.unclaimed[:MOST_UNCLAIMED]]
+        names = [heading.short_name for heading in report.unclaimed[:MOST_UNCLAIMED]]
         more = len(report.unclaimed) - len(names)
         named = listed([*names, *([f"{more} more"] if more else [])])
         said = f"{counted(len(report.unclaimed), 'contract')} that no requirement names: {named}."

@@ -2,25 +2,20 @@
 
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import Any, NoReturn
 
 import click
 
 from dafcheck.cli import model_options, options
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.main import invoke
-from dafcheck.cli.progress import Report as Progress
 from dafcheck.cli.progress import progress_bar
 from dafcheck.errors import Fault
 from dafcheck.models.choice import Access
 from dafcheck.version import __version__
-
-if TYPE_CHECKING:
-    from dafcheck.audit.judge.methods import Mode
 
 SINGLE, MULTI = "claimcheck", "claimcheck-multi"
 LANGUAGES = {"dafny": "Dafny", "lemmascript": "LemmaScript"}
@@ -34,7 +29,7 @@ _PATH = click.Path(path_type=Path)
 class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Scripts written for claimcheck pass `"$FLAG"` for a flag that may be unset."""
-        return super().parse_args(ctx, [each for each in args if each])
+        return super().parse_args(ctx, list(filter(None, args)))
 
 
 @click.command(cls=_Command, context_settings={"help_option_names": ["-h", "--help"]})
@@ -49,9 +44,9 @@ class _Command(click.Command):
 @click.option("--single-prompt", is_flag=True, help="One structured call for each claim.")
 @click.option("--naive", is_flag=True, help="One yes-or-no call for each claim.")
 @click.option("--model", metavar="M", help="For the verdict, in any mode.  [default: sonnet]")
-@click.option("--informalize-model", metavar="M", help="For the blind pass.  [default: haiku]")
-@click.option("--compare-model", metavar="M", help="For the second pass.  [default: --model]")
-@click.option("--max-tokens", type=click.IntRange(min=1), metavar="N", help="For one reply.")
+@model_options.informalize_model
+@model_options.compare_model
+@model_options.max_tokens
 @model_options.access
 @options.jobs
 @options.no_cache
@@ -69,57 +64,40 @@ def command(
     lang: str,
     single_prompt: bool,
     naive: bool,
-    model: str | None,
-    informalize_model: str | None,
-    compare_model: str | None,
-    max_tokens: int | None,
     access: Access,
     jobs: int | None,
     no_cache: bool,
     verbose: bool,
+    **models: Any,
 ) -> None:
     """Check that each lemma says what its English requirement says.
 
     A completed run exits 0, whatever its verdicts. `dafcheck audit` fails on a finding.
     """
-    from dafcheck.audit.auditor import Auditor
     from dafcheck.audit.examination import Depth
-    from dafcheck.compat.claimcheck import inputs as claimcheck_input
-    from dafcheck.compat.claimcheck import outputs as claimcheck_output
+    from dafcheck.audit.judge.methods import Mode
+    from dafcheck.audit.settings import Settings
+    from dafcheck.compat.claimcheck import inputs, outputs
+    from dafcheck.compat.claimcheck.auditing import audited
     from dafcheck.workers.pool import Pool
 
-    multi = click.get_current_context().info_name == MULTI
     if stdin:
-        claims, shape = claimcheck_input.from_stdin(), claimcheck_output.STDIN
-    elif multi:
-        claims, shape = claimcheck_input.from_files(mapping, dfy), claimcheck_output.MULTI
+        claims, shape = inputs.from_stdin(), outputs.STDIN
+    elif click.get_current_context().info_name == MULTI:
+        claims, shape = inputs.from_files(mapping, dfy), outputs.MULTI
     else:
-        claims, shape = claimcheck_input.from_file(mapping, dfy, module), claimcheck_output.SINGLE
+        claims, shape = inputs.from_file(mapping, dfy, module), outputs.SINGLE
     access = _with_a_model(access)
-    preferred = (model, compare_model) if single_prompt or naive else (compare_model, model)
-    # A server of one's own seldom has two models, and never one named after a tier.
-    blind_default = model if access.name == "openai" and model else "haiku"
-    with Pool(jobs) as pool, _log() if verbose else progress_bar() as progress:
-        auditor = Auditor(
-            pool,
-            access,
-            _mode(single_prompt=single_prompt, naive=naive),
-            Depth.PROBE if verify else Depth.READ,
-            informalize_model or blind_default,
-            next(filter(None, preferred), "sonnet"),
-            max_tokens,
-            LANGUAGES[lang],
-            use_cache=not no_cache,
-            progress=progress,
+    mode = Mode.NAIVE if naive else Mode.SINGLE_PROMPT if single_prompt else Mode.TWO_PASS
+    if mode is not Mode.TWO_PASS and models["model"]:
+        models["compare_model"] = None  # With one pass, claimcheck prefers --model.
+    depth = Depth.PROBE if verify else Depth.READ
+    with Pool(jobs) as pool, nullcontext(_log) if verbose else progress_bar() as progress:
+        settings = Settings(
+            pool, access, mode, depth, use_cache=not no_cache, progress=progress, **models
         )
-        report = auditor.audit(claims, domain=domain)
-    claimcheck_output.show(report, shape if as_json or stdin else None)
-
-
-def _mode(*, single_prompt: bool, naive: bool) -> "Mode":
-    from dafcheck.audit.judge.methods import Mode
-
-    return Mode.NAIVE if naive else Mode.SINGLE_PROMPT if single_prompt else Mode.TWO_PASS
+        report = audited(claims, settings, domain, LANGUAGES[lang])
+    outputs.show(report, shape if as_json or stdin else None)
 
 
 def _with_a_model(access: Access) -> Access:
@@ -138,9 +116,8 @@ def _is_on(variable: str) -> bool:
     return os.environ.get(variable, "").strip().lower() not in ("", "0", "false", "no")
 
 
-@contextmanager
-def _log() -> Iterator[Progress]:
-    yield lambda stage, done, total: click.echo(f"{stage}: {done} of {total} done", err=True)
+def _log(stage: str, done: int, total: int) -> None:
+    click.echo(f"{stage}: {done} of {total} done", err=True)
 
 
 def _run(name: str) -> NoReturn:

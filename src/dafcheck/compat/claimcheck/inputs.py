@@ -1,20 +1,18 @@
 """claimcheck's three kinds of input, which are more lenient than a claims file."""
 
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from dafcheck.audit.claims import Claims, parse_claims
+from dafcheck.audit.claims import STDIN, Claims, json_from_stdin, parse_claims
 from dafcheck.errors import InputError
-from dafcheck.storage.files import decode, parse_json, read_text
+from dafcheck.storage.files import parse_json, read_text
 
 UNKNOWN = "unknown"
 
 _KEYS = ("requirement", "lemmaName", "expected")
-_STDIN = "standard input"
 
 
 def from_file(mapping: Path | None, dfy: Path | None, module: str | None) -> Claims:
@@ -32,15 +30,16 @@ def from_files(mapping: Path | None, dfy: Path | None) -> Claims:
 
 
 def from_stdin() -> Claims:
-    """A claim with no code keeps its place, and the audit makes it an `error`."""
-    document = parse_json(decode(sys.stdin.buffer.read(), _STDIN), _STDIN)
+    """A claim with no code keeps its place and gets the code `""`, which `auditing` refuses."""
+    document = json_from_stdin()
     if not isinstance(document, dict) or not isinstance(entries := document.get("claims"), list):
-        raise InputError(f'{_STDIN}: expected an object with an array of "claims"')
+        raise InputError(f'{STDIN}: expected an object with an array of "claims"')
     if not entries:
         return Claims((), UNKNOWN)
-    filled = [each | {"dafnyCode": "?"} if _lacks_code(each) else each for each in entries]
-    kept = [_only(each, ("requirement", "lemmaName", "dafnyCode")) for each in filled]
-    parsed = parse_claims(document | {"claims": kept}, _STDIN)
+    # The stand-in lets the rest of such an entry be checked as a claims file's is.
+    filled = [entry | {"dafnyCode": "?"} if _lacks_code(entry) else entry for entry in entries]
+    kept = [_only(entry, ("requirement", "lemmaName", "dafnyCode")) for entry in filled]
+    parsed = parse_claims(document | {"claims": kept}, STDIN)
     claims = (
         replace(claim, code="") if _lacks_code(entry) else claim
         for claim, entry in zip(parsed.claims, entries, strict=True)
@@ -56,9 +55,7 @@ def _mapping(path: Path | None, dfy: Path | None, keys: tuple[str, ...]) -> Clai
         raise InputError(f'{path}: expected an array of {{"requirement", "lemmaName"}}')
     if not entries:
         return Claims(())
-    claims = parse_claims([_only(each, keys) for each in entries], str(path), path=path, dfy=dfy)
-    # With no path no waiver applies: claimcheck's callers know of no such status.
-    return replace(claims, path=None)
+    return parse_claims([_only(entry, keys) for entry in entries], str(path), path=path, dfy=dfy)
 
 
 def _only(entry: Any, keys: tuple[str, ...]) -> Any:

@@ -1,14 +1,14 @@
 """An audit's report as claimcheck's callers expect it."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import click
 
-from dafcheck.audit.judge.asking import is_unusable_reply
+from dafcheck.audit.judge.asking import Unanswered
 from dafcheck.audit.reports import summary
-from dafcheck.audit.result import Cause, ClaimResult, Report, Status
+from dafcheck.audit.result import Cause, Report
 from dafcheck.cli import options
 from dafcheck.errors import Fault
 
@@ -27,18 +27,11 @@ STDIN = Shape(("results", "tokenUsage"), without=("index", "expected"))
 
 def show(report: Report, shape: Shape | None) -> None:
     """With no shape, as Markdown. What was finished is written even if the run then fails."""
-    report = replace(report, results=tuple(map(_in_four_statuses, report.results)), unclaimed=())
     text = json.dumps(_data(report, shape), indent=2) if shape else report.render("markdown")
     options.emit(text, None)
     click.echo(summary.totals(report) if report.results else "There are no claims.", err=True)
     if reason := _failure(report):
         raise Fault(reason)
-
-
-def _in_four_statuses(result: ClaimResult) -> ClaimResult:
-    if result.status is not Status.UNCOVERED:
-        return result
-    return replace(result, status=Status.ERROR, error="it names no lemma", cause=Cause.INPUT)
 
 
 def _data(report: Report, shape: Shape) -> dict[str, Any]:
@@ -53,7 +46,8 @@ def _failure(report: Report) -> str | None:
     """A run has completed unless replies are awaited, or a fault left it with no comparison."""
     compared = report.compared
     for result in report.results:
-        broken = result.cause is Cause.FAULT and not is_unusable_reply(result.error)
+        kind = result.ruling.kind if isinstance(result.ruling, Unanswered) else None
+        broken = result.cause is Cause.FAULT and kind is not Unanswered.Kind.UNUSABLE_REPLY
         if result.cause is Cause.AWAITED or (broken and not compared):
             return result.error
     return None
