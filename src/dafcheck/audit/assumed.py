@@ -6,8 +6,9 @@ from dafcheck.audit.finding import Finding, Level
 from dafcheck.dafny.contract import contract_of
 from dafcheck.dafny.declaration import LEMMAS, METHODS, Declaration
 from dafcheck.dafny.program import Program
+from dafcheck.dafny.uses import reach
 from dafcheck.storage.cache import digest
-from dafcheck.trust.assumptions import Hatch, assumptions, reach
+from dafcheck.trust.assumptions import Hatch, assumptions
 
 _STATEMENTS = (Hatch.ASSUME, Hatch.EXPECT, Hatch.BODYLESS_LOOP, Hatch.BODYLESS_FORALL)
 """Any other hatch takes its declaration's whole contract on trust."""
@@ -15,17 +16,19 @@ _STATEMENTS = (Hatch.ASSUME, Hatch.EXPECT, Hatch.BODYLESS_LOOP, Hatch.BODYLESS_F
 
 def with_assumed(program: Program, claimed: Declaration, findings: list[Finding]) -> list[Finding]:
     """The findings of `trust`, each defect with a hash of all that is assumed on its line."""
-    places = {each.location for each in findings if each.level is Level.DEFECT}
+    places = {finding.location for finding in findings if finding.level is Level.DEFECT}
     if not places:
         return findings
     said: dict[object, list[object]] = {}
     for holder in (program[name] for name in reach(program, [claimed.name])):
-        for each in assumptions(program, holder):
-            if each.location not in places:
+        for assumption in assumptions(program, holder):
+            if assumption.location not in places:
                 continue
-            texts = said.setdefault(each.location, [])
-            if each.hatch in _STATEMENTS:
-                nodes = [n for n in holder.node.walk() if n.holds(each.source, each.token)]
+            texts = said.setdefault(assumption.location, [])
+            if assumption.hatch in _STATEMENTS:
+                nodes = [
+                    n for n in holder.node.walk() if n.holds(assumption.source, assumption.token)
+                ]
                 node = min(nodes, key=lambda n: n.last - n.first, default=holder.node)
                 used = {use.name for use in holder.uses if node.holds(use.source, use.token)}
                 defined = (program[name] for name in sorted(used))
@@ -34,8 +37,10 @@ def with_assumed(program: Program, claimed: Declaration, findings: list[Finding]
             else:
                 texts.append(_words(program, holder))
     return [
-        replace(each, assumed=digest(said[each.location])[:12]) if each.location in said else each
-        for each in findings
+        replace(finding, assumed=digest(said[finding.location])[:12])
+        if finding.location in said
+        else finding
+        for finding in findings
     ]
 
 

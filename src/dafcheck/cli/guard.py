@@ -8,7 +8,7 @@ import click
 from dafcheck.cli import options
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.guard import check_edit, check_working_tree, report
-from dafcheck.guard.policy import Policy
+from dafcheck.guard.policy import SUMMARY, Policy
 from dafcheck.workers.pool import Pool
 
 
@@ -20,7 +20,7 @@ from dafcheck.workers.pool import Pool
     type=click.Choice([policy.value for policy in Policy]),
     default=Policy.PROOFS.value,
     show_default=True,
-    help="Invariants, asserts and decreases; any checked proof; or stronger contracts as well.",
+    help=SUMMARY,
 )
 @click.option(
     "--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True

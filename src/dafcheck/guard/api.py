@@ -31,7 +31,7 @@ def check_working_tree(
         raise InputError(f"`paths` must be a list of paths, not the string {paths!r}")
     policy, runner = _policy(allow), runner or shared_pool()
     return review_changeset(
-        edit_since(base, [Path(each) for each in paths], runner), policy, runner
+        edit_since(base, [Path(path) for path in paths], runner), policy, runner
     )
 
 

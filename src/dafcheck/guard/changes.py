@@ -47,7 +47,7 @@ class Change:
     @cached_property
     def additions(self) -> dict[int, Addition]:
         """The one that holds each new token."""
-        return {t: each for each in self.added for t in range(each.node.first, each.node.last + 1)}
+        return {t: new for new in self.added for t in range(new.node.first, new.node.last + 1)}
 
     @cached_property
     def origins(self) -> dict[int, int]:
@@ -56,7 +56,7 @@ class Change:
 
     @cached_property
     def _old_proof_tokens(self) -> frozenset[int]:
-        return frozenset(t for each in self.old_proofs for t in range(each.first, each.last + 1))
+        return frozenset(t for old in self.old_proofs for t in range(old.first, old.last + 1))
 
     def is_proof(self, token: int) -> bool:
         """Whether it is in proof text, new or kept."""
@@ -70,4 +70,4 @@ class Change:
             *self.before.all(Role.REQUIRES, Role.ENSURES),
             *self.after.all(Role.REQUIRES, Role.ENSURES),
         }
-        return not clauses.isdisjoint([*self.removed, *(each.node for each in self.added)])
+        return not clauses.isdisjoint([*self.removed, *(new.node for new in self.added)])

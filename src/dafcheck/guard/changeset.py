@@ -43,19 +43,19 @@ class Changeset:
 
 
 def review_changeset(edit: Changeset, policy: Policy, runner: Runner) -> Verdict:
-    renames = {str(each.renamed_from): str(each.path) for each in edit.files if each.renamed_from}
-    changed = [each for each in edit.files if each.before != each.after]
-    named = {each.path: runner.submit(_new_names, each) for each in changed if edit.files[1:]}
-    texts = {each.path: each.after for each in edit.files}
+    renames = {str(file.renamed_from): str(file.path) for file in edit.files if file.renamed_from}
+    changed = [file for file in edit.files if file.before != file.after]
+    named = {file.path: runner.submit(_new_names, file) for file in changed if edit.files[1:]}
+    texts = {file.path: file.after for file in edit.files}
     includes = runner.submit(includes_of, texts).result() if edit.files[1:] else {}
     terms = Terms(
         policy.rules,
         FOR_FILES,
-        new_files=frozenset(str(each.path) for each in edit.files if each.before is None),
+        new_files=frozenset(str(file.path) for file in edit.files if file.before is None),
         new_names={str(path): names.result() for path, names in named.items()},
         included=frozenset(str(path) for paths in includes.values() for path in paths),
     )
-    jobs = {each.path: runner.submit(_review, each, renames, terms) for each in edit.files}
+    jobs = {file.path: runner.submit(_review, file, renames, terms) for file in edit.files}
     found = list(edit.refused)
     for path, job in jobs.items():
         try:
@@ -69,7 +69,7 @@ def includes_of(files: Mapping[Path, str]) -> dict[Path, list[Path]]:
     """A job. No included file is opened."""
     small = {path: text for path, text in files.items() if not FOR_FILES.violation(text, "")}
     parsed = {path: Program(_alone(path, text)) for path, text in small.items()}
-    return {path: [Path(each.file) for each in parsed[path].includes] for path in parsed}
+    return {path: [Path(include.file) for include in parsed[path].includes] for path in parsed}
 
 
 def _alone(path: Path, text: str) -> Project:
@@ -90,14 +90,14 @@ def _original(edit: FileEdit, text: str, project: Project, renames: Mapping[str,
     for error in program.errors[:1]:
         place = Location(edit.origin, error.location.line)
         raise InputError(f"{place}: the original does not parse: {error.message}")
-    includes = frozenset(renames.get(each.file, each.file) for each in program.includes)
+    includes = frozenset(renames.get(include.file, include.file) for include in program.includes)
     return Original(project.with_text(project.root, text), program.syntax(), includes)
 
 
 def _new_names(edit: FileEdit) -> frozenset[str]:
     """The names of which it has more members than it had."""
     before, after = (
-        list(_member_names(edit.path, each or "")) for each in (edit.before, edit.after)
+        list(_member_names(edit.path, text or "")) for text in (edit.before, edit.after)
     )
     return frozenset(name for name in set(after) if after.count(name) > before.count(name))
 

@@ -28,14 +28,14 @@ def edit_since(revision: str, paths: Sequence[Path], runner: Runner) -> Changese
     texts, includes = _working_tree(base, runner)
     edits = _edits(base, texts)
     changed = {
-        each.path for each in edits.values() if each.before != each.after or each.renamed_from
+        file.path for file in edits.values() if file.before != file.after or file.renamed_from
     }
     scopes = [path.resolve() for path in paths] or [base.root]
 
     def chosen(path: Path) -> bool:
         return any(path.is_relative_to(scope) for scope in scopes)
 
-    moved = {each.renamed_from for each in edits.values()}
+    moved = {file.renamed_from for file in edits.values()}
     gone = [p for p in base.files if p.suffix == ".dfy" and not p.exists() and p not in moved]
     wanted: dict[Path, None] = {}
     for path in filter(chosen, texts):

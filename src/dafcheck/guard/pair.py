@@ -19,14 +19,14 @@ def edit_between(before: Path, after: Path, runner: Runner) -> Changeset:
     folder, old_folder = first.path.parent, before.resolve().parent
     waiting = [first] if folder != old_folder else []
     while waiting:
-        included = runner.submit(includes_of, {each.path: each.before for each in waiting}).result()
+        included = runner.submit(includes_of, {file.path: file.before for file in waiting}).result()
         waiting = []
         for path in dict.fromkeys(path for paths in included.values() for path in paths):
             old = old_folder / os.path.relpath(path, folder)
             if path not in files and path.is_file() and old.is_file():
                 files[path] = FileEdit(path, read_text(path), read_text(old), str(old))
                 waiting.append(files[path])
-    changed = [each for each in files.values() if each is first or each.before != each.after]
+    changed = [file for file in files.values() if file is first or file.before != file.after]
     return Changeset(changed, list(_changed_options(before, after)))
 
 

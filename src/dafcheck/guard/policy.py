@@ -67,3 +67,5 @@ class Policy(StrEnum):
 _PROOFS = Rules(dict.fromkeys((Region.BODY, Region.LEMMA_BODY, Region.DECLARATIONS), Freedom.PROOF))
 _SPECS = Rules(dict.fromkeys((Region.METHOD_CONTRACT, Region.LEMMA_CONTRACT), Freedom.STRONGER))
 _RULES = {Policy.HINTS: Rules({}), Policy.PROOFS: _PROOFS, Policy.SPECS: _PROOFS | _SPECS}
+SUMMARY = "Invariants, asserts and decreases; any checked proof; or stronger contracts as well."
+"""The help of `--allow`, with one phrase for each policy."""

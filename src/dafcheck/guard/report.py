@@ -11,11 +11,14 @@ from dafcheck.text import counted, printable
 def as_data(verdict: Verdict) -> dict[str, Any]:
     violations = [
         {
-            "rule": each.rule.value,
-            "message": each.message,
-            "location": {"file": shown_path(each.location.file), "line": each.location.line},
+            "rule": violation.rule.value,
+            "message": violation.message,
+            "location": {
+                "file": shown_path(violation.location.file),
+                "line": violation.location.line,
+            },
         }
-        for each in verdict.violations
+        for violation in verdict.violations
     ]
     files = list(map(shown_path, verdict.files))
     return {"accepted": verdict.accepted, "violations": violations, "files": files}
@@ -23,7 +26,8 @@ def as_data(verdict: Verdict) -> dict[str, Any]:
 
 def as_text(verdict: Verdict, allow: str) -> str:
     lines = [
-        f"{shown_path(each.location.file)}: {each} [{each.rule}]" for each in verdict.violations
+        f"{shown_path(violation.location.file)}: {violation} [{violation.rule}]"
+        for violation in verdict.violations
     ]
     if verdict.violations:
         lines.append(f"Refused under `{allow}`: {counted(len(verdict.violations), 'violation')}.")

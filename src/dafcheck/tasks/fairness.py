@@ -24,7 +24,7 @@ def unfair(task: Task, modified_input: str, output: str) -> str | None:
         return "its answer would have to write `decreases *`"
     if task is Task.PROOF_ANNOTATIONS and _loses_code(tree, given):
         return "a line that was removed holds code as well"
-    if any(each.hatch is Hatch.BODYLESS_LOOP for each in escape_hatches(tree)):
+    if any(assumption.hatch is Hatch.BODYLESS_LOOP for assumption in escape_hatches(tree)):
         return "it has a loop with no body, whose invariants are assumed"
     return _verifier_bug(output)
 

@@ -1,6 +1,5 @@
 """What Dafny takes on trust: escape hatches, missing bodies, and what rests on them."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
@@ -11,6 +10,8 @@ from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.uses import chain as chain
+from dafcheck.dafny.uses import reach as reach
 from dafcheck.dafny.vocabulary import Kind, Role
 
 
@@ -88,7 +89,7 @@ def assumptions(program: Program, declaration: Declaration) -> list[Assumption]:
     if declaration.body or declaration.kind not in {*LEMMAS, *METHODS, *FUNCTIONS, Kind.ITERATOR}:
         return found
     # With no body, `{:axiom}` only silences the warning, so the missing body speaks for both.
-    found = [each for each in found if each.hatch is not Hatch.AXIOM]
+    found = [assumption for assumption in found if assumption.hatch is not Hatch.AXIOM]
     if not _promises(program, declaration):
         return found
     owner = program[declaration.owner].kind if declaration.owner else ""
@@ -147,32 +148,3 @@ def silencers(program: Program, source: Source) -> list[Assumption]:
         for attribute in member.node.all(Role.ATTRIBUTES)
         if _ATTRIBUTES.get(attribute.name) is Hatch.ONLY
     ]
-
-
-def reach(program: Program, names: Iterable[str]) -> dict[str, str | None]:
-    """All that these declarations rest on, nearest first, each with the one that led to it."""
-    callers: dict[str, str | None] = dict.fromkeys(names)
-    waiting = deque(callers)
-    while waiting:
-        declaration = program[waiting.popleft()]
-        for name in _supports(program, declaration):
-            if name not in callers:
-                callers[name] = declaration.name
-                waiting.append(name)
-    return callers
-
-
-def _supports(program: Program, declaration: Declaration) -> Iterator[str]:
-    yield from (use.name for use in declaration.uses)
-    # Dafny does not prove again what a module inherits, so the original's proof is this one's.
-    original = program[declaration.refines] if declaration.refines else None
-    if original and original.body:
-        yield original.name
-
-
-def chain(callers: dict[str, str | None], name: str) -> list[str]:
-    """The calls that lead to `name`, from the start of a `reach`."""
-    names = [name]
-    while caller := callers[names[-1]]:
-        names.append(caller)
-    return names[::-1]

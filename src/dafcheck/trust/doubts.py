@@ -5,7 +5,8 @@ from functools import cache
 
 from dafcheck.dafny.declaration import CALLABLES, Declaration
 from dafcheck.dafny.program import Program
-from dafcheck.trust.assumptions import Hatch, as_written, assumptions, is_standard, reach, silencers
+from dafcheck.dafny.uses import reach
+from dafcheck.trust.assumptions import Hatch, as_written, assumptions, is_standard, silencers
 from dafcheck.trust.hazards import SPREADING, hazards
 
 

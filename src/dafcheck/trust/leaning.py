@@ -8,11 +8,11 @@ from functools import cached_property
 from dafcheck.dafny.declaration import LEMMAS, METHODS, Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Edit, Source
+from dafcheck.dafny.uses import reach
 from dafcheck.dafny.verification import RESOURCE_LIMIT
 from dafcheck.dafny.vocabulary import Kind
 from dafcheck.proving.ending import Ending
 from dafcheck.proving.trial import try_edited
-from dafcheck.trust.assumptions import reach
 from dafcheck.trust.bug import Hazard
 from dafcheck.trust.hazards import hazards
 

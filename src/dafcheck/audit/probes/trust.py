@@ -9,15 +9,8 @@ from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node
-from dafcheck.trust.assumptions import (
-    Assumption,
-    Hatch,
-    assumptions,
-    chain,
-    is_standard,
-    reach,
-    silencers,
-)
+from dafcheck.dafny.uses import chain, reach
+from dafcheck.trust.assumptions import Assumption, Hatch, assumptions, is_standard, silencers
 from dafcheck.trust.leaning import Leanings, Leans
 
 _TOLERABLE = (Hatch.EXTERN, Hatch.ABSTRACT, Hatch.DIVERGENCE)

@@ -118,7 +118,8 @@ def _is_the_originals(
         return False
     mentioned = [declared[node.target] for node in term.walk() if node.target in declared]
     constant = all(
-        each.role == Role.INPUTS or term.holds(each.source, each.first) for each in mentioned
+        binder.role == Role.INPUTS or term.holds(binder.source, binder.first)
+        for binder in mentioned
     )
     return _occurs(term, [change.before] if constant else addition.beside)
 
@@ -128,9 +129,9 @@ def _closed_term(use: Use, tree: Node, declared: dict[str, Node], change: Change
     around = [node for node in tree.walk() if node.holds(use.source, use.token) and node.type]
     for term in reversed(around):
         needed = (declared[node.target] for node in term.walk() if node.target in declared)
-        outside = [each for each in needed if not term.holds(each.source, each.first)]
+        outside = [binder for binder in needed if not term.holds(binder.source, binder.first)]
         is_callee = term.role == Role.HEAD
-        if not is_callee and not any(each.first in change.additions for each in outside):
+        if not is_callee and not any(binder.first in change.additions for binder in outside):
             return term
     return None
 

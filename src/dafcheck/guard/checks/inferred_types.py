@@ -39,26 +39,28 @@ def _retyped(declaration: Declaration, change: Change, original: Original) -> It
 
 def _ranging(member: Node, change: Change) -> Iterator[str | None]:
     """The variables that range over their type, where a hint is near enough to decide it."""
-    touched = [each.node.first for each in change.added]
+    touched = [added.node.first for added in change.added]
     for part in member.children:
         if part.kind == Kind.CLAUSE and not any(part.first < at < part.last for at in touched):
             continue
         for node in part.walk():
             given = node.all(Role.VALUES)
-            if not given or any(each.kind in _ARBITRARY for each in given):
+            if not given or any(value.kind in _ARBITRARY for value in given):
                 yield from (
-                    each.target for each in node.all(Role.LOCALS, Role.TARGETS) if _may(node, each)
+                    variable.target
+                    for variable in node.all(Role.LOCALS, Role.TARGETS)
+                    if _may(node, variable)
                 )
-            yield from (each.target for each in node.all(Role.BOUND))
+            yield from (variable.target for variable in node.all(Role.BOUND))
             if node.kind == Kind.LET and node.operator == ":|":
                 yield from (
-                    each.target for lhs in node.all(Role.LET_PATTERNS) for each in lhs.walk()
+                    part.target for lhs in node.all(Role.LET_PATTERNS) for part in lhs.walk()
                 )
 
 
 def _may(statement: Node, variable: Node) -> bool:
     """A call's result is seldom arbitrary, and is worth a look only if its type is narrow."""
-    calls = [each for each in statement.all(Role.VALUES) if each.kind != Kind.HAVOC]
+    calls = [value for value in statement.all(Role.VALUES) if value.kind != Kind.HAVOC]
     return not calls or (variable.type is not None and has_subset(variable.type))
 
 
@@ -72,4 +74,4 @@ def _spelled(type: Type, exactly: bool) -> object:
     """A subset type only adds checks to a variable, unless that ranges over it."""
     while type.base and not (exactly and type.is_subset):
         type = type.base
-    return type.text.partition("<")[0], [_spelled(each, exactly) for each in type.arguments]
+    return type.text.partition("<")[0], [_spelled(argument, exactly) for argument in type.arguments]

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from dafcheck.dafny.location import Location
+from dafcheck.dafny.uses import reach
 from dafcheck.dafny.verification import Diagnostic, Verification
 from dafcheck.guard.resolved import ResolvedEdit
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.proving.ending import Ending
 from dafcheck.proving.trial import try_edited
-from dafcheck.trust.assumptions import reach
 
 MOST_ERRORS = 5
 

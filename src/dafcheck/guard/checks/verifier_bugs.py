@@ -6,6 +6,7 @@ from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Edit
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.uses import reach
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.changes import Change
 from dafcheck.guard.resolved import ResolvedEdit
@@ -13,7 +14,6 @@ from dafcheck.guard.text.layout import core
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.proving.ending import Ending
 from dafcheck.proving.trial import try_edited
-from dafcheck.trust.assumptions import reach
 from dafcheck.trust.bug import Hazard
 from dafcheck.trust.hazards import BUGS, SPREADING, hazards
 from dafcheck.trust.leaning import needed

@@ -61,7 +61,7 @@ class Alignment:
             change.kept,
             change.open_loops,
         )
-        sizes = [len(each) for each in records]
+        sizes = [len(record) for record in records]
         found = self._match_parts(before, after, in_proof)
         if found:
             for record, size in zip(records, sizes, strict=True):
@@ -132,18 +132,18 @@ class Alignment:
     ) -> Difference:
         """An insertion or a deletion first shows as one item that became another."""
         old = rest[0]
-        new = next((each for each in after if _first(each) <= found.token <= _last(each)), None)
+        new = next((item for item in after if _first(item) <= found.token <= _last(item)), None)
         if new is None or not (_is_listed(old, place.before) or _is_listed(new, place.after)):
             return found
         later = after[after.index(new) + 1 :]
-        inserted = any(self._pair(old, each, place) is None for each in later)
+        inserted = any(self._pair(old, item, place) is None for item in later)
         if inserted or not _is_listed(old, place.before):
             return Difference(None, new, (), _first(new))
-        deleted = any(self._pair(each, new, place) is None for each in rest[1:])
+        deleted = any(self._pair(item, new, place) is None for item in rest[1:])
         if deleted or not _is_listed(new, place.after):
             return Difference(old, None, (), _first(new))
         # The variable that a `while` needs comes before it, and is not the news.
-        loop = next((each for each in later if _kind(each) in _LOOPS), None)
+        loop = next((item for item in later if _kind(item) in _LOOPS), None)
         if loop and _kind(old) in _LOOPS and _kind(new) not in _LOOPS and _kind(loop) != _kind(old):
             return Difference(old, loop, (), _first(loop))
         return found

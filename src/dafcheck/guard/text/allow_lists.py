@@ -95,9 +95,9 @@ def _unchecked(change: Change) -> Iterator[Violation]:
     if not change.added or change.before is None:
         return
     own = {
-        each.first
-        for each in change.after.all(Role.ATTRIBUTES)
-        if each.name != "selective_checking"
+        attribute.first
+        for attribute in change.after.all(Role.ATTRIBUTES)
+        if attribute.name != "selective_checking"
     }
     for assumption in escape_hatches(change.after):
         if assumption.hatch in (Hatch.ONLY, Hatch.UNCHECKED) and assumption.token not in own:

@@ -122,9 +122,9 @@ class ProofText:
                 ghost = node.tokens[0] == "ghost" or self.member.kind in LEMMAS
                 return ghost and _declared(node) <= self.ghosts
             case Kind.ASSIGN | Kind.ASSIGN_SUCH_THAT if node.all(Role.TARGETS):
-                return all(each.text in self.ghosts for each in node.all(Role.TARGETS))
+                return all(target.text in self.ghosts for target in node.all(Role.TARGETS))
             case Kind.ASSIGN:
-                return all(_callee(each) in self.lemmas for each in node.all(Role.VALUES))
+                return all(_callee(value) in self.lemmas for value in node.all(Role.VALUES))
         return False
 
     @property
@@ -143,8 +143,8 @@ class ProofText:
         """A ghost variable is no mere proof if code, a goal or an assumption depends on it."""
         text = self
         while text.ghosts:
-            proofs = (each for each in text.outermost(text.member) if not has_hatch(each))
-            loose = {token for each in proofs for token in range(each.first, each.last + 1)}
+            proofs = (proof for proof in text.outermost(text.member) if not has_hatch(proof))
+            loose = {token for proof in proofs for token in range(proof.first, proof.last + 1)}
             pinned = {
                 word
                 for token, word in enumerate(text.member.tokens, text.member.first)

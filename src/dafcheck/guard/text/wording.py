@@ -37,11 +37,11 @@ _CONTRACT = (Role.REQUIRES, Role.ENSURES, Role.MODIFIES, Role.READS)
 def quoted(node: Node, last: int | None = None) -> str:
     """On one line, without the hints inside it, and cut short."""
     hints = [
-        each
-        for each in node.walk()
-        if each.role in (Role.STATEMENT, Role.PROOF) and each is not node
+        part
+        for part in node.walk()
+        if part.role in (Role.STATEMENT, Role.PROOF) and part is not node
     ]
-    cuts = {(each.first, each.last): "..." for each in hints}
+    cuts = {(part.first, part.last): "..." for part in hints}
     text = " ".join(node.source.spell(node.first, last or node.last, cuts).split())
     return f"`{text}`" if len(text) <= LONGEST_QUOTE else f"`{text[: LONGEST_QUOTE - 3]}...`"
 
@@ -80,10 +80,10 @@ def _widened(difference: Difference) -> tuple[Item | None, Item | None]:
     """A token says little, so a change to one is shown in its clause or its simple statement."""
     old, new = difference.before, difference.after
     pairs = difference.within
-    if pairs and any(_stands_alone(each, pairs[0][0]) for each in (old, new)):
+    if pairs and any(_stands_alone(item, pairs[0][0]) for item in (old, new)):
         return old, new
     for (before, after), (parent, _) in pairwise(pairs):
-        too_long = any(len(quoted(each)) > LONGEST_QUOTE for each in (before, after))
+        too_long = any(len(quoted(side)) > LONGEST_QUOTE for side in (before, after))
         if too_long or core(before).kind in _NOUNS or before.role == Role.MEMBERS:
             break
         old, new = before, after
@@ -131,13 +131,13 @@ def _rule(old: Item | None, new: Item | None, difference: Difference) -> Rule:
 
     if hatches(new) > hatches(old):
         return Rule.ESCAPE_HATCH
-    around = [each for pair in difference.within for each in pair]
-    nodes = [each for each in (old, new, *around) if isinstance(each, Node)]
+    around = [node for pair in difference.within for node in pair]
+    nodes = [item for item in (old, new, *around) if isinstance(item, Node)]
     olds = [old, *(before for before, _ in difference.within if old is not None)]
-    if any(isinstance(each, Node) and core(each).kind == Kind.ASSERT for each in olds):
+    if any(isinstance(item, Node) and core(item).kind == Kind.ASSERT for item in olds):
         return Rule.ASSERT_REMOVED
     defines = nodes[-1].kind in FUNCTIONS and (
         "ghost" in nodes[-1].tokens[:2] or Kind.PREDICATE in nodes[-1].kind
     )
-    in_contract = any(each.kind == Kind.CLAUSE and each.role in _CONTRACT for each in nodes)
+    in_contract = any(node.kind == Kind.CLAUSE and node.role in _CONTRACT for node in nodes)
     return Rule.SPEC_CHANGED if defines or in_contract else Rule.CODE_CHANGED
