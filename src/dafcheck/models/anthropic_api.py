@@ -4,6 +4,7 @@ import importlib
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import anthropic
@@ -11,7 +12,12 @@ from anthropic.types import RawMessageStreamEvent
 
 from dafcheck.errors import Fault
 from dafcheck.models.backend import MAX_TOKENS, Reply, Request, Stop, Usage, model_id
-from dafcheck.models.failures import Permanent, broken_stream, from_status, one_line, unreachable
+from dafcheck.models.failures import (
+    Permanent,
+    one_line,
+    stop_of,
+    streamed,
+)
 
 STOPS = {
     "end_turn": Stop.END,
@@ -28,37 +34,21 @@ class Messages:
 
     def complete(self, request: Request) -> Reply:
         model = model_id(self.name, request.model)
-        with self._open(request, model) as events:
-            try:
-                return _gather(events, model)
-            except Fault:
-                raise
-            except Exception as error:
-                # The HTTP library, the SDK and botocore each have their own errors for this.
-                raise broken_stream(error) from None
-
-    def _open(self, request: Request, model: str) -> anthropic.Stream[RawMessageStreamEvent]:
-        options = self._options(request)
+        send = partial(
+            self.client.messages.create,
+            model=model,
+            max_tokens=request.max_tokens or MAX_TOKENS,
+            messages=[{"role": "user", "content": request.user}],
+            stream=True,
+            **self._options(request),
+        )
         try:
-            events: anthropic.Stream[RawMessageStreamEvent] = self.client.messages.create(
-                model=model,
-                max_tokens=request.max_tokens or MAX_TOKENS,
-                messages=[{"role": "user", "content": request.user}],
-                stream=True,
-                **options,
-            )
-        except anthropic.APIStatusError as error:
-            raise from_status(
-                error.status_code, error.body, error.response.headers, model
-            ) from None
-        except anthropic.APIConnectionError as error:
-            raise unreachable(self.client.base_url, error) from None
-        except UnicodeError as error:
-            raise Fault(f"cannot encode the request: {error}") from None
+            return streamed(anthropic, self.client.base_url, model, send, _gather)
+        except Fault:
+            raise
         except Exception as error:
             # Cloud credentials are looked for only now, by libraries with errors of their own.
             raise Permanent(f"cannot sign in: {one_line(error)}") from None
-        return events
 
     def _options(self, request: Request) -> dict[str, Any]:
         options: dict[str, Any] = {"system": request.system} if request.system else {}
@@ -80,11 +70,7 @@ def _gather(events: Iterable[RawMessageStreamEvent], model: str) -> Reply:
             pieces.append(event.delta.text)
         elif event.type == "message_delta":
             reason, written = event.delta.stop_reason, event.usage.output_tokens or 0
-    if reason is None:
-        raise broken_stream()
-    if reason not in STOPS:
-        raise Fault(f"the model stopped for an unexpected reason: {one_line(reason)}")
-    return Reply("".join(pieces), STOPS[reason], Usage(read, written), model)
+    return Reply("".join(pieces), stop_of(reason, STOPS), Usage(read, written), model)
 
 
 def connect_anthropic(base_url: str | None) -> Messages:

@@ -1,12 +1,11 @@
 """Which backend to use, and opening it. No SDK is imported until a model is really asked."""
 
 import os
-import threading
 from dataclasses import dataclass
 from pathlib import Path
 
 from dafcheck.errors import InputError
-from dafcheck.models.backend import Backend, Reply, Request
+from dafcheck.models.backend import Backend
 from dafcheck.models.failures import Permanent, one_line
 from dafcheck.models.files import Files
 from dafcheck.models.retry import Retrying
@@ -42,24 +41,10 @@ def open_backend(access: Access) -> Backend | None:
     if access.base_url and not access.base_url.startswith(("http://", "https://")):
         raise InputError(f"--base-url {one_line(access.base_url)}: begin with http:// or https://")
     if access.name != "files":
-        return _OnDemand(access)
+        return Retrying(access.name, lambda: _connect(access))
     if access.replies is None:
         raise InputError("--backend files needs --replies DIR, the folder for requests and replies")
     return Files(access.replies)
-
-
-class _OnDemand:
-    """Connects at the first request, so that a replay of stored replies needs no SDK or key."""
-
-    def __init__(self, access: Access) -> None:
-        self._access = access
-        self._lock = threading.Lock()
-        self._backend: Backend | None = None
-
-    def complete(self, request: Request) -> Reply:
-        with self._lock:
-            self._backend = self._backend or Retrying(self._access.name, _connect(self._access))
-        return self._backend.complete(request)
 
 
 def _connect(access: Access) -> Backend:

@@ -2,9 +2,12 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from types import ModuleType
+from typing import Any
 
 from dafcheck.errors import Fault
+from dafcheck.models.backend import Reply, Stop
 
 SECRETS = (
     "ANTHROPIC_API_KEY",
@@ -64,8 +67,43 @@ def broken_stream(cause: object = "it ended early") -> Transient:
     return Transient(f"the reply broke off: {one_line(getattr(cause, 'message', cause))}")
 
 
-def unreachable(address: object, error: Exception) -> Unreachable:
-    return Unreachable(one_line(f"no answer from {address}: {error.__cause__ or error}"))
+def streamed(
+    sdk: ModuleType,
+    address: object,
+    model: str,
+    send: Callable[[], Any],
+    gather: Callable[[Any, str], Reply],
+) -> Reply:
+    """Send a request and gather its stream, with the SDK's errors turned into ours.
+
+    Anthropic's SDK and OpenAI's give their errors the same names.
+    """
+    try:
+        stream = send()
+    except sdk.APIStatusError as error:
+        raise from_status(error.status_code, error.body, error.response.headers, model) from None
+    except sdk.APIConnectionError as error:
+        cause = error.__cause__ or error
+        raise Unreachable(one_line(f"no answer from {address}: {cause}")) from None
+    except UnicodeError as error:
+        raise Fault(f"cannot encode the request: {error}") from None
+    with stream:
+        try:
+            return gather(stream, model)
+        except Fault:
+            raise
+        except Exception as error:
+            # The HTTP library, the SDK, the JSON parser and botocore each have their own errors.
+            raise broken_stream(error) from None
+
+
+def stop_of(reason: str | None, known: Mapping[str, Stop]) -> Stop:
+    """What a stream's last reason means. A stream that gave none was broken off."""
+    if reason is None:
+        raise broken_stream()
+    if reason not in known:
+        raise Fault(f"the model stopped for an unexpected reason: {one_line(reason)}")
+    return known[reason]
 
 
 def _explanation(body: object) -> object:

@@ -3,14 +3,18 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import openai
 from openai.types.chat import ChatCompletionChunk
 
-from dafcheck.errors import Fault
 from dafcheck.models.backend import Reply, Request, Stop, Usage, model_id
-from dafcheck.models.failures import Permanent, broken_stream, from_status, one_line, unreachable
+from dafcheck.models.failures import (
+    Permanent,
+    stop_of,
+    streamed,
+)
 
 STOPS = {"stop": Stop.END, "length": Stop.CUT_OFF, "content_filter": Stop.REFUSED}
 
@@ -21,32 +25,14 @@ class ChatCompletions:
 
     def complete(self, request: Request) -> Reply:
         model = model_id("openai", request.model)
-        with self._open(request, model) as chunks:
-            try:
-                return _gather(chunks, model)
-            except Fault:
-                raise
-            except Exception as error:
-                # The HTTP library, the SDK and the JSON parser each have their own errors for this.
-                raise broken_stream(error) from None
-
-    def _open(self, request: Request, model: str) -> openai.Stream[ChatCompletionChunk]:
-        try:
-            chunks: openai.Stream[ChatCompletionChunk] = self.client.chat.completions.create(
-                model=model,
-                stream=True,
-                stream_options={"include_usage": True},
-                **self._options(request),
-            )
-        except openai.APIStatusError as error:
-            raise from_status(
-                error.status_code, error.body, error.response.headers, model
-            ) from None
-        except openai.APIConnectionError as error:
-            raise unreachable(self.client.base_url, error) from None
-        except UnicodeError as error:
-            raise Fault(f"cannot encode the request: {error}") from None
-        return chunks
+        send = partial(
+            self.client.chat.completions.create,
+            model=model,
+            stream=True,
+            stream_options={"include_usage": True},
+            **self._options(request),
+        )
+        return streamed(openai, self.client.base_url, model, send, _gather)
 
     def _options(self, request: Request) -> dict[str, Any]:
         system = [{"role": "system", "content": request.system}] if request.system else []
@@ -87,12 +73,8 @@ def _gather(chunks: Iterable[ChatCompletionChunk], model: str) -> Reply:
             if choice.delta:
                 pieces.append(choice.delta.content or "")
                 refusal += choice.delta.refusal or ""
-    if reason is None:
-        raise broken_stream()
-    if reason not in STOPS:
-        raise Fault(f"the model stopped for an unexpected reason: {one_line(reason)}")
-    stop = Stop.REFUSED if refusal else STOPS[reason]
-    return Reply(refusal or "".join(pieces), stop, usage, model)
+    stop = stop_of(reason, STOPS)
+    return Reply(refusal or "".join(pieces), Stop.REFUSED if refusal else stop, usage, model)
 
 
 def connect_openai(base_url: str | None) -> ChatCompletions:

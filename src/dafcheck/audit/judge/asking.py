@@ -11,9 +11,9 @@ from pydantic import ValidationError
 from dafcheck.audit.judge import transport
 from dafcheck.audit.judge.answers import ItemAnswer
 from dafcheck.audit.judge.store import ReplyStore
-from dafcheck.audit.judge.transport import Invalid, Item
+from dafcheck.audit.judge.transport import ClaimItem, Invalid
 from dafcheck.errors import Fault
-from dafcheck.models.backend import Awaited, Backend, Request, Stop, Usage
+from dafcheck.models.backend import Awaited, Request, Stop
 from dafcheck.models.client import Client
 from dafcheck.storage.cache import digest
 from dafcheck.text import counted
@@ -54,11 +54,6 @@ class Unanswered:
         return self.kind is Unanswered.Kind.AWAITED
 
 
-def is_unusable_reply(reason: str) -> bool:
-    """Whether the model was reached, and only its reply was of no use."""
-    return reason.startswith((_CUT_OFF, _REFUSED, _INVALID))
-
-
 @dataclass(frozen=True)
 class Stage[A: ItemAnswer]:
     name: str
@@ -70,7 +65,7 @@ class Stage[A: ItemAnswer]:
 
 @dataclass(frozen=True)
 class _Batch:
-    items: Mapping[str, Item]
+    items: Mapping[str, ClaimItem]
     """By their keys in the store."""
     second_try: bool = False
 
@@ -82,24 +77,17 @@ class _Batch:
 class Asker:
     """Answers items from the store where it can, and asks the model about the rest in batches."""
 
-    backend: Backend | None
+    client: Client | None
     """With none, only what is stored is answered."""
     store: ReplyStore
     domain: str | None
     max_tokens: int | None = None
     progress: Callable[[str, int, int], None] = lambda _stage, _done, _total: None
 
-    def __post_init__(self) -> None:
-        self._client = Client(self.backend) if self.backend else None
-
-    @property
-    def usage(self) -> Usage:
-        return self._client.usage if self._client else Usage()
-
     def ask[A: ItemAnswer](
-        self, stage: Stage[A], items: Sequence[Item]
+        self, stage: Stage[A], items: Sequence[ClaimItem]
     ) -> list[A | Unanswered | None]:
-        """None where there is no backend to ask. Equal items are asked about once."""
+        """None where there is no model to ask. Equal items are asked about once."""
         setting = digest(stage.name, stage.model, stage.system, self.domain)
         keys = [digest(setting, item.fields, item.definitions) for item in items]
         distinct = dict(zip(keys, items, strict=True))
@@ -111,11 +99,11 @@ class Asker:
         taken = {key for batch in batches for key in batch.items} | found.keys()
         fresh = {key: item for key, item in distinct.items() if key not in taken}
         batches += map(_Batch, _batched(fresh, stage.most_items))
-        if self._client and batches:
+        if self.client and batches:
             label = f"Asking the model to {stage.name}"
             self.progress(label, len(found), len(distinct))
-            sending = (self._send(self._client, stage, batch, found) for batch in batches)
-            for _ in as_finished(sending, self._client.concurrency):
+            sending = (self._send(self.client, stage, batch, found) for batch in batches)
+            for _ in as_finished(sending, self.client.concurrency):
                 self.progress(label, len(found), len(distinct))
         return [found.get(key) for key in keys]
 
@@ -184,7 +172,7 @@ def _give_up[A](found: dict[str, A | Unanswered], keys: Sequence[str], why: Unan
         found.setdefault(key, why)
 
 
-def _resumed(items: Mapping[str, Item], stored: Mapping[str, object]) -> Iterator[_Batch]:
+def _resumed(items: Mapping[str, ClaimItem], stored: Mapping[str, object]) -> Iterator[_Batch]:
     """The second tries that an earlier run asked for, less the items that have gone since."""
     taken: set[str] = set()
     for key, value in stored.items():
@@ -202,8 +190,8 @@ def _recalled[A: ItemAnswer](answer: type[A], stored: object) -> A | None:
         return None
 
 
-def _batched(items: Mapping[str, Item], most: int) -> Iterator[dict[str, Item]]:
-    batch: dict[str, Item] = {}
+def _batched(items: Mapping[str, ClaimItem], most: int) -> Iterator[dict[str, ClaimItem]]:
+    batch: dict[str, ClaimItem] = {}
     stated: set[str] = set()
     size = 0
     for key, item in items.items():

@@ -11,9 +11,10 @@ from dafcheck.audit.judge.answers import Assessment, Comparison, Informalization
 from dafcheck.audit.judge.asking import Asker, Stage, Unanswered
 from dafcheck.audit.judge.question import Question, Statement
 from dafcheck.audit.judge.store import ReplyStore
-from dafcheck.audit.judge.transport import Item
+from dafcheck.audit.judge.transport import ClaimItem
 from dafcheck.models.backend import Usage
 from dafcheck.models.choice import Access, open_backend
+from dafcheck.models.client import Client
 from dafcheck.storage.cache import Cache
 
 
@@ -46,7 +47,7 @@ class Judge:
     @property
     def can_rule(self) -> bool:
         """Whether there is a model to ask, or a folder of its replies to replay."""
-        return bool(self.asker.backend or self.asker.store.folder)
+        return bool(self.asker.client or self.asker.store.folder)
 
     @property
     def models(self) -> tuple[str, ...]:
@@ -57,7 +58,7 @@ class Judge:
     @property
     def usage(self) -> Usage:
         """The tokens spent so far."""
-        return self.asker.usage
+        return self.asker.client.usage if self.asker.client else Usage()
 
     def rule(self, questions: Sequence[Question]) -> list[Ruling]:
         if self.mode is Mode.TWO_PASS:
@@ -122,12 +123,13 @@ def open_judge(
     # Whoever answers through files may be another model reading time.
     cache = Cache.named("replies", enabled=use_cache and access.name != "files")
     store = ReplyStore(access.replies, cache, f"{access.name} {access.base_url}")
-    asker = Asker(open_backend(access), store, domain, max_tokens, progress)
+    backend = open_backend(access)
+    asker = Asker(Client(backend) if backend else None, store, domain, max_tokens, progress)
     return Judge(asker, mode, informalize_model, compare_model, language)
 
 
-def _item(statement: Statement, **told: object) -> Item:
-    return Item({"code": statement.code.split("\n"), **told}, statement.definitions)
+def _item(statement: Statement, **told: object) -> ClaimItem:
+    return ClaimItem({"code": statement.code.split("\n"), **told}, statement.definitions)
 
 
 def _asked(question: Question) -> dict[str, object]:

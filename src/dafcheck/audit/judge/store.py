@@ -41,6 +41,3 @@ class ReplyStore:
         """Keep it in the user's folder alone."""
         if self.folder:
             stores.Folder(self.folder / SUBFOLDER).put(key, {"format": FORMAT, "reply": reply})
-
-
-Store = ReplyStore

@@ -15,7 +15,7 @@ ID_LENGTH = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Item:
+class ClaimItem:
     """All that a model is told about one claim."""
 
     fields: Mapping[str, Any]
@@ -31,9 +31,9 @@ class Invalid:
     reason: str
 
 
-def identified(items: Sequence[Item]) -> dict[str, Item]:
+def identified(items: Sequence[ClaimItem]) -> dict[str, ClaimItem]:
     """Ids have no order, so that a reply which is off by one confirms no neighbour."""
-    named: dict[str, Item] = {}
+    named: dict[str, ClaimItem] = {}
     for item in items:
         name = "c" + digest(item.fields, item.definitions)[:ID_LENGTH]
         while name in named:
@@ -54,7 +54,7 @@ def _closed(properties: Mapping[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, **closed}
 
 
-def message(domain: str | None, items: Mapping[str, Item]) -> str:
+def message(domain: str | None, items: Mapping[str, ClaimItem]) -> str:
     """JSON, in which no user's text can pass for a part of the prompt."""
     texts = dict.fromkeys(text for item in items.values() for text in item.definitions)
     numbers = {text: f"d{number}" for number, text in enumerate(texts, 1)}

@@ -13,7 +13,7 @@ from dafcheck.dafny.vocabulary import Role
 from dafcheck.guard.hints import Hint, hint_kind, hints
 from dafcheck.guard.policy import Policy
 from dafcheck.tasks.building.corpus import FILE_NAME, Skip, laid_out
-from dafcheck.tasks.building.search import BREAKS, Search, fails
+from dafcheck.tasks.building.search import BREAKS, HintSearch, fails
 from dafcheck.tasks.fairness import unfair
 from dafcheck.tasks.scorer import check_answer
 from dafcheck.tasks.verdict import Task
@@ -84,7 +84,7 @@ def _proof_annotations(material: _Material) -> Exercise | Skip:
 
 
 def _single_hint(material: _Material) -> Exercise | Skip:
-    search, undecided = Search(), []
+    search, undecided = HintSearch(), []
     for hint in material.shuffled(material.hints()):
         made = material.without([hint], trivial=False)
         verification = search.verify(made.modified_input, hint)
@@ -112,7 +112,7 @@ def _termination(material: _Material) -> Exercise | Skip:
 
 def _proof_repair(material: _Material) -> Exercise | Skip:
     """The way is drawn before the hint, or literals, being so many, would crowd out the rest."""
-    search = Search(every_error=True)
+    search = HintSearch(every_error=True)
     for way in material.shuffled(list(BREAKS)):
         candidates = [(hint, cut) for hint in material.hints() for cut in BREAKS[way](hint)]
         for hint, cut in material.shuffled(candidates):

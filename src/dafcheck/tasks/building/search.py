@@ -75,7 +75,7 @@ def _claim(node: Node) -> Iterator[Node]:
 
 
 @dataclass
-class Search:
+class HintSearch:
     """The tries for one row."""
 
     every_error: bool = False
