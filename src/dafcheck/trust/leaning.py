@@ -77,12 +77,6 @@ class Leanings:
         reached = (program[name] for name in reach(program, claimed))
         self._hazards = {d: hazards(program, d) for d in reached if not d.library}
         self._needed: dict[tuple[Declaration, tuple[Hazard, ...]], dict[Hazard, Ending]] = {}
-        self._endings: set[Ending] = set()
-
-    @property
-    def repeatable(self) -> bool:
-        """Whether the clock decided none of the answers so far, so that they may be stored."""
-        return all(ending.is_repeatable for ending in self._endings)
 
     def on_hazards(
         self, holder: Declaration, reached: Sequence[Declaration]
@@ -94,7 +88,6 @@ class Leanings:
         if (holder, curable) not in self._needed:
             found = dict(needed(self._program, curable, [holder.name], RESOURCE_LIMIT))
             self._needed[holder, curable] = found
-            self._endings.update(found.values())
         for hazard, leans in suspected.items():
             if hazard in curable:
                 cured = Leans.given(self._needed[holder, curable].get(hazard, Ending.PROVED))
@@ -155,9 +148,7 @@ class Leanings:
         for holder in tried:
             by_file[holder.node.source] += edits[holder]
         trial = try_edited(self._program, by_file, [d.name for d in tried], resources=resources)
-        endings = {holder: trial.ending_of(holder.name) for holder in tried}
-        self._endings.update(endings.values())
-        return endings
+        return {holder: trial.ending_of(holder.name) for holder in tried}
 
 
 def _runs_to_its_end(member: Declaration) -> bool:

@@ -10,6 +10,7 @@ from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.uses import chain, reach
+from dafcheck.proving.trial import trials_were_repeatable
 from dafcheck.trust.assumptions import Assumption, Hatch, assumptions, is_standard, silencers
 from dafcheck.trust.leaning import Leanings, Leans
 
@@ -28,7 +29,7 @@ class Trust:
     @property
     def repeatable(self) -> bool:
         """Whether the clock decided none of the findings so far, so that they may be stored."""
-        return self._leanings.repeatable
+        return trials_were_repeatable(self._program)
 
     def findings(self, declaration: Declaration) -> list[Finding]:
         """One for each line that the proof of a claimed declaration does or may take on trust."""
