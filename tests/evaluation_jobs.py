@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
-from dafcheck.dafny.verification import Outcome
+from dafcheck.dafny.verification import BatchOutcome
 from dafcheck.evaluation.concrete import Map, Multiset, Record
 from dafcheck.evaluation.interpreter import Certainty, Evaluator
 from dafcheck.evaluation.samples import Samples
@@ -61,7 +61,9 @@ def verdicts(expressions):
         )
         program = _resolved(PRELUDE, lemmas)
         batches = program.verify([f"L{at}" for at in claims], resource_limit=300_000).batches
-        failed = {batch.declaration for batch in batches if batch.outcome is not Outcome.PROVED}
+        failed = {
+            batch.declaration for batch in batches if batch.outcome is not BatchOutcome.PROVED
+        }
         return {at for at in claims if f"L{at}" not in failed}
 
     equal = {at: f"assert e == {value};" for at, value in values.items()}

@@ -1,8 +1,8 @@
 """The text of a contract, which is all of the code that a model sees."""
 
 import pytest
+from auditor import Auditor
 
-from dafcheck.audit.auditor import Auditor
 from dafcheck.audit.claims import parse_claims
 from dafcheck.audit.examination import Depth
 from dafcheck.dafny.contract import PLACEHOLDER

@@ -4,10 +4,10 @@ import json
 from dataclasses import replace
 
 import pytest
+from auditor import Auditor
 from fake_judge import WRONG, answer_files, items_of, judge, pass_of, spoiling
 from mock_provider import CutOff, MockProvider, Refusal, Status
 
-from dafcheck.audit.auditor import Auditor
 from dafcheck.audit.claims import Claim, Claims
 from dafcheck.audit.examination import Depth
 from dafcheck.audit.judge import asking

@@ -3,11 +3,11 @@
 import json
 
 import pytest
+from auditor import Auditor
 from fake_judge import WRONG, items_of, judge
 from markdown_it import MarkdownIt
 from mock_provider import MockProvider
 
-from dafcheck.audit.auditor import Auditor
 from dafcheck.audit.claims import Claim, Claims
 from dafcheck.audit.examination import Depth
 from dafcheck.audit.judge.methods import Mode

@@ -1,6 +1,7 @@
 from pathlib import Path
 
-from dafcheck.audit.auditor import Auditor
+from auditor import Auditor
+
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.proving.excerpt import excerpt

@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
-from dafcheck.dafny.verification import Batch, Outcome, Verification
+from dafcheck.dafny.verification import Batch, BatchOutcome, Verification
 from dafcheck.dafny.writing import contract_like, lemma_like
 from dafcheck.proving.attempt import Attempt, ask
 from dafcheck.proving.content import Content
@@ -91,5 +91,5 @@ def repeatable_after(outcome):
 
 
 def test_nothing_may_be_stored_after_a_trial_that_the_clock_ended(pool):
-    assert pool.run(repeatable_after, Outcome.EXHAUSTED)
-    assert not pool.run(repeatable_after, Outcome.TIMED_OUT)
+    assert pool.run(repeatable_after, BatchOutcome.EXHAUSTED)
+    assert not pool.run(repeatable_after, BatchOutcome.TIMED_OUT)

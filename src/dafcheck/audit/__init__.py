@@ -7,7 +7,8 @@ from dafcheck.exports import lazily
 if TYPE_CHECKING:
     from dafcheck.audit.api import audit, explain
     from dafcheck.audit.finding import Finding
-    from dafcheck.audit.result import ClaimResult, Report, Status
+    from dafcheck.audit.report import Report
+    from dafcheck.audit.result import ClaimResult, Status
 
 __all__ = ["ClaimResult", "Finding", "Report", "Status", "audit", "explain"]
 
@@ -15,5 +16,6 @@ __getattr__ = lazily(
     __name__,
     api=("audit", "explain"),
     finding=("Finding",),
-    result=("ClaimResult", "Report", "Status"),
+    report=("Report",),
+    result=("ClaimResult", "Status"),
 )

@@ -9,14 +9,13 @@ from dafcheck.audit.claims import parse_claims, read_claims
 from dafcheck.audit.examination import Depth
 from dafcheck.audit.judge.methods import Mode
 from dafcheck.audit.pipeline import audit_claims, explain_file
-from dafcheck.audit.result import Report
+from dafcheck.audit.report import Report
 from dafcheck.audit.settings import COMPARE_MODEL, INFORMALIZE_MODEL, Settings
 from dafcheck.errors import InputError
 from dafcheck.models.choice import Access
+from dafcheck.storage.files import StrPath
 from dafcheck.text import listed
 from dafcheck.workers.pool import shared_pool
-
-type StrPath = str | PathLike[str]
 
 
 def audit(

@@ -12,8 +12,10 @@ from dafcheck.audit.probes.catalogue import BROKEN, inquire
 from dafcheck.audit.probes.trust import Trust
 from dafcheck.dafny.contract import PLACEHOLDER, Contract, contract_of, unresolved_statement
 from dafcheck.dafny.declaration import Declaration
+from dafcheck.dafny.inputs import Inputs
 from dafcheck.dafny.program import Program, scan
 from dafcheck.dafny.project import Project
+from dafcheck.dafny.uses import chain, reach
 from dafcheck.dafny.verification import Batch, Diagnostic
 from dafcheck.errors import InputError
 from dafcheck.evaluation.subject import Subject
@@ -26,15 +28,13 @@ from dafcheck.proving.tally import Tally
 from dafcheck.proving.trial import trials_were_repeatable
 from dafcheck.reading import reading_of
 from dafcheck.storage.cache import Cache
-from dafcheck.trust.assumptions import chain, reach
 
 type _Examined = dict[Declaration, Examination]
 
 
 @dataclass(frozen=True)
 class Survey:
-    files: tuple[str, ...]
-    """Every file that was read."""
+    inputs: Inputs
     errors: tuple[Diagnostic, ...] = ()
     """Those of parsing or resolution. If there are any, there is nothing else."""
     headings: tuple[Heading, ...] = ()
@@ -48,7 +48,7 @@ def survey(
 ) -> Survey:
     program = Program(project)
     if not program.resolve():
-        return Survey(tuple(program.files), program.errors)
+        return Survey(program.inputs, program.errors)
     lookup = Lookup(program)
     found = [_find(lookup, name) for name in names]
     declarations = [result for result in dict.fromkeys(found) if isinstance(result, Declaration)]
@@ -61,7 +61,7 @@ def survey(
         if depth >= Depth.PROBE:
             examined = _probed(program, examined, Prover(program, content, cache))
     return Survey(
-        tuple(program.files),
+        program.inputs,
         headings=tuple(_heading(lookup, declaration) for declaration in lookup.contracts()),
         found=tuple(
             examined[result] if isinstance(result, Declaration) else result for result in found

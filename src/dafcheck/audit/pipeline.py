@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dafcheck.audit.claims import Claim, Claims
 from dafcheck.audit.dossiers import contracts_in, dossiers_of, surveys_for, unclaimed
-from dafcheck.audit.result import Report
+from dafcheck.audit.report import Report
 from dafcheck.audit.settings import Settings
 from dafcheck.audit.verdicts import decide, judged
 from dafcheck.audit.waivers import Waivers

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from dafcheck.audit.claims import Claim
 from dafcheck.audit.examination import Depth, Examination, Failure, Heading
@@ -174,7 +174,9 @@ def _now() -> str:
 
 
 @dataclass(frozen=True)
-class Report:
+class AuditResult:
+    """The results of all claims, and how they were reached. Each format is made from this."""
+
     domain: str
     results: tuple[ClaimResult, ...]
     """In the claims' order."""
@@ -211,14 +213,3 @@ class Report:
         """Where the claim itself is written."""
         line = result.claim.line
         return Location(self.claims_file, line) if self.claims_file and line else None
-
-    def render(self, format: str = "text") -> str:
-        from dafcheck.audit.reports import render
-
-        return render(self, format)
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `--format json` writes."""
-        from dafcheck.audit.reports.json import as_data
-
-        return as_data(self)

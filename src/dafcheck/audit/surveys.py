@@ -13,7 +13,6 @@ from dafcheck.audit.examination import Depth, Examination, Heading, Unexamined
 from dafcheck.audit.examiner import Survey, survey
 from dafcheck.audit.settings import Settings
 from dafcheck.dafny.inputs import Inputs
-from dafcheck.dafny.jobs import with_inputs
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.verification import Diagnostic
 from dafcheck.errors import Fault
@@ -29,7 +28,7 @@ JOBS_PER_WORKER = 2
 """For one file, and before `MOST_PER_JOB`: or a file's cost would grow as its size squared."""
 SECONDS_PER_NAME = 30
 
-type _Job = Future[tuple[Survey, Inputs]]
+type _Job = Future[Survey]
 
 _EXAMINATION = TypeAdapter(Examination)
 _OVERVIEW = TypeAdapter(tuple[Inputs, tuple[Heading, ...]])
@@ -93,22 +92,23 @@ def survey_files[Key](
 
 def _submit(project: Project, names: Sequence[str], settings: Settings, cache: Cache) -> _Job:
     project = replace(project, flags=(*project.flags, "--verify-included-files"))
-    arguments = (project, survey, names, settings.depth, cache, fingerprint())
+    arguments = (project, names, settings.depth, cache, fingerprint())
     deadline = DEADLINE + SECONDS_PER_NAME * len(names)
-    return settings.runner.submit(with_inputs, *arguments, deadline=deadline)
+    return settings.runner.submit(survey, *arguments, deadline=deadline)
 
 
 def _result_of(job: _Job, names: Sequence[str]) -> FileSurvey:
     """A fault is put down against the job's names. It is raised if there are none."""
     try:
-        surveyed, inputs = job.result()
+        surveyed = job.result()
     except Fault as fault:
         if not names:
             raise
         return FileSurvey(found=dict.fromkeys(names, Unexamined(str(fault), bad_input=False)))
     if surveyed.errors:
         return FileSurvey(surveyed.errors)
-    return FileSurvey((), surveyed.headings, dict(zip(names, surveyed.found, strict=True)), inputs)
+    found = dict(zip(names, surveyed.found, strict=True))
+    return FileSurvey((), surveyed.headings, found, surveyed.inputs)
 
 
 def _store(project: Project, surveyed: FileSurvey, depth: Depth, cache: Cache) -> None:

@@ -13,7 +13,7 @@ from dafcheck.cli.exit_codes import Exit
 from dafcheck.text import printable
 
 if TYPE_CHECKING:
-    from dafcheck.audit.result import Report
+    from dafcheck.audit.report import Report
 
 form = click.option(
     "--format", "form", type=click.Choice(FORMATS), default="text", show_default=True

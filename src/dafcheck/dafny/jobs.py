@@ -1,7 +1,5 @@
 """Plain questions for Dafny, as jobs for a `Pool`."""
 
-from collections.abc import Callable
-
 from dafcheck.dafny.inputs import Inputs
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
@@ -11,11 +9,6 @@ from dafcheck.dafny.verification import Verification
 def inputs_of(project: Project) -> Inputs:
     """Every input of a project. This parses it, and resolves nothing."""
     return Program(project).inputs
-
-
-def with_inputs[T](project: Project, job: Callable[..., T], *arguments: object) -> tuple[T, Inputs]:
-    """What another job gives for a project, and the project's inputs."""
-    return job(project, *arguments), inputs_of(project)
 
 
 def verify(project: Project, resource_limit: int = 0) -> Verification:

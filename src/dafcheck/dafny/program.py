@@ -12,14 +12,14 @@ from dafcheck.dafny.location import Location
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node, Type
-from dafcheck.dafny.verification import Batch, Diagnostic, Outcome, Verification
+from dafcheck.dafny.verification import Batch, BatchOutcome, Diagnostic, Verification
 from dafcheck.workers import runtime
 
 _OUTCOMES = {
-    "Valid": Outcome.PROVED,
-    "OutOfResource": Outcome.EXHAUSTED,
-    "OutOfMemory": Outcome.EXHAUSTED,
-    "TimeOut": Outcome.TIMED_OUT,
+    "Valid": BatchOutcome.PROVED,
+    "OutOfResource": BatchOutcome.EXHAUSTED,
+    "OutOfMemory": BatchOutcome.EXHAUSTED,
+    "TimeOut": BatchOutcome.TIMED_OUT,
 }
 
 
@@ -192,5 +192,5 @@ def _diagnostics(rows: list[Any]) -> tuple[Diagnostic, ...]:
 
 
 def _batch(name: str, outcome: str, well_formed: bool, resources: int, errors: Any) -> Batch:
-    known = _OUTCOMES.get(outcome, Outcome.FAILED)
+    known = _OUTCOMES.get(outcome, BatchOutcome.FAILED)
     return Batch(name, known, well_formed, resources, _diagnostics(errors))

@@ -34,7 +34,7 @@ class Diagnostic:
         return f"{file}({self.location.line},{self.column}): "
 
 
-class Outcome(StrEnum):
+class BatchOutcome(StrEnum):
     PROVED = "proved"
     FAILED = "failed"
     """Z3 could not prove it. That is not to say that it is false."""
@@ -49,7 +49,7 @@ class Batch:
     """One assertion batch. A declaration has none if it has nothing to prove, or is not checked."""
 
     declaration: str
-    outcome: Outcome
+    outcome: BatchOutcome
     well_formedness: bool
     """Whether it checks that a contract or function is well defined, not that a body meets it."""
     resources: int
@@ -64,7 +64,7 @@ class Verification:
 
     @property
     def failures(self) -> tuple[Batch, ...]:
-        return tuple(batch for batch in self.batches if batch.outcome is not Outcome.PROVED)
+        return tuple(batch for batch in self.batches if batch.outcome is not BatchOutcome.PROVED)
 
     @property
     def verified(self) -> bool:

@@ -22,8 +22,6 @@ class Subject:
     """False if it rests on an assumption. Then no probe may call it or borrow its proof."""
     shared: dict[type, Any] = field(default_factory=dict, repr=False)
     """What one probe has worked out and the others can use."""
-    bugs: list[str] = field(default_factory=list, repr=False)
-    """The traceback of each probe that raised."""
 
     @cached_property
     def premises(self) -> list[Node]:
@@ -47,10 +45,6 @@ class Subject:
             for function in reached
             if function.kind in FUNCTIONS and function.body and not function.library
         ]
-
-    @property
-    def may_diverge(self) -> bool:
-        return self.declaration.may_diverge
 
     def is_about_the_new_object(self, node: Node) -> bool:
         """A lemma beside a constructor has no `this`."""

@@ -1,7 +1,6 @@
 """The guard as a library."""
 
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 
 from dafcheck.errors import InputError
@@ -10,9 +9,8 @@ from dafcheck.guard.git import edit_since
 from dafcheck.guard.pair import edit_between
 from dafcheck.guard.policy import Policy
 from dafcheck.guard.violation import Verdict
+from dafcheck.storage.files import StrPath
 from dafcheck.workers.pool import Runner, shared_pool
-
-type StrPath = str | PathLike[str]
 
 
 def check_edit(

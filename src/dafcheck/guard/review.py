@@ -21,7 +21,7 @@ from dafcheck.guard.checks import (
 )
 from dafcheck.guard.policy import Freedom, Region
 from dafcheck.guard.resolved import Original, ResolvedEdit, Terms
-from dafcheck.guard.text.comparison import Comparison
+from dafcheck.guard.text.comparison import TextComparison
 from dafcheck.guard.violation import Rule, Violation
 
 type Check = Callable[[ResolvedEdit], Iterable[Violation]]
@@ -111,7 +111,7 @@ def _compare(
     lemmas = _lemma_names(program, original.tree, tree) if calls_lemmas else frozenset()
     names = (terms.new_names.get(file, ()) for file in terms.new_files)
     importable = frozenset[str]().union(*names).difference(original.tree.tokens)
-    comparison = Comparison(terms.rules, lemmas, original.given, importable)
+    comparison = TextComparison(terms.rules, lemmas, original.given, importable)
     comparison.compare(original.tree, tree)
     return comparison.changes, comparison.violations
 

@@ -11,7 +11,8 @@ from pydantic import Field
 from dafcheck.audit.claims import parse_claims, read_claims
 from dafcheck.audit.dossiers import project_of
 from dafcheck.audit.pipeline import audit_claims, explain_file
-from dafcheck.audit.result import Cause, Report
+from dafcheck.audit.report import Report
+from dafcheck.audit.result import Cause
 from dafcheck.audit.settings import Settings
 from dafcheck.dafny import jobs
 from dafcheck.dafny.project import Project

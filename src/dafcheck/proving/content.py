@@ -1,13 +1,11 @@
 """Hashes of all that a proof can depend on, so that an edit checks again only what reaches it."""
 
-import tomllib
 from pathlib import Path
 
 from dafcheck.dafny.program import Program
-from dafcheck.dafny.project import Project
+from dafcheck.dafny.uses import reach
 from dafcheck.dafny.vocabulary import Kind
 from dafcheck.storage.cache import digest
-from dafcheck.trust.assumptions import reach
 
 
 class Content:
@@ -20,7 +18,7 @@ class Content:
         # An export set or an `{:only}` changes what Dafny sees of, or checks in, its neighbours.
         sources = (program.source(name) for name in program.files if Path(name).is_absolute())
         wide = [s.tokens for s in sources if {"export", "only", "VerifyOnly"} & set(s.tokens)]
-        self._setting = digest(tools, options_of(program.project), wide)
+        self._setting = digest(tools, dict(program.inputs.options), wide)
 
     def of(self, *names: str) -> str:
         return digest([self._of_one(name) for name in names])
@@ -52,17 +50,3 @@ class Content:
 
 def _has_members(kind: str) -> bool:
     return kind in (Kind.CLASS, Kind.TRAIT)
-
-
-def options_of(project: Project) -> list[object]:
-    """The flags, and the text of the project file and of each that it is based on."""
-    texts: dict[Path, str] = {}
-    path = Path(project.config) if project.config else None
-    while path and path not in texts:
-        try:
-            texts[path] = path.read_text(encoding="utf-8-sig")
-            base = tomllib.loads(texts[path]).get("base")
-        except (OSError, ValueError):
-            break  # Dafny will say what is wrong with it.
-        path = (path.parent / base).resolve() if isinstance(base, str) else None
-    return [project.flags, *texts.values()]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
-from dafcheck.dafny.verification import Batch, Outcome
+from dafcheck.dafny.verification import Batch, BatchOutcome
 
 
 class Ending(StrEnum):
@@ -23,11 +23,11 @@ class Ending(StrEnum):
     def of(cls, batches: Iterable[Batch]) -> "Ending":
         """The ending of a proof with these batches. One that fails decides it."""
         outcomes = {batch.outcome for batch in batches}
-        if Outcome.FAILED in outcomes:
+        if BatchOutcome.FAILED in outcomes:
             return cls.UNPROVED
-        if Outcome.TIMED_OUT in outcomes:
+        if BatchOutcome.TIMED_OUT in outcomes:
             return cls.TIMED_OUT
-        return cls.EXHAUSTED if Outcome.EXHAUSTED in outcomes else cls.PROVED
+        return cls.EXHAUSTED if BatchOutcome.EXHAUSTED in outcomes else cls.PROVED
 
     @property
     def is_decided(self) -> bool:

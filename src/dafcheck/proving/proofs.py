@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from dafcheck.dafny.program import Program
-from dafcheck.dafny.verification import Batch, Outcome
+from dafcheck.dafny.verification import Batch, BatchOutcome
 from dafcheck.proving.content import Content
 from dafcheck.storage.cache import Cache, digest
 
@@ -25,7 +25,7 @@ def failing(
     verification = program.verify(wanted, error_limit=ERRORS_PER_BATCH)
     if verification.early_errors:
         return {
-            name: [Batch(name, Outcome.FAILED, True, 0, verification.early_errors)]
+            name: [Batch(name, BatchOutcome.FAILED, True, 0, verification.early_errors)]
             for name in wanted
         }
     failed = defaultdict(list)

@@ -24,7 +24,7 @@ from dafcheck.reading.outline import (
     stacked,
 )
 from dafcheck.reading.statements import Statements, state_of
-from dafcheck.reading.terms import Terms
+from dafcheck.reading.terms import Phrases
 from dafcheck.text import listed
 
 _ADDING_CLAUSES = frozenset({"autocontracts", "AutoContracts", "autoReq", "AutoRequires"})
@@ -34,7 +34,7 @@ _FIXPOINTS: dict[str, str] = {Kind.LEAST_PREDICATE: "least", Kind.GREATEST_PREDI
 class Reader:
     def __init__(self, program: Program, declaration: Declaration) -> None:
         self._program, self._declaration, self._node = program, declaration, declaration.node
-        self._terms = Terms(program, declaration)
+        self._terms = Phrases(program, declaration)
         self._statements = Statements(self._terms)
         self._owner = self._terms.find(declaration.owner)
         own = (

@@ -19,7 +19,7 @@ from dafcheck.reading.outline import (
     side_by_side,
     stacked,
 )
-from dafcheck.reading.terms import Terms
+from dafcheck.reading.terms import Phrases
 from dafcheck.text import listed
 
 DEEPEST_STATEMENT = 10
@@ -55,7 +55,7 @@ type _Leaf = Callable[[Node, int], Outline]
 
 
 class Statements:
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: Phrases) -> None:
         self._terms = terms
 
     def every(self, nodes: Iterable[Node], depth: int = 0) -> Outline:
@@ -194,7 +194,7 @@ class Statements:
         return stacked([*(plain(f"{line},") for line in lines), last])
 
 
-def _fact(terms: Terms, node: Node, holds: bool = True) -> Outline:
+def _fact(terms: Phrases, node: Node, holds: bool = True) -> Outline:
     """A statement with no connective or quantifier: a comparison, a test or a call."""
     if node.kind == Kind.BINARY:
         worded = _comparison(terms, node[Role.FIRST], node.operator, node[Role.SECOND], holds)
@@ -203,7 +203,9 @@ def _fact(terms: Terms, node: Node, holds: bool = True) -> Outline:
     return plain(worded or f"{quotation(node)} {'holds' if holds else 'does not hold'}")
 
 
-def _comparison(terms: Terms, left: Node, sign: str, right: Node, holds: bool = True) -> str | None:
+def _comparison(
+    terms: Phrases, left: Node, sign: str, right: Node, holds: bool = True
+) -> str | None:
     if sign in _OPPOSITE:
         sign, holds = _OPPOSITE[sign], not holds
     if sign in _MIRRORED and left.kind == Kind.LITERAL and terms.sort(right) in ("int", "real"):
@@ -217,7 +219,7 @@ def _comparison(terms: Terms, left: Node, sign: str, right: Node, holds: bool = 
     return f"{terms.text(left)} {_is(holds)} {relation}{terms.text(right)}"
 
 
-def _chain(terms: Terms, node: Node) -> list[Outline]:
+def _chain(terms: Phrases, node: Node) -> list[Outline]:
     """The facts that `a <= b < c` joins."""
     operands, signs = node.all(Role.OPERANDS), node.operator.split()
     # `a !! b !! c` also says that `a` and `c` are disjoint.
@@ -232,7 +234,7 @@ def _chain(terms: Terms, node: Node) -> list[Outline]:
     return [plain(link) for link in links if link] if all(links) else [_fact(terms, node)]
 
 
-def state_of(terms: Terms, frame: Node, former: bool = False) -> str | None:
+def state_of(terms: Phrases, frame: Node, former: bool = False) -> str | None:
     """What an expression of `modifies` or `unchanged` covers."""
     held = frame.get(Role.FRAMED)
     if not held or held.tokens != frame.tokens or held.kind == Kind.WILDCARD:
@@ -246,18 +248,18 @@ def state_of(terms: Terms, frame: Node, former: bool = False) -> str | None:
     return f"the contents of the objects in {objects}"
 
 
-def _is_fixed(terms: Terms, name: Node) -> bool:
+def _is_fixed(terms: Phrases, name: Node) -> bool:
     member = terms.find(name.target)
     return not member or member.kind == Kind.CONSTANT
 
 
-def _equality(terms: Terms, right: Node) -> str:
+def _equality(terms: Phrases, right: Node) -> str:
     if right.kind == Kind.LITERAL:
         return ""
     return "the same object as " if terms.is_reference(right) else "equal to "
 
 
-def _test(terms: Terms, node: Node, holds: bool) -> str | None:
+def _test(terms: Phrases, node: Node, holds: bool) -> str | None:
     owner = terms.find(node.target)
     tests_kind = node.name.endswith("?") and owner and owner.node.get(Role.CONSTRUCTORS)
     match node.kind:

@@ -45,7 +45,7 @@ class Phrase:
     """Whether it has brackets for grouping in it."""
 
 
-class Terms:
+class Phrases:
     """Puts the values in one declaration into words."""
 
     def __init__(self, program: Program, declaration: Declaration) -> None:

@@ -11,6 +11,8 @@ from typing import Any, BinaryIO
 
 from dafcheck.errors import InputError
 
+type StrPath = str | os.PathLike[str]
+
 
 def decode(data: bytes, name: str) -> str:
     """UTF-8 text without its byte-order mark, and with `\\n` for every line end."""

@@ -10,8 +10,7 @@ from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node, Type
-from dafcheck.dafny.uses import chain as chain
-from dafcheck.dafny.uses import reach as reach
+from dafcheck.dafny.uses import reach
 from dafcheck.dafny.vocabulary import Kind, Role
 
 

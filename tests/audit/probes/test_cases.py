@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from dafcheck.audit.examination import Depth
 from dafcheck.audit.finding import Level
-from dafcheck.audit.surveyor import FileSurvey, Surveyor
+from dafcheck.audit.settings import Settings
+from dafcheck.audit.surveys import survey_files
 from dafcheck.dafny.jobs import verify
 from dafcheck.dafny.project import Project
 
@@ -26,12 +26,11 @@ every_case = pytest.mark.parametrize("case", CASES, ids=lambda path: path.stem)
 
 @cache
 def examined(pool, case):
-    survey = FileSurvey(Project.of_text(case.read_text()))
-    surveyor = Surveyor(pool, Depth.PROBE, use_cache=False)
-    surveyor.complete([survey], lambda *_: None)
-    assert not survey.errors
-    survey.names = [each.name for each in survey.headings]
-    surveyor.complete([survey], lambda *_: None)
+    project, settings = Project.of_text(case.read_text()), Settings(pool, use_cache=False)
+    [(_, read)] = survey_files({case: (project, [])}, settings)
+    assert not read.errors
+    names = [heading.name for heading in read.headings]
+    [(_, survey)] = survey_files({case: (project, names)}, settings)
     return list(survey.found.values())
 
 

@@ -9,7 +9,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from dafcheck.audit.reports import summary
-from dafcheck.audit.result import ClaimResult, Report, Status
+from dafcheck.audit.result import AuditResult, ClaimResult, Status
 from dafcheck.text import counted, printable
 
 _SPAN = re.compile(r"`([^`\n]+)`")
@@ -46,7 +46,7 @@ _EXPLAINED = (
 )
 
 
-def render(report: Report) -> str:
+def render(report: AuditResult) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -72,7 +72,7 @@ def _grouped(
     return [(group, members[group.key]) for group in groups if members[group.key]]
 
 
-def _headline(report: Report) -> str:
+def _headline(report: AuditResult) -> str:
     if report.explains:
         return summary.totals(report)
     counts, total = report.counts, counted(len(report.results), "claim")

@@ -6,17 +6,17 @@ from typing import Any
 
 from dafcheck.audit.finding import Finding
 from dafcheck.audit.judge.methods import Judgement
-from dafcheck.audit.result import ClaimResult, Report, Status
+from dafcheck.audit.result import AuditResult, ClaimResult, Status
 from dafcheck.dafny.location import Location
 from dafcheck.proving.tally import Tally
 from dafcheck.storage.files import shown_path
 
 
-def render(report: Report) -> str:
+def render(report: AuditResult) -> str:
     return json.dumps(as_data(report), indent=2)
 
 
-def as_data(report: Report) -> dict[str, Any]:
+def as_data(report: AuditResult) -> dict[str, Any]:
     return {
         "domain": report.domain,
         "timestamp": report.timestamp,

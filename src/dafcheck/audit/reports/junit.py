@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from dafcheck.audit.reports.alerts import alerts_of
-from dafcheck.audit.result import FINDINGS, ClaimResult, Report, Status
+from dafcheck.audit.result import FINDINGS, AuditResult, ClaimResult, Status
 from dafcheck.storage.files import shown_path
 from dafcheck.text import printable
 
@@ -15,7 +15,7 @@ _NOT_XML = re.compile("[\ufffe\uffff]")
 """The two that XML forbids and `printable` lets through."""
 
 
-def render(report: Report) -> str:
+def render(report: AuditResult) -> str:
     seen: Counter[str] = Counter()
     cases = [_case(result, report, seen) for result in report.results]
     ended = Counter(child.tag for case in cases for child in case)
@@ -33,7 +33,7 @@ def render(report: Report) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(suites, "unicode")}'
 
 
-def _case(result: ClaimResult, report: Report, seen: Counter[str]) -> Element:
+def _case(result: ClaimResult, report: AuditResult, seen: Counter[str]) -> Element:
     name = ": ".join(filter(None, (result.name, " ".join(result.requirement.split()))))
     seen[name] += 1
     # Viewers merge cases of one name, and a pass could then hide a failure.
@@ -54,7 +54,7 @@ def _case(result: ClaimResult, report: Report, seen: Counter[str]) -> Element:
     return case
 
 
-def _ending(result: ClaimResult, report: Report) -> tuple[str | None, str]:
+def _ending(result: ClaimResult, report: AuditResult) -> tuple[str | None, str]:
     """A claim whose English nobody compared is skipped: it has not passed."""
     if result.status is Status.ERROR:
         return "error", result.error.partition("\n")[0]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dafcheck.audit.finding import Level
 from dafcheck.audit.reports import summary
-from dafcheck.audit.result import ClaimResult, Report, Status
+from dafcheck.audit.result import AuditResult, ClaimResult, Status
 from dafcheck.text import fenced, printable
 
 _SECTIONS = {
@@ -21,13 +21,13 @@ _ACTIVE = re.compile(r"[\\`*_\[\]<>&~|$@#]")
 _SPAN = re.compile(r"(`[^`]+`)")
 
 
-def render(report: Report) -> str:
+def render(report: AuditResult) -> str:
     return printable("\n".join(_lines(report))).rstrip() + "\n"
 
 
-def _lines(report: Report) -> Iterator[str]:
+def _lines(report: AuditResult) -> Iterator[str]:
     counts = report.counts
-    yield from (f"# Audit Report: {_text(report.domain)}", "", "## Summary", "")
+    yield from (f"# Audit AuditResult: {_text(report.domain)}", "", "## Summary", "")
     yield f"- **Mappings audited:** {len(report.results)}"
     for status, (label, _) in _SECTIONS.items():
         if counts[status] or status is Status.CONFIRMED:

@@ -13,7 +13,7 @@ from urllib.parse import quote
 from dafcheck.audit.probes.catalogue import SUMMARIES
 from dafcheck.audit.reports import summary
 from dafcheck.audit.reports.alerts import Alert, alerts_of
-from dafcheck.audit.result import ClaimResult, Report
+from dafcheck.audit.result import AuditResult, ClaimResult
 from dafcheck.dafny.location import Location
 from dafcheck.storage.cache import digest
 from dafcheck.text import printable
@@ -34,7 +34,7 @@ RULES = {
 }
 
 
-def render(report: Report) -> str:
+def render(report: AuditResult) -> str:
     results = list(_results(report, _root()))
     rules = list(dict.fromkeys(found["ruleId"] for found in results))
     invocation: dict[str, Any] = {"executionSuccessful": not report.causes}
@@ -61,7 +61,7 @@ def _rule(name: str) -> dict[str, Any]:
     }
 
 
-def _results(report: Report, root: Path) -> Iterator[dict[str, Any]]:
+def _results(report: AuditResult, root: Path) -> Iterator[dict[str, Any]]:
     seen: Counter[str] = Counter()
     for result in report.results:
         for alert in alerts_of(result):
@@ -92,7 +92,7 @@ def _message(alert: Alert, result: ClaimResult) -> str:
     return text
 
 
-def _place(alert: Alert, result: ClaimResult, report: Report, root: Path) -> tuple[str, int]:
+def _place(alert: Alert, result: ClaimResult, report: AuditResult, root: Path) -> tuple[str, int]:
     """The nearest place that is in the repository: the line at fault, the contract, the claim."""
     claim = result.claim
     places = [alert.location, result.location] if claim.code is None else []

@@ -2,7 +2,7 @@
 
 from dafcheck.audit.examination import Failure
 from dafcheck.audit.finding import Finding, Level
-from dafcheck.audit.result import Cause, ClaimResult, Report, Status
+from dafcheck.audit.result import AuditResult, Cause, ClaimResult, Status
 from dafcheck.text import counted
 
 GRAVEST_FIRST = (
@@ -31,7 +31,7 @@ def failure_text(failure: Failure, arrow: str = "->") -> str:
     return failure.error.message + route
 
 
-def totals(report: Report) -> str:
+def totals(report: AuditResult) -> str:
     counts, total = report.counts, len(report.results)
     warned = sum(result.warned for result in report.results)
     if not report.explains:
@@ -50,14 +50,14 @@ def totals(report: Report) -> str:
     return f"{counted(total, 'contract')}: {', '.join(parts) or nothing}."
 
 
-def caveat(report: Report) -> str:
+def caveat(report: AuditResult) -> str:
     """What was not checked, if anything."""
     unprobed = any(result.examinations and not result.probed for result in report.results)
     skipped = "No probes were run, so assumptions and empty contracts were not looked for."
     return " ".join(filter(None, (_not_compared(report), skipped if unprobed else "")))
 
 
-def _not_compared(report: Report) -> str:
+def _not_compared(report: AuditResult) -> str:
     if report.explains:
         return ""
     if awaited := sum(result.cause is Cause.AWAITED for result in report.results):

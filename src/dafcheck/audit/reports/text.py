@@ -7,7 +7,7 @@ import click
 
 from dafcheck.audit.finding import Finding, Level
 from dafcheck.audit.reports import summary
-from dafcheck.audit.result import Cause, ClaimResult, Report, Status
+from dafcheck.audit.result import AuditResult, Cause, ClaimResult, Status
 from dafcheck.dafny.location import Location
 from dafcheck.text import counted, listed, printable
 
@@ -23,7 +23,7 @@ _COLOURS = {
 }
 
 
-def render(report: Report, *, colour: bool = False) -> str:
+def render(report: AuditResult, *, colour: bool = False) -> str:
     """Quiet claims come first and the gravest last, next to the summary."""
     order = list(reversed(summary.GRAVEST_FIRST))
     results = list(report.results)
@@ -39,11 +39,11 @@ def render(report: Report, *, colour: bool = False) -> str:
     return text if colour else click.unstyle(text)
 
 
-def _shown(result: ClaimResult, report: Report) -> list[Finding]:
+def _shown(result: ClaimResult, report: AuditResult) -> list[Finding]:
     return result.findings if report.explains else summary.open_findings(result)
 
 
-def _block(result: ClaimResult, report: Report, seen: dict[str, str]) -> Iterator[str]:
+def _block(result: ClaimResult, report: AuditResult, seen: dict[str, str]) -> Iterator[str]:
     findings = _shown(result, report)
     awaited = result.cause is Cause.AWAITED and result.status is Status.ERROR
     quiet = result.status in (Status.CONFIRMED, Status.UNJUDGED) and not findings
@@ -66,7 +66,7 @@ def _block(result: ClaimResult, report: Report, seen: dict[str, str]) -> Iterato
         yield from _labelled("note", note)
 
 
-def _title(result: ClaimResult, report: Report, status: str) -> str:
+def _title(result: ClaimResult, report: AuditResult, status: str) -> str:
     name = click.style(printable(" ".join(result.name.split()) or "(no declaration)"), bold=True)
     if report.explains:
         return name
@@ -146,7 +146,7 @@ def _shortened(text: str, room: int) -> str:
     return line if len(line) <= room else line[: room - 3].rstrip() + "..."
 
 
-def _footer(report: Report) -> Iterator[str]:
+def _footer(report: AuditResult) -> Iterator[str]:
     if report.unclaimed:
         names = [heading.short_name for heading in report.unclaimed[:MOST_UNCLAIMED]]
         more = len(report.unclaimed) - len(names)

@@ -2,7 +2,8 @@
 
 from dafcheck.audit.claims import Claim, Claims
 from dafcheck.audit.dossiers import dossiers_of, surveys_for
-from dafcheck.audit.result import Cause, Dossier, Report
+from dafcheck.audit.report import Report
+from dafcheck.audit.result import Cause, Dossier
 from dafcheck.audit.settings import Settings
 from dafcheck.audit.verdicts import judged
 from dafcheck.audit.waivers import Waivers

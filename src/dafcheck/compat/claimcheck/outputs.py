@@ -7,25 +7,26 @@ from typing import Any
 import click
 
 from dafcheck.audit.judge.asking import Unanswered
+from dafcheck.audit.report import Report
 from dafcheck.audit.reports import summary
-from dafcheck.audit.result import Cause, Report
+from dafcheck.audit.result import Cause
 from dafcheck.cli import options
 from dafcheck.errors import Fault
 
 
 @dataclass(frozen=True)
-class Shape:
+class JsonShape:
     keys: tuple[str, ...]
     without: tuple[str, ...] = ()
     """Fields that its results do not have."""
 
 
-SINGLE = Shape(("domain", "timestamp", "results", "tokenUsage"))
-MULTI = Shape(("domain", "results"))
-STDIN = Shape(("results", "tokenUsage"), without=("index", "expected"))
+SINGLE = JsonShape(("domain", "timestamp", "results", "tokenUsage"))
+MULTI = JsonShape(("domain", "results"))
+STDIN = JsonShape(("results", "tokenUsage"), without=("index", "expected"))
 
 
-def show(report: Report, shape: Shape | None) -> None:
+def show(report: Report, shape: JsonShape | None) -> None:
     """With no shape, as Markdown. What was finished is written even if the run then fails."""
     text = json.dumps(_data(report, shape), indent=2) if shape else report.render("markdown")
     options.emit(text, None)
@@ -34,7 +35,7 @@ def show(report: Report, shape: Shape | None) -> None:
         raise Fault(reason)
 
 
-def _data(report: Report, shape: Shape) -> dict[str, Any]:
+def _data(report: Report, shape: JsonShape) -> dict[str, Any]:
     data = report.to_dict()
     for result in data["results"]:
         for name in shape.without:

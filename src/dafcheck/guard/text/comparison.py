@@ -19,7 +19,7 @@ from dafcheck.guard.violation import Rule, Violation
 
 
 @dataclass
-class Comparison:
+class TextComparison:
     rules: Rules
     lemmas: frozenset[str]
     """Names that only lemmas have."""

@@ -8,7 +8,7 @@ from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node
-from dafcheck.dafny.verification import RESOURCE_LIMIT, Diagnostic, Outcome
+from dafcheck.dafny.verification import RESOURCE_LIMIT, BatchOutcome, Diagnostic
 from dafcheck.errors import InputError
 from dafcheck.guard.hints import hints
 from dafcheck.storage.cache import digest
@@ -97,7 +97,7 @@ def _objection(program: Program) -> Skip | None:
     if not program.resolve():
         return Skip("does not resolve", _first(program.errors))
     verification = program.verify(resource_limit=RESOURCE_LIMIT, stop_at_failure=True)
-    if any(batch.outcome is not Outcome.FAILED for batch in verification.failures):
+    if any(batch.outcome is not BatchOutcome.FAILED for batch in verification.failures):
         return Skip("exceeds the verifier's limits", verification.failures[0].declaration)
     return None if verification.verified else Skip("does not verify", _first(verification.errors))
 

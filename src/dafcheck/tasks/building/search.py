@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
-from dafcheck.dafny.verification import RESOURCE_LIMIT, Outcome, Verification
+from dafcheck.dafny.verification import RESOURCE_LIMIT, BatchOutcome, Verification
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.hints import Hint, hint_kind
 from dafcheck.tasks.building.corpus import Replacements
@@ -90,7 +90,7 @@ class HintSearch:
         found = _verify(text, hint, SEARCH_LIMIT, every_error=self.every_error)
         batches = []
         for batch in found.batches:
-            decided = batch.outcome in (Outcome.PROVED, Outcome.FAILED)
+            decided = batch.outcome in (BatchOutcome.PROVED, BatchOutcome.FAILED)
             self.resources += batch.resources if decided else SEARCH_LIMIT
             batches.append(batch if decided else replace(batch, errors=()))
         return replace(found, batches=tuple(batches))

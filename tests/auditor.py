@@ -1,4 +1,4 @@
-"""The settings with the pipeline's two calls as methods. Only tests use this."""
+"""The settings with the pipeline's two calls as methods."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,8 @@ from pathlib import Path
 
 from dafcheck.audit.claims import Claims
 from dafcheck.audit.pipeline import audit_claims, explain_file
-from dafcheck.audit.result import Dossier, Report
+from dafcheck.audit.report import Report
+from dafcheck.audit.result import Dossier
 from dafcheck.audit.settings import Settings
 from dafcheck.audit.verdicts import judged
 from dafcheck.audit.waivers import Waivers
