@@ -6,7 +6,7 @@ using Microsoft.Dafny;
 namespace DafCheck;
 
 /// <summary>One Dafny program, as Python sees it. Every method that returns a string returns JSON.</summary>
-public class Session {
+public partial class Session {
   readonly Loader loader;
   readonly BatchErrorReporter reporter;
   readonly Program program;
@@ -60,43 +60,6 @@ public class Session {
     declarations = reporter.HasErrors ? [] : program.RawModules().SelectMany(module => module.TopLevelDecls)
       .SelectMany(top => ((top as TopLevelDeclWithMembers)?.Members ?? []).Prepend<Declaration>(top))
       .Where(declaration => names.Of(declaration) is { } name && names[name] == declaration).ToList();
-  }
-
-  public string Index() => Json.Of(json => json.List(declarations, declaration =>
-    json.Open().Text(names.Of(declaration)).Text(declaration.GetType().Name).Text(loader.Sources[declaration.NameNode.StartToken.Uri].Name)
-      .Number(written.Own(declaration).First).Close()));
-
-  public string Describe(string name) => Json.Of(json => {
-    var declaration = names[name];
-    var member = declaration as MemberDecl;
-    var top = member?.EnclosingClass ?? (TopLevelDecl)declaration;
-    var module = top.EnclosingModuleDefinition;
-    var tree = written.Of(declaration);
-    var uses = new Uses(declaration, tree);
-    var export = new Export(json, names) { Scope = module, Rewritten = uses.Rewritten };
-    json.Open().Text(member?.WhatKind ?? top.WhatKind).Text(module.FullDafnyName).Text(member == null ? null : names.Of(top))
-      .Flag(member?.IsStatic ?? true).Flag(module.ModuleKind != ModuleKindEnum.Concrete || module.IsFacade)
-      .Flag(declaration.Origin.IsInherited(module)).Flag(program.Compilation.AlreadyVerifiedRoots.Contains(declaration.StartToken.Uri))
-      .Text(names.Of(Written.Refined(declaration))).Text(names.Of(member?.OverriddenMember))
-      .Text((declaration as IHasDocstring)?.GetDocstring(program.Options) ?? "")
-      .Number(tree.Source.IndexAt(declaration.NameNode.StartToken.pos))
-      .List(Enclosing(member == null ? null : top, module), attribute => json.Text(attribute));
-    json.List(uses.Found.Select(use => (Name: names.Of(use.Used), use.At)).Where(use => use.Name != null).Distinct(), use => {
-      var source = loader.Sources[use.At.Uri];
-      json.Open().Text(use.Name).Text(source.Name).Number(source.IndexAt(use.At.pos)).Close();
-    });
-    export.Write(tree);
-    export.WriteTypes();
-    json.Close();
-  });
-
-  /// <summary>The attributes of the type and the modules around a declaration, as `name` or `name false`.</summary>
-  static IEnumerable<string> Enclosing(TopLevelDecl type, ModuleDefinition module) {
-    var attributes = type?.Attributes.AsEnumerable() ?? [];
-    for (; module != null; module = module.EnclosingModule) {
-      attributes = attributes.Concat(module.Attributes.AsEnumerable());
-    }
-    return attributes.Select(a => a.Args is [var value] && LiteralExpr.IsFalse(value.Resolved ?? value) ? $"{a.Name} false" : a.Name);
   }
 
   /// <param name="chosen">Null for all that `dafny verify` would verify.</param>
