@@ -27,7 +27,7 @@ def render(report: AuditResult) -> str:
 
 def _lines(report: AuditResult) -> Iterator[str]:
     counts = report.counts
-    yield from (f"# Audit AuditResult: {_text(report.domain)}", "", "## Summary", "")
+    yield from (f"# Audit Report: {_text(report.domain)}", "", "## Summary", "")
     yield f"- **Mappings audited:** {len(report.results)}"
     for status, (label, _) in _SECTIONS.items():
         if counts[status] or status is Status.CONFIRMED:
