@@ -16,6 +16,7 @@ from dafcheck.guard.policy import Rules
 from dafcheck.trust.bug import BroughtBy, Hazard
 from dafcheck.trust.doubts import Doubts
 from dafcheck.trust.hazards import hazards
+from dafcheck.trust.trusted import NOTHING_TRUSTED, Trusted
 
 _BINDERS = (Kind.LOCAL_VARIABLE, Kind.BOUND_VARIABLE, Kind.NAME_PATTERN, Kind.FORMAL)
 
@@ -63,6 +64,12 @@ class Terms:
     """The names of the members that the same edit adds to other files, by file."""
     included: frozenset[str] = frozenset()
     """The files that another file of the same edit includes."""
+    trusted: Trusted = NOTHING_TRUSTED
+    """The assumptions that new text may use."""
+    implement: frozenset[str] = frozenset()
+    """The declarations whose bodies the user has freed with `--implement`."""
+    verify_changed: bool = False
+    """Whether to prove only what the edit changed or newly relies on."""
 
 
 @dataclass(frozen=True)
