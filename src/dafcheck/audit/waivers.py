@@ -50,6 +50,11 @@ def fingerprint(result: Dossier) -> str:
     return digest([text.split() for text in texts])[:32]
 
 
+def is_current(waiver: Waiver, dossier: Dossier) -> bool:
+    """Whether the requirement, the contract and its definitions are still what was waived."""
+    return waiver.fingerprint == fingerprint(dossier)
+
+
 def _label(defect: Finding) -> str:
     assumed = f" #{defect.assumed}" if defect.assumed else ""
     return f"{defect.probe}: {' '.join(defect.quote.split())}{assumed}"

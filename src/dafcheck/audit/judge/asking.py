@@ -83,6 +83,7 @@ class Asker:
     domain: str | None
     max_tokens: int | None = None
     progress: Callable[[str, int, int], None] = lambda _stage, _done, _total: None
+    batch_size: int = MOST_ITEMS
 
     def ask[A: ItemAnswer](
         self, stage: Stage[A], items: Sequence[ClaimItem]
@@ -98,7 +99,7 @@ class Asker:
         batches = list(_resumed(distinct, stored))
         taken = {key for batch in batches for key in batch.items} | found.keys()
         fresh = {key: item for key, item in distinct.items() if key not in taken}
-        batches += map(_Batch, _batched(fresh, stage.most_items))
+        batches += map(_Batch, _batched(fresh, min(stage.most_items, self.batch_size)))
         if self.client and batches:
             label = f"Asking the model to {stage.name}"
             self.progress(label, len(found), len(distinct))

@@ -8,7 +8,7 @@ from string import Template
 
 from dafcheck.audit.finding import Weakening
 from dafcheck.audit.judge.answers import Assessment, Comparison, Informalization, Opinion
-from dafcheck.audit.judge.asking import Asker, Stage, Unanswered
+from dafcheck.audit.judge.asking import MOST_ITEMS, Asker, Stage, Unanswered
 from dafcheck.audit.judge.question import Question, Statement
 from dafcheck.audit.judge.store import ReplyStore
 from dafcheck.audit.judge.transport import ClaimItem
@@ -30,6 +30,8 @@ class Judgement:
     comparison: Comparison
     assessment: Assessment | None = None
     """What `single-prompt` replied, from which the other two are made."""
+    out_of_date: str = ""
+    """Why a stored reply is out of date, as a phrase that follows "because". Empty if it is not."""
 
 
 type Ruling = Judgement | Unanswered | None
@@ -118,13 +120,15 @@ def open_judge(
     max_tokens: int | None,
     use_cache: bool,
     progress: Callable[[str, int, int], None],
+    batch_size: int | None = None,
 ) -> Judge:
     """A judge for one audit. It connects to the model only when it has something to ask."""
     # Whoever answers through files may be another model reading time.
     cache = Cache.named("replies", enabled=use_cache and access.name != "files")
     store = ReplyStore(access.replies, cache, f"{access.name} {access.base_url}")
     backend = open_backend(access)
-    asker = Asker(Client(backend) if backend else None, store, domain, max_tokens, progress)
+    client = Client(backend) if backend else None
+    asker = Asker(client, store, domain, max_tokens, progress, batch_size or MOST_ITEMS)
     return Judge(asker, mode, informalize_model, compare_model, language)
 
 

@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
+from dafcheck.audit.examination import Examination
+from dafcheck.audit.finding import Finding
 from dafcheck.dafny.contract import PLACEHOLDER, Contract
 
 NEUTRAL_NAME = "Claim"
@@ -38,3 +41,31 @@ class Question:
     statement: Statement
     findings: tuple[str, ...] = ()
     """What Dafny has proved about the statement."""
+    examples: tuple[str, ...] = ()
+    """The examples that come with the requirement. They are part of a stored reply's key."""
+
+
+class Examined(Protocol):
+    """The part of a `Dossier` that a question is made from. Its module imports this one."""
+
+    @property
+    def requirement(self) -> str: ...
+    @property
+    def contracts(self) -> Sequence[Contract]: ...
+    @property
+    def examinations(self) -> Sequence[Examination]: ...
+    @property
+    def findings(self) -> Sequence[Finding]: ...
+
+
+def question_of(dossier: Examined) -> Question:
+    """What the judge is told. The declaration's name could sway it, so that is left out."""
+    told = tuple(_nameless(finding.message, dossier) for finding in dossier.findings)
+    return Question(dossier.requirement, Statement.of(dossier.contracts), told)
+
+
+def _nameless(message: str, dossier: Examined) -> str:
+    for heading in (examination.heading for examination in dossier.examinations):
+        for name in (heading.name, heading.name.rpartition(".")[2]):
+            message = message.replace(f"`{name}`", f"`{NEUTRAL_NAME}`")
+    return message
