@@ -21,7 +21,14 @@ def as_data(verdict: Verdict) -> dict[str, Any]:
         for violation in verdict.violations
     ]
     files = list(map(shown_path, verdict.files))
-    return {"accepted": verdict.accepted, "violations": violations, "files": files}
+    return {
+        "accepted": verdict.accepted,
+        "violations": violations,
+        "files": files,
+        "implemented": list(verdict.implemented),
+        "assumed": list(verdict.assumed),
+        "notes": list(verdict.notes),
+    }
 
 
 def as_text(verdict: Verdict, allow: str) -> str:
@@ -29,6 +36,11 @@ def as_text(verdict: Verdict, allow: str) -> str:
         f"{shown_path(violation.location.file)}: {violation} [{violation.rule}]"
         for violation in verdict.violations
     ]
+    if verdict.implemented:
+        lines.append(f"Implemented: {', '.join(verdict.implemented)}")
+    if verdict.assumed:
+        lines.append(f"Still assumed: {', '.join(verdict.assumed)}")
+    lines += [f"Note: {note}" for note in verdict.notes]
     if verdict.violations:
         lines.append(f"Refused under `{allow}`: {counted(len(verdict.violations), 'violation')}.")
     elif verdict.files:

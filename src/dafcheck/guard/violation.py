@@ -37,6 +37,10 @@ class Rule(StrEnum):
     TIMEOUT = "timeout"
     """Dafny decided neither way, about the file itself or about a question of the guard's."""
     WEAKER_SPEC = "weaker-spec"
+    UNIMPLEMENTED = "unimplemented"
+    """A declaration that `--implement` names is still a stub."""
+    UNCOMPILABLE = "uncompilable"
+    """Dafny verifies the new code, and cannot compile it."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,12 @@ class Verdict:
     violations: tuple[Violation, ...]
     files: tuple[str, ...] = ()
     """Those that were checked."""
+    implemented: tuple[str, ...] = ()
+    """The stubs that gained a body."""
+    assumed: tuple[str, ...] = ()
+    """The declarations that are still taken on trust."""
+    notes: tuple[str, ...] = ()
+    """What a reviewer should know, though it is no reason to refuse the edit."""
 
     @property
     def accepted(self) -> bool:
