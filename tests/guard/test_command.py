@@ -52,7 +52,7 @@ def test_json_goes_to_a_file_and_exit_zero_keeps_the_verdict(cli, tmp_path):
         (["before.dfy"], "give two files"),
         (["before.dfy", "examples"], "examples: Is a directory"),
         (["before.dfy", "after.dfy", "-o", "after.dfy"], "would be overwritten"),
-        (["before.dfy", "after.dfy", "--allow", "all"], "'all' is not one of"),
+        (["before.dfy", "after.dfy", "--allow", "all"], "'all'"),
     ],
 )
 def test_bad_usage_exits_2(cli, arguments, message):

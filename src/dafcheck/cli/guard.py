@@ -17,10 +17,16 @@ from dafcheck.workers.pool import Pool
 @click.option("--base", metavar="REV", help="Check the working tree against this git revision.")
 @click.option(
     "--allow",
-    type=click.Choice([policy.value for policy in Policy]),
+    metavar=f"[{'|'.join(Policy)}]",
     default=Policy.PROOFS.value,
     show_default=True,
     help=SUMMARY,
+)
+@click.option(
+    "--implement",
+    metavar="NAME",
+    multiple=True,
+    help="With --allow code: a declaration whose body may change. May be repeated.",
 )
 @click.option(
     "--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True
@@ -33,6 +39,7 @@ def command(
     paths: tuple[Path, ...],
     base: str | None,
     allow: str,
+    implement: tuple[str, ...],
     form: str,
     output: Path | None,
     jobs: int | None,
@@ -50,9 +57,9 @@ def command(
     options.refuse_to_overwrite(output, paths)
     with Pool(jobs) as pool:
         if base is None:
-            verdict = check_edit(*paths, allow=allow, runner=pool)
+            verdict = check_edit(*paths, allow=allow, implement=implement, runner=pool)
         else:
-            verdict = check_working_tree(base, paths, allow=allow, runner=pool)
+            verdict = check_working_tree(base, paths, allow=allow, implement=implement, runner=pool)
     shown = json.dumps(report.as_data(verdict), indent=2)
     options.emit(shown if form == "json" else report.as_text(verdict, allow), output)
     return Exit.OK if verdict.accepted or exit_zero else Exit.FINDINGS

@@ -10,7 +10,7 @@ from dafcheck.dafny.project import Project
 from dafcheck.dafny.vocabulary import Role
 from dafcheck.errors import Fault, InputError
 from dafcheck.guard.limits import FOR_FILES
-from dafcheck.guard.policy import Policy
+from dafcheck.guard.policy import Policy, Rules
 from dafcheck.guard.resolved import Original, Terms
 from dafcheck.guard.review import review
 from dafcheck.guard.violation import Verdict, Violation
@@ -42,15 +42,18 @@ class Changeset:
     """What is wrong with it before any file is read."""
 
 
-def review_changeset(edit: Changeset, policy: Policy, runner: Runner) -> Verdict:
+def review_changeset(
+    edit: Changeset, policy: Policy | Rules, runner: Runner, implement: Iterable[str] = ()
+) -> Verdict:
     renames = {str(file.renamed_from): str(file.path) for file in edit.files if file.renamed_from}
     changed = [file for file in edit.files if file.before != file.after]
     named = {file.path: runner.submit(_new_names, file) for file in changed if edit.files[1:]}
     texts = {file.path: file.after for file in edit.files}
     includes = runner.submit(includes_of, texts).result() if edit.files[1:] else {}
     terms = Terms(
-        policy.rules,
+        policy.rules if isinstance(policy, Policy) else policy,
         FOR_FILES,
+        implement=frozenset(implement),
         new_files=frozenset(str(file.path) for file in edit.files if file.before is None),
         new_names={str(path): names.result() for path, names in named.items()},
         included=frozenset(str(path) for paths in includes.values() for path in paths),

@@ -2,10 +2,17 @@
 
 from typing import Any
 
-from dafcheck.guard.policy import Freedom, Policy, Region
 from dafcheck.guard.violation import Verdict
 from dafcheck.storage.files import shown_path
 from dafcheck.text import counted, printable
+
+_KEPT = {
+    (False, False): "the code and the specification are the same",
+    (False, True): "the code is the same, and no contract is weaker",
+    (True, False): "the specification is the same, and nothing new is assumed",
+    (True, True): "no contract is weaker, and nothing new is assumed",
+}
+"""What acceptance means, by whether code and whether contracts were free to change."""
 
 
 def as_data(verdict: Verdict) -> dict[str, Any]:
@@ -44,11 +51,7 @@ def as_text(verdict: Verdict, allow: str) -> str:
     if verdict.violations:
         lines.append(f"Refused under `{allow}`: {counted(len(verdict.violations), 'violation')}.")
     elif verdict.files:
-        kept = (
-            "the code is the same, and no contract is weaker"
-            if Policy(allow).rules.allow(Region.METHOD_CONTRACT, Freedom.STRONGER)
-            else "the code and the specification are the same"
-        )
+        kept = _KEPT["code" in allow.split(","), "specs" in allow.split(",")]
         lines.append(f"Accepted: {kept}; {counted(len(verdict.files), 'file')} verified.")
     else:
         lines.append("Accepted: no Dafny file has changed, so nothing was verified.")
