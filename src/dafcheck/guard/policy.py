@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, Flag, StrEnum, auto
+from functools import reduce
+from operator import or_
 
 from dafcheck.dafny.declaration import METHODS
 from dafcheck.dafny.vocabulary import Kind
+from dafcheck.errors import InputError
 
 PLAIN_LEMMAS = frozenset({Kind.LEMMA, Kind.TWO_STATE_LEMMA})
 """The contract of a least or greatest lemma is also its induction hypothesis, so it is fixed."""
@@ -32,6 +35,8 @@ class Freedom(Flag):
     """Ghost text that Dafny checks: calculations, lemma calls, ghost variables, new lemmas..."""
     STRONGER = auto()
     """`requires` and `ensures` clauses, if Dafny proves that the new imply the old."""
+    CODE = auto()
+    """Code that runs: the bodies that a contract describes, and new declarations of any kind."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,10 @@ class Rules:
 
     def allow(self, region: Region, freedom: Freedom) -> bool:
         return freedom in self.table.get(region, Freedom.NONE)
+
+    @property
+    def frees_code(self) -> bool:
+        return self.allow(Region.BODY, Freedom.CODE)
 
     def frees_contract_of(self, kind: str) -> bool:
         """Whether a declaration of this kind may get a stronger contract."""
@@ -58,6 +67,7 @@ class Policy(StrEnum):
     HINTS = "hints"
     PROOFS = "proofs"
     SPECS = "specs"
+    CODE = "code"
 
     @property
     def rules(self) -> Rules:
@@ -66,6 +76,24 @@ class Policy(StrEnum):
 
 _PROOFS = Rules(dict.fromkeys((Region.BODY, Region.LEMMA_BODY, Region.DECLARATIONS), Freedom.PROOF))
 _SPECS = Rules(dict.fromkeys((Region.METHOD_CONTRACT, Region.LEMMA_CONTRACT), Freedom.STRONGER))
-_RULES = {Policy.HINTS: Rules({}), Policy.PROOFS: _PROOFS, Policy.SPECS: _PROOFS | _SPECS}
-SUMMARY = "Invariants, asserts and decreases; any checked proof; or stronger contracts as well."
+_CODE = Rules(dict.fromkeys((Region.BODY, Region.DECLARATIONS), Freedom.CODE))
+_RULES = {
+    Policy.HINTS: Rules({}),
+    Policy.PROOFS: _PROOFS,
+    Policy.SPECS: _PROOFS | _SPECS,
+    Policy.CODE: _PROOFS | _CODE,
+}
+SUMMARY = (
+    "Invariants, asserts and decreases; any checked proof; stronger contracts as well; or code "
+    "under a fixed specification. Join two with a comma, as in code,specs."
+)
 """The help of `--allow`, with one phrase for each policy."""
+
+
+def rules_of(allow: str) -> Rules:
+    """The rules of one policy, or of several with commas between, such as `code,specs`."""
+    names = [name.strip() for name in str(allow).split(",")]
+    if not set(names) <= set(Policy):
+        *others, last = (repr(policy.value) for policy in Policy)
+        raise InputError(f"`allow` must be {', '.join(others)} or {last}, not {allow!r}")
+    return reduce(or_, (Policy(name).rules for name in names))

@@ -68,6 +68,8 @@ class Terms:
     """The assumptions that new text may use."""
     implement: frozenset[str] = frozenset()
     """The declarations whose bodies the user has freed with `--implement`."""
+    no_stubs_left: bool = False
+    """Whether every stub of the file must be implemented, and not only those that are named."""
     verify_changed: bool = False
     """Whether to prove only what the edit changed or newly relies on."""
 

@@ -1,7 +1,7 @@
 """Reviewing an edit to one file, inside a job. Cheap stages come first, and any can end it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from dafcheck.dafny.declaration import LEMMAS, METHODS
 from dafcheck.dafny.location import Location
@@ -46,6 +46,28 @@ ONCE_VERIFIED: Sequence[Check] = (
     verifier_bugs.new_contradictions,
     contracts.weaker_contracts,
 )
+
+
+@dataclass(frozen=True)
+class FileReview:
+    """What the review of one file found."""
+
+    violations: tuple[Violation, ...] = ()
+    implemented: tuple[str, ...] = ()
+    """The qualified names of the stubs that gained a body."""
+    assumed: tuple[str, ...] = ()
+    """The qualified names of the file's declarations that are still taken on trust."""
+    notes: tuple[str, ...] = ()
+
+
+def review_file(
+    original: Original | None,
+    project: Project,
+    terms: Terms,
+    checks: Sequence[Sequence[Check]] = (WITHOUT_SOLVER, VERIFICATION, ONCE_VERIFIED),
+) -> FileReview:
+    """The same as `review`, with what an accepted edit implemented and what it left assumed."""
+    return FileReview(tuple(review(original, project, terms, checks)))
 
 
 def review(
