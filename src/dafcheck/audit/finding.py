@@ -57,6 +57,21 @@ class Finding:
     """A stronger contract that Dafny has proved, where there is one."""
     assumed: str = ""
     """For an assumption, a hash of what it says, which its line alone may not show."""
+    holder: str = ""
+    """For a finding of `trust`, the qualified name of the declaration that makes the assumption."""
+    kind: str = ""
+    """For a finding of `trust`, the kind of assumption, such as `axiom` or `verifier-bug`."""
+    trusted: str | None = None
+    """The team's reason for accepting the assumption, or None if it has not been accepted."""
+    released: str | None = ""
+    """The message that version 0.1.0 gave for this finding, or None if it had no such finding.
+
+    The keys of the replies that it stored hash these messages. It defaults to `message`.
+    """
+
+    def __post_init__(self) -> None:
+        if self.released == "":
+            object.__setattr__(self, "released", self.message)
 
     @classmethod
     def at(

@@ -12,6 +12,7 @@ from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.uses import reach
 from dafcheck.dafny.vocabulary import Kind, Role
+from dafcheck.trust.trusted import Acceptance, Trusted
 
 
 class Hatch(Enum):
@@ -28,6 +29,11 @@ class Hatch(Enum):
     EXTERN = "the contract of external code, which Dafny cannot check"
     ABSTRACT = "a contract that is left for an implementation to prove"
     DIVERGENCE = "`decreases *`, so it holds only if the code ever finishes"
+
+    @property
+    def label(self) -> str:
+        """Its name in reports, such as `no-body`."""
+        return self.name.lower().replace("_", "-")
 
 
 @dataclass(frozen=True)
@@ -129,6 +135,19 @@ def has_subset(type: Type) -> bool:
 def is_standard(declaration: Declaration) -> bool:
     """Whether it belongs to Dafny's standard library, which is trusted."""
     return declaration.library and declaration.name.startswith("Std.")
+
+
+def acceptance_of(program: Program, holder: Declaration, trusted: Trusted) -> Acceptance | None:
+    """The acceptance that covers what a declaration assumes, if there is one.
+
+    Accepting a type accepts its members, and accepting a declaration accepts its inherited copies.
+    """
+    for name in filter(None, (holder.name, holder.owner)):
+        if acceptance := trusted.covering(name, holder.module, holder.location.file):
+            return acceptance
+    if holder.inherited and holder.refines:
+        return acceptance_of(program, program[holder.refines], trusted)
+    return None
 
 
 def as_written(name: str) -> str:

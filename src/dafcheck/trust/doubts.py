@@ -1,20 +1,35 @@
 """What the declarations of a program rest on that Dafny has not proved. This needs no solver."""
 
+import os
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 
 from dafcheck.dafny.declaration import CALLABLES, Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.uses import reach
-from dafcheck.trust.assumptions import Hatch, as_written, assumptions, is_standard, silencers
+from dafcheck.trust.assumptions import (
+    Assumption,
+    Hatch,
+    acceptance_of,
+    as_written,
+    assumptions,
+    is_standard,
+    silencers,
+)
 from dafcheck.trust.hazards import SPREADING, hazards
+from dafcheck.trust.trusted import NOTHING_TRUSTED, Trusted
 
 
 class Doubts:
-    """A doubt is a phrase that completes "it rests on", or None. Each is worked out once."""
+    """A doubt is a phrase that completes "it rests on", or None. Each is worked out once.
 
-    def __init__(self, program: Program) -> None:
+    An assumption that the team has accepted is no doubt. A verifier bug cannot be accepted.
+    """
+
+    def __init__(self, program: Program, trusted: Trusted = NOTHING_TRUSTED) -> None:
         self._program = program
+        self._trusted = trusted
         self._silencers = cache(lambda source: silencers(program, source))
         self.within = cache(self._within)
         """The first doubt in the named declaration's own text."""
@@ -28,22 +43,33 @@ class Doubts:
         declaration = self._program[name]
         if is_standard(declaration):
             return None
-        for assumption in assumptions(self._program, declaration):
+        for assumption in self._unaccepted(declaration):
             if assumption.hatch not in (Hatch.ONLY, Hatch.ABSTRACT):
-                return f"{assumption.hatch.value} (line {assumption.location.line})"
-        if declaration.kind in CALLABLES and self._silencers(declaration.node.source):
-            return Hatch.ONLY.value
+                return self._phrase(assumption)
+        silencing = declaration.kind in CALLABLES and self._silencers(declaration.node.source)
+        if silencing and not acceptance_of(self._program, declaration, self._trusted):
+            return self._phrase(silencing[0])
         present = hazards(self._program, declaration, SPREADING)
         return present[0].worded(present[0].bug.pattern) if present else None
 
+    def _phrase(self, assumption: Assumption) -> str:
+        """The file is named from the folder of the one under review, as an `include` would."""
+        file = os.path.relpath(assumption.location.file, Path(self._program.project.root).parent)
+        return f"{assumption.hatch.value} ({file}, line {assumption.location.line})"
+
+    def _unaccepted(self, declaration: Declaration) -> list[Assumption]:
+        is_accepted = acceptance_of(self._program, declaration, self._trusted)
+        return [] if is_accepted else assumptions(self._program, declaration)
+
     def may_be_false(self, name: str) -> bool:
-        """Whether it rests on an assumption that could make its contract false for a caller."""
-        return any(
-            assumption.hatch not in (Hatch.DIVERGENCE, Hatch.ABSTRACT)
-            for reached in self._rests_on(name)
-            if self.within(reached)
-            for assumption in assumptions(self._program, self._program[reached])
-        )
+        """Whether it rests on an assumption that could make its contract false for a caller.
+
+        Its own count even if they are accepted, since they were accepted for the contract it had.
+        """
+        found = assumptions(self._program, self._program[name])
+        for reached in filter(self.within, self._rests_on(name)):
+            found = [*found, *self._unaccepted(self._program[reached])]
+        return any(one.hatch not in (Hatch.DIVERGENCE, Hatch.ABSTRACT) for one in found)
 
     def is_unchecked(self, declaration: Declaration) -> bool:
         """Whether Dafny skips it, for an attribute of its own or an `{:only}` elsewhere."""

@@ -1,6 +1,7 @@
 """Trust: the proof rests on something that Dafny did not prove."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 
 from dafcheck.audit.finding import Finding, Level, Weakening
@@ -11,8 +12,16 @@ from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.uses import chain, reach
 from dafcheck.proving.trial import trials_were_repeatable
-from dafcheck.trust.assumptions import Assumption, Hatch, assumptions, is_standard, silencers
+from dafcheck.trust.assumptions import (
+    Assumption,
+    Hatch,
+    acceptance_of,
+    assumptions,
+    is_standard,
+    silencers,
+)
 from dafcheck.trust.leaning import Leanings, Leans
+from dafcheck.trust.trusted import NOTHING_TRUSTED, Trusted
 
 _TOLERABLE = (Hatch.EXTERN, Hatch.ABSTRACT, Hatch.DIVERGENCE)
 
@@ -20,8 +29,11 @@ _TOLERABLE = (Hatch.EXTERN, Hatch.ABSTRACT, Hatch.DIVERGENCE)
 class Trust:
     """The findings for some claims of one program. Z3 is asked only about bugs and `expect`."""
 
-    def __init__(self, program: Program, claimed: Iterable[Declaration]) -> None:
+    def __init__(
+        self, program: Program, claimed: Iterable[Declaration], trusted: Trusted = NOTHING_TRUSTED
+    ) -> None:
         self._program = program
+        self._trusted = trusted
         self._leanings = Leanings(program, [declaration.name for declaration in claimed])
         self._silencers = cache(lambda source: silencers(program, source))
         self._assumed_by = cache(lambda holder: list(self._assumptions(holder)))
@@ -43,12 +55,16 @@ class Trust:
             for assumption, leans in self._assumed_by(holder):
                 if not (assumption.hatch is Hatch.ABSTRACT and holder.name in refined):
                     finding = _assumed(assumption, leans, holder, route)
+                    finding = replace(finding, holder=holder.name, kind=assumption.hatch.label)
+                    if acceptance := acceptance_of(self._program, holder, self._trusted):
+                        finding = _accepted(finding, acceptance.reason)
                     found.setdefault(finding.location, finding)
             reported = set()
             for hazard, leans in self._leanings.on_hazards(holder, reached):
                 # A contradiction does not tell which of a common pattern's places it came from.
                 if not (hazard.bug.is_common and hazard.bug in reported):
                     finding = _resting(hazard.node, leans, hazard.worded(hazard.bug.pattern), route)
+                    finding = replace(finding, holder=holder.name, kind="verifier-bug")
                     found.setdefault(finding.location, finding)
                 reported.add(hazard.bug)
         return list(found.values())
@@ -78,6 +94,12 @@ def _assumed(
     if assumption.hatch is Hatch.NO_BODY:
         message = _bodyless(route)
     return Finding.at(place, "trust", level, Weakening.UNPROVED, message)
+
+
+def _accepted(finding: Finding, reason: str) -> Finding:
+    why = f": {reason.rstrip('.')}" if reason else ""
+    message = f"{finding.message} It is trusted{why}."
+    return replace(finding, level=Level.NOTE, message=message, trusted=reason)
 
 
 def _bodyless(route: list[str]) -> str:
