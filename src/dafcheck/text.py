@@ -1,4 +1,4 @@
-"""Wording, and keeping users' text from acting on a terminal."""
+"""Wording, and keeping users' text from acting on a terminal or a CI system."""
 
 import re
 from collections.abc import Iterable
@@ -6,10 +6,23 @@ from collections.abc import Iterable
 # Controls but for tab and new line; then what reorders text; then halves of surrogate pairs.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
+# GitHub obeys `::` at the start of a line. It, Azure and TeamCity obey their `##` anywhere in one.
+_COLON_COMMAND = re.compile(r"(?:^|(?<=\r))([^\S\r\n]*):(?=:)", re.MULTILINE)
+_HASH_COMMAND = re.compile(r"(?<=#)#(?=(?:vso|teamcity)?\[)", re.IGNORECASE)
+
 
 def printable(text: str) -> str:
     """With each control character spelled out, as `\\x1b`."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def without_ci_commands(text: str, *, markup: bool = False) -> str:
+    """The text with nothing in it that a CI system would obey in a log.
+
+    JSON keeps its values, and Dafny code its meaning. With `markup`, so do HTML and XML.
+    """
+    colon, number_sign = ("&#58;", "&#35;") if markup else ("/**/:", r"\\u0023")
+    return _HASH_COMMAND.sub(number_sign, _COLON_COMMAND.sub(rf"\1{colon}", text))
 
 
 def listed(items: Iterable[str], conjunction: str = "and") -> str:

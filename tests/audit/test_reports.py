@@ -157,7 +157,7 @@ def test_sarif_has_what_code_scanning_requires(reports):
         ("uncovered", "claims.json", 28),
         ("no-verdict", "claims.json", 33),
     ]
-    assert run["invocations"][0]["executionSuccessful"] is False
+    assert run["invocations"][0]["executionSuccessful"] is True
 
 
 def test_a_sarif_fingerprint_outlives_moved_lines_and_another_working_folder(space):

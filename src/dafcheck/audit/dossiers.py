@@ -73,6 +73,12 @@ def unclaimed(surveys: Surveys, dossiers: Sequence[Dossier]) -> tuple[Heading, .
     )
 
 
+def files_read(surveys: Surveys) -> frozenset[Path]:
+    """Every file on disk that Dafny read for these surveys."""
+    inputs = (survey.inputs for survey in surveys.values() if isinstance(survey, FileSurvey))
+    return frozenset(Path(f.path) for read in inputs if read for f in read.files if f.on_disk)
+
+
 def _home_of(claim: Claim) -> Path | str | None:
     return claim.file.resolve() if claim.file else claim.code
 

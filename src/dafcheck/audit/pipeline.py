@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dafcheck.audit.claims import Claim, Claims
-from dafcheck.audit.dossiers import contracts_in, dossiers_of, surveys_for, unclaimed
+from dafcheck.audit.dossiers import contracts_in, dossiers_of, files_read, surveys_for, unclaimed
 from dafcheck.audit.report import Report
 from dafcheck.audit.settings import Settings
 from dafcheck.audit.verdicts import decide, judged
@@ -34,6 +34,7 @@ def audit_claims(
         models=judge.models,
         usage=judge.usage,
         versions=versions(),
+        files_read=files_read(surveys),
     )
 
 
@@ -42,5 +43,7 @@ def explain_file(file: Path, names: Sequence[str], settings: Settings) -> Report
     declared = contracts_in(file, settings)
     names = names or [heading.short_name for heading in declared]
     claims = dict(enumerate(Claim("", name, file) for name in names))
-    dossiers = dossiers_of(claims, surveys_for(claims.values(), settings), settings)
-    return Report(file.stem, tuple(map(decide, dossiers)), versions=versions(), explains=True)
+    surveys = surveys_for(claims.values(), settings)
+    results = tuple(map(decide, dossiers_of(claims, surveys, settings)))
+    read = files_read(surveys)
+    return Report(file.stem, results, versions=versions(), explains=True, files_read=read)

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
+from pathlib import Path
 from typing import NamedTuple
 
 from dafcheck.audit.claims import Claim
@@ -190,6 +191,8 @@ class AuditResult:
     timestamp: str = field(default_factory=_now)
     explains: bool = False
     """Whether it comes from `explain`, so that its claims have no requirement."""
+    files_read: frozenset[Path] = frozenset()
+    """The report must not be written over any of these."""
 
     @property
     def counts(self) -> Counter[Status]:

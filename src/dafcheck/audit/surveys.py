@@ -47,7 +47,8 @@ class FileSurvey:
     def __or__(self, later: "FileSurvey") -> "FileSurvey":
         read = self if later.headings is None else later
         found = {**self.found, **later.found}
-        return replace(read, errors=self.errors or later.errors, found=found)
+        inputs = read.inputs or later.inputs
+        return replace(read, errors=self.errors or later.errors, found=found, inputs=inputs)
 
 
 def survey_files[Key](
@@ -82,7 +83,8 @@ def survey_files[Key](
                 start(key, share, 2)  # So that one declaration does not take its neighbours.
                 continue
             surveyed = _result_of(job, share)
-            if cache.folder and surveyed.inputs and not surveyed.inputs.touched_since(started):
+            inputs = None if surveyed.errors else surveyed.inputs
+            if cache.folder and inputs and not inputs.touched_since(started):
                 _store(wanted[key][0], surveyed, settings.depth, cache)
             known[key] |= surveyed
             done += len(share)
@@ -106,7 +108,7 @@ def _result_of(job: _Job, names: Sequence[str]) -> FileSurvey:
             raise
         return FileSurvey(found=dict.fromkeys(names, Unexamined(str(fault), bad_input=False)))
     if surveyed.errors:
-        return FileSurvey(surveyed.errors)
+        return FileSurvey(surveyed.errors, inputs=surveyed.inputs)
     found = dict(zip(names, surveyed.found, strict=True))
     return FileSurvey((), surveyed.headings, found, surveyed.inputs)
 

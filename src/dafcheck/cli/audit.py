@@ -65,7 +65,8 @@ def command(
 
     claims = read_claims(path, dfy=dfy)
     programs = {claim.file for claim in claims.claims if claim.file}
-    options.refuse_to_overwrite(output, [path, path.parent / FILE_NAME, *programs])
+    replies = access.replies.rglob("*.json") if access.replies and output else ()
+    options.refuse_to_overwrite(output, [path, path.parent / FILE_NAME, *programs, *replies])
     if not access.backend:
         why = "its key is set" if access.name != "none" else "ANTHROPIC_API_KEY is not set"
         click.echo(f"Using --backend {access.name}, since {why}.", err=True)

@@ -11,3 +11,5 @@ class Exit(IntEnum):
     UNFINISHED = 3
     """A model or Dafny failed, or replies are awaited. What was finished is reported and kept."""
     INTERRUPTED = 130
+    CLOSED_PIPE = 141
+    """Nothing read the output to its end. A shell gives the same code for SIGPIPE."""

@@ -10,6 +10,7 @@ from typing import NoReturn
 import click
 
 from dafcheck.cli.exit_codes import Exit
+from dafcheck.cli.streams import ClosedPipe, filtered_streams
 from dafcheck.errors import Fault, InputError
 from dafcheck.text import printable
 from dafcheck.version import __version__
@@ -45,6 +46,7 @@ def main() -> NoReturn:
     sys.exit(invoke(dafcheck, "dafcheck"))
 
 
+@filtered_streams()
 def invoke(command: click.Command, name: str) -> int:
     """Run a command, which returns its exit code or None."""
     logging.basicConfig(format="%(message)s")
@@ -54,6 +56,8 @@ def invoke(command: click.Command, name: str) -> int:
     except click.ClickException as error:
         error.show()
         return Exit.BAD_INPUT
+    except ClosedPipe:
+        return Exit.CLOSED_PIPE
     except (click.Abort, KeyboardInterrupt):
         return _fail(name, "interrupted", Exit.INTERRUPTED)
     except InputError as error:

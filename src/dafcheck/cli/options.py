@@ -24,12 +24,18 @@ no_cache = click.option("--no-cache", is_flag=True, help="Ignore stored verdicts
 exit_zero = click.option("--exit-zero", is_flag=True, help="Exit 0 even if there are findings.")
 
 
+def _is_source(path: Path) -> bool:
+    return path.suffix.lower() in (".dfy", ".dfyi", ".doo", ".toml")
+
+
 def _check_output(
     _context: click.Context, _option: click.Parameter, path: Path | None
 ) -> Path | None:
     """Before the work is done, and not after."""
     if path and not path.absolute().parent.is_dir():
         raise InputError(f"{path}: cannot write there, since {path.parent} is not a folder")
+    if path and path.is_file() and any(map(_is_source, (path, path.resolve()))):
+        raise InputError(f"{path}: this is part of a Dafny project, and would be overwritten")
     return path
 
 

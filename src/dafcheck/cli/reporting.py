@@ -24,6 +24,7 @@ def show(report: "Report", form: str, output: Path | None) -> None:
     from dafcheck.audit.reports import text
     from dafcheck.audit.result import Cause
 
+    options.refuse_to_overwrite(output, report.files_read)
     if form == "text" and not output and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
         options.emit(text.render(report, colour=True), None)
     else:

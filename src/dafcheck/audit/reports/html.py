@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from dafcheck.audit.reports import summary
 from dafcheck.audit.result import AuditResult, ClaimResult, Status
-from dafcheck.text import counted, printable
+from dafcheck.text import counted, printable, without_ci_commands
 
 _SPAN = re.compile(r"`([^`\n]+)`")
 _KEYWORD = re.compile(
@@ -60,7 +60,7 @@ def render(report: AuditResult) -> str:
         failure_text=summary.failure_text,
         style=Markup(folder.joinpath("page.css").read_text("utf-8")),
     )
-    return printable(page)
+    return without_ci_commands(printable(page), markup=True)
 
 
 def _grouped(

@@ -9,8 +9,10 @@ from xml.etree.ElementTree import Element, SubElement
 from dafcheck.audit.reports.alerts import alerts_of
 from dafcheck.audit.result import FINDINGS, AuditResult, ClaimResult, Status
 from dafcheck.storage.files import shown_path
-from dafcheck.text import printable
+from dafcheck.text import printable, without_ci_commands
 
+NO_TIME = "0"
+"""Claims share their proofs, so none has a time of its own. Viewers show NaN without one."""
 _NOT_XML = re.compile("[\ufffe\uffff]")
 """The two that XML forbids and `printable` lets through."""
 
@@ -23,6 +25,7 @@ def render(report: AuditResult) -> str:
         "tests": str(len(cases)),
         "failures": str(ended["failure"]),
         "errors": str(ended["error"]),
+        "time": NO_TIME,
     }
     suites = Element("testsuites", counts, name="dafcheck")
     suite = SubElement(
@@ -30,7 +33,8 @@ def render(report: AuditResult) -> str:
     )
     suite.extend(cases)
     ElementTree.indent(suites)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(suites, "unicode")}'
+    document = without_ci_commands(ElementTree.tostring(suites, "unicode"), markup=True)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{document}'
 
 
 def _case(result: ClaimResult, report: AuditResult, seen: Counter[str]) -> Element:
@@ -38,7 +42,7 @@ def _case(result: ClaimResult, report: AuditResult, seen: Counter[str]) -> Eleme
     seen[name] += 1
     # Viewers merge cases of one name, and a pass could then hide a failure.
     name += f" ({seen[name]})" if seen[name] > 1 else ""
-    case = Element("testcase", classname=_legal(report.domain), name=_legal(name))
+    case = Element("testcase", classname=_legal(report.domain), name=_legal(name), time=NO_TIME)
     if result.location:
         case.set("file", _legal(shown_path(result.location.file)))
         case.set("line", str(result.location.line))

@@ -24,6 +24,8 @@ SCHEMA = (
 )
 NO_FILE = "standard-input"
 """Code scanning refuses a whole upload for one result that has no location."""
+FINGERPRINTS = ("dafcheckFinding/v1", "primaryLocationLineHash")
+"""GitHub's uploader has its own idea of the second, which programs written for 0.1.0 read."""
 
 RULES = {
     "mismatch": "The contract does not say what its requirement says",
@@ -37,7 +39,8 @@ RULES = {
 def render(report: AuditResult) -> str:
     results = list(_results(report, _root()))
     rules = list(dict.fromkeys(found["ruleId"] for found in results))
-    invocation: dict[str, Any] = {"executionSuccessful": not report.causes}
+    # Code scanning refuses a whole upload that says false. A claim with no verdict is a result.
+    invocation: dict[str, Any] = {"executionSuccessful": True}
     if caveat := summary.caveat(report):
         invocation["toolExecutionNotifications"] = [{"level": "note", "message": {"text": caveat}}]
     driver = {"name": "dafcheck", "version": __version__, "rules": list(map(_rule, rules))}
@@ -76,7 +79,7 @@ def _results(report: AuditResult, root: Path) -> Iterator[dict[str, Any]]:
                 "level": "error" if alert.fails else "warning",
                 "message": {"text": _message(alert, result)},
                 "locations": [{"physicalLocation": physical}],
-                "partialFingerprints": {"primaryLocationLineHash": f"{mark}:{seen[mark]}"},
+                "partialFingerprints": dict.fromkeys(FINGERPRINTS, f"{mark}:{seen[mark]}"),
                 "properties": {"claim": result.index, "evidence": alert.evidence},
             }
 
