@@ -6,15 +6,27 @@ from enum import IntEnum
 from dafcheck.audit.finding import Finding
 from dafcheck.dafny.contract import Contract
 from dafcheck.dafny.location import Location
-from dafcheck.dafny.verification import Diagnostic
+from dafcheck.dafny.verification import BatchOutcome, Diagnostic
 from dafcheck.proving.tally import Tally
 
 
 class Depth(IntEnum):
+    """How much is asked of Dafny. Proofs are verified from `VERIFY` up."""
+
     READ = 0
     """Find each contract, and prove nothing."""
-    VERIFY = 1
-    PROBE = 2
+    PROBE_UNVERIFIED = 1
+    """Run the probes that need only the contract, and verify none of the program's own proofs."""
+    VERIFY = 2
+    PROBE = 3
+
+    @property
+    def verifies(self) -> bool:
+        return self >= Depth.VERIFY
+
+    @property
+    def probes(self) -> bool:
+        return self in (Depth.PROBE_UNVERIFIED, Depth.PROBE)
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,12 @@ class Failure:
     """The line that the error is on."""
     related_quotes: tuple[str, ...] = ()
     """The same for each of its related places, such as the clause that was not proved."""
+    outcome: BatchOutcome = BatchOutcome.FAILED
+
+    @property
+    def is_decided(self) -> bool:
+        """Whether Z3 finished and found no proof. If not, it reached a limit or gave up."""
+        return self.outcome is BatchOutcome.FAILED
 
     @property
     def related(self) -> list[tuple[Diagnostic, str]]:
@@ -66,6 +84,8 @@ class Examination:
     tally: Tally = field(default_factory=Tally)
     repeatable: bool = True
     """False where the clock or a fault decided something, so that it must not be stored."""
+    warnings: tuple[Diagnostic, ...] = ()
+    """Dafny's warnings about places inside the declaration."""
 
 
 @dataclass(frozen=True)

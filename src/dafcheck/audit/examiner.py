@@ -1,8 +1,10 @@
-"""The job that examines some declarations of one file. It runs in a worker."""
+"""The job that examines some declarations of a program. It runs in a worker."""
 
 import functools
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 from dafcheck.audit.assumed import with_assumed
 from dafcheck.audit.examination import Depth, Examination, Failure, Heading, Unexamined
@@ -10,8 +12,14 @@ from dafcheck.audit.finding import Level
 from dafcheck.audit.lookup import Lookup
 from dafcheck.audit.probes.catalogue import BROKEN, inquire
 from dafcheck.audit.probes.trust import Trust
-from dafcheck.dafny.contract import PLACEHOLDER, Contract, contract_of, unresolved_statement
-from dafcheck.dafny.declaration import Declaration
+from dafcheck.dafny.contract import (
+    PLACEHOLDER,
+    Contract,
+    contract_of,
+    definitions_of,
+    unresolved_statement,
+)
+from dafcheck.dafny.declaration import FUNCTIONS, Declaration
 from dafcheck.dafny.inputs import Inputs
 from dafcheck.dafny.program import Program, scan
 from dafcheck.dafny.project import Project
@@ -20,16 +28,16 @@ from dafcheck.dafny.verification import Batch, Diagnostic
 from dafcheck.errors import InputError
 from dafcheck.evaluation.subject import Subject
 from dafcheck.proving.attempt import Endings, Inquiry, recorded, together
-from dafcheck.proving.content import Content
-from dafcheck.proving.ending import are_repeatable
 from dafcheck.proving.proofs import failing
 from dafcheck.proving.prover import Prover
 from dafcheck.proving.tally import Tally
 from dafcheck.proving.trial import trials_were_repeatable
 from dafcheck.reading import reading_of
 from dafcheck.storage.cache import Cache
+from dafcheck.trust.trusted import NOTHING_TRUSTED, Trusted
 
 type _Examined = dict[Declaration, Examination]
+type _Failed = Mapping[str, Sequence[Batch]]
 
 
 @dataclass(frozen=True)
@@ -40,33 +48,110 @@ class Survey:
     headings: tuple[Heading, ...] = ()
     """Every contract that the file itself declares."""
     found: tuple[Examination | Unexamined, ...] = ()
-    """One for each name that was asked for."""
+    """One for each name that was asked for or, if none was given, for each heading."""
+    elsewhere: tuple[Failure, ...] = ()
+    """The failures in the file that no claim rests on, if the request asked for them."""
+    warnings: tuple[Diagnostic, ...] = ()
+    """All of Dafny's warnings about the file."""
+    warnings_are_errors: bool = False
+    """Whether a warning makes `dafny verify` fail under the project's options."""
+
+    @property
+    def repeatable(self) -> bool:
+        """Whether `elsewhere` may be stored. Each examination says so for itself."""
+        return all(failure.outcome.is_repeatable for failure in self.elsewhere)
+
+
+@dataclass(frozen=True)
+class Request:
+    """What is wanted of one file."""
+
+    project: Project
+    names: Sequence[str] | None = None
+    """The declarations to examine. None stands for every contract of the file."""
+    claimed: Sequence[str] | None = None
+    """Every name that is claimed of the file, in this job or another.
+
+    If it is given, or `names` is not, the rest of the file is verified too, for `Survey.elsewhere`.
+    So give it to only one of a file's jobs.
+    """
 
 
 def survey(
-    project: Project, names: Sequence[str], depth: Depth, cache: Cache, tools: str
+    project: Project,
+    names: Sequence[str] | None,
+    depth: Depth,
+    cache: Cache,
+    _tools: str = "",
+    trusted: Trusted = NOTHING_TRUSTED,
+    claimed: Sequence[str] | None = None,
 ) -> Survey:
-    program = Program(project)
+    """One file's survey. `cache` is for Z3's answers, and is usually `stored_proofs()`."""
+    return survey_together([Request(project, names, claimed)], depth, cache, trusted)[0]
+
+
+def survey_together(
+    requests: Sequence[Request], depth: Depth, cache: Cache, trusted: Trusted = NOTHING_TRUSTED
+) -> list[Survey]:
+    """A survey for each request. Files that one project file covers share one resolution."""
+    surveys: dict[int, Survey] = {}
+    for number, request in enumerate(requests):
+        if number not in surveys:
+            program = Program(request.project, cache)
+            sharing = {number: request} | {
+                later: requests[later]
+                for later in range(number + 1, len(requests))
+                if _is_program_of(program, requests[later].project)
+            }
+            made = _surveys(program, list(sharing.values()), depth, trusted)
+            surveys.update(zip(sharing, made, strict=True))
+    return [surveys[number] for number in range(len(requests))]
+
+
+def _is_program_of(program: Program, project: Project) -> bool:
+    is_alike = replace(project, root=program.project.root) == program.project
+    return is_alike and {program.project.root, project.root} <= program.covered
+
+
+def _surveys(
+    program: Program, requests: Sequence[Request], depth: Depth, trusted: Trusted
+) -> list[Survey]:
     if not program.resolve():
-        return Survey(program.inputs, program.errors)
-    lookup = Lookup(program)
-    found = [_find(lookup, name) for name in names]
-    declarations = [result for result in dict.fromkeys(found) if isinstance(result, Declaration)]
+        return [Survey(program.inputs, program.errors)] * len(requests)
+    warnings = defaultdict(list)
+    for warning in program.warnings:
+        warnings[warning.location.file].append(warning)
+    lookups = [Lookup(program.seen_from(request.project.root)) for request in requests]
+    found = [_wanted(lookups[at], request.names) for at, request in enumerate(requests)]
     examined = {
-        declaration: _read(program, lookup, declaration, depth) for declaration in declarations
+        declaration: _read(program, lookup, declaration, depth, warnings)
+        for lookup, results in zip(lookups, found, strict=True)
+        for declaration in _declarations(results)
     }
-    if depth >= Depth.VERIFY and examined:
-        content = Content(program, tools)
-        examined = _verified(program, examined, content, cache)
-        if depth >= Depth.PROBE:
-            examined = _probed(program, examined, Prover(program, content, cache))
-    return Survey(
-        program.inputs,
-        headings=tuple(_heading(lookup, declaration) for declaration in lookup.contracts()),
-        found=tuple(
-            examined[result] if isinstance(result, Declaration) else result for result in found
-        ),
-    )
+    elsewhere: list[tuple[Failure, ...]] = [()] * len(requests)
+    failed: _Failed = {}
+    if depth.verifies:
+        rests = _unclaimed(program, requests, lookups, examined)
+        reached = reach(program, (declaration.name for declaration in examined))
+        wanted = dict.fromkeys([*reached, *(name for rest in rests for name in rest)])
+        failed = failing(program, [name for name in wanted if not _is_in(trusted, program[name])])
+        examined = _with_failures(program, examined, failed)
+        elsewhere = [_failures_of(program, dict.fromkeys(rest), failed) for rest in rests]
+    if depth.probes and examined:
+        examined = _probed(program, examined, failed, trusted)
+    return [
+        Survey(
+            program.inputs,
+            headings=tuple(_heading(lookup, declaration) for declaration in lookup.contracts()),
+            found=tuple(examined[r] if isinstance(r, Declaration) else r for r in results),
+            elsewhere=failures,
+            warnings=tuple(warnings[request.project.root]),
+            warnings_are_errors=program.warnings_are_errors,
+        )
+        for request, lookup, results, failures in zip(
+            requests, lookups, found, elsewhere, strict=True
+        )
+    ]
 
 
 def unresolved_contract(code: str, name: str) -> Contract:
@@ -78,6 +163,14 @@ def unresolved_contract(code: str, name: str) -> Contract:
     source = scan(code)
     named = {(at, at): PLACEHOLDER for at, token in enumerate(source.tokens) if token == name}
     return Contract(source.spell(0, len(source.tokens) - 1, named), ())
+
+
+def _wanted(lookup: Lookup, names: Sequence[str] | None) -> Sequence[Declaration | Unexamined]:
+    return lookup.contracts() if names is None else [_find(lookup, name) for name in names]
+
+
+def _declarations(found: Iterable[Declaration | Unexamined]) -> list[Declaration]:
+    return [result for result in dict.fromkeys(found) if isinstance(result, Declaration)]
 
 
 def _find(lookup: Lookup, name: str) -> Declaration | Unexamined:
@@ -108,27 +201,69 @@ def _comment_above(declaration: Declaration) -> str:
     return "\n".join(comment).strip()
 
 
-def _read(program: Program, lookup: Lookup, declaration: Declaration, depth: Depth) -> Examination:
+def _read(
+    program: Program,
+    lookup: Lookup,
+    declaration: Declaration,
+    depth: Depth,
+    warnings: Mapping[str, Sequence[Diagnostic]],
+) -> Examination:
     contract, reading = contract_of(program, declaration), reading_of(program, declaration)
-    return Examination(_heading(lookup, declaration), contract, reading, depth)
+    node = declaration.node
+    first, last = node.source.lines[node.first], node.source.lines[node.last]
+    inside = (w for w in warnings.get(node.source.name, ()) if first <= w.location.line <= last)
+    heading = _heading(lookup, declaration)
+    return Examination(heading, contract, reading, depth, warnings=tuple(inside))
 
 
-def _verified(program: Program, examined: _Examined, content: Content, cache: Cache) -> _Examined:
-    reached = reach(program, (claimed.name for claimed in examined))
-    failed = failing(program, reached, content, cache)
+def _is_in(trusted: Trusted, declaration: Declaration) -> bool:
+    file = declaration.location.file
+    return trusted.covering(declaration.name, declaration.module, file) is not None
 
+
+def _unclaimed(
+    program: Program,
+    requests: Sequence[Request],
+    lookups: Sequence[Lookup],
+    examined: Iterable[Declaration],
+) -> list[list[str]]:
+    """For each request that asks, the declarations of its file that no claim rests on."""
+    rests: dict[str, list[str]] = {}
+    claimed = list(examined)
+    asking = [request.names is None or request.claimed is not None for request in requests]
+    for request, lookup in compress(zip(requests, lookups, strict=True), asking):
+        rests[request.project.root] = []
+        claimed += _declarations(_wanted(lookup, request.claimed or ()))
+    reached = reach(program, (declaration.name for declaration in claimed)) if rests else {}
+    for entry in program.index.values():
+        if entry.file in rests and entry.name not in reached:
+            rests[entry.file].append(entry.name)
+    return [
+        rests.pop(request.project.root, []) if asks else []
+        for request, asks in zip(requests, asking, strict=True)
+    ]
+
+
+def _with_failures(program: Program, examined: _Examined, failed: _Failed) -> _Examined:
     def with_failures(declaration: Declaration) -> Examination:
-        callers = reach(program, [declaration.name])
-        batches = [batch for name in callers for batch in failed.get(name, ())]
-        failures = (
-            failure
-            for batch in batches
-            for failure in _failures(program, batch, chain(callers, batch.declaration))
-        )
-        unique = tuple(dict.fromkeys(failures))
-        return replace(examined[declaration], failures=unique, repeatable=are_repeatable(batches))
+        failures = _failures_of(program, reach(program, [declaration.name]), failed)
+        repeatable = all(failure.outcome.is_repeatable for failure in failures)
+        return replace(examined[declaration], failures=failures, repeatable=repeatable)
 
     return {claimed: with_failures(claimed) for claimed in examined} if failed else examined
+
+
+def _failures_of(
+    program: Program, callers: dict[str, str | None], failed: _Failed
+) -> tuple[Failure, ...]:
+    """The failures in these declarations, each with the route by which it was reached."""
+    failures = (
+        failure
+        for name in callers
+        for batch in failed.get(name, ())
+        for failure in _failures(program, batch, chain(callers, name))
+    )
+    return tuple(dict.fromkeys(failures))
 
 
 def _failures(program: Program, batch: Batch, route: list[str]) -> list[Failure]:
@@ -136,7 +271,9 @@ def _failures(program: Program, batch: Batch, route: list[str]) -> list[Failure]
     errors = batch.errors or [Diagnostic(f"its verification {batch.outcome}", location, 0)]
     line_of = functools.partial(_line_of, program)
     return [
-        Failure(tuple(route), error, line_of(error), tuple(map(line_of, error.related)))
+        Failure(
+            tuple(route), error, line_of(error), tuple(map(line_of, error.related)), batch.outcome
+        )
         for error in errors
     ]
 
@@ -146,19 +283,33 @@ def _line_of(program: Program, error: Diagnostic) -> str:
     return program.source(file).text.split("\n")[line - 1] if file in program.files else ""
 
 
-def _probed(program: Program, examined: _Examined, prover: Prover) -> _Examined:
-    trust = Trust(program, examined)
-    trusted = {claimed: trust.findings(claimed) for claimed in examined}
+def _contract_stands(program: Program, declaration: Declaration, failed: _Failed) -> bool:
+    """Whether the contract is well formed and its definitions verify.
+
+    Otherwise a probe could prove anything, from a definition's false postcondition for example.
+    """
+    own = failed.get(declaration.name, ())
+    if declaration.kind not in FUNCTIONS and any(batch.well_formedness for batch in own):
+        return False
+    defined = (d.name for d in definitions_of(program, declaration) if d is not declaration)
+    return failed.keys().isdisjoint(reach(program, defined))
+
+
+def _probed(program: Program, examined: _Examined, failed: _Failed, trusted: Trusted) -> _Examined:
+    trust = Trust(program, examined, trusted=trusted)
+    assumed = {claimed: trust.findings(claimed) for claimed in examined}
     trust_is_repeatable = trials_were_repeatable(program)
 
     def examine(declaration: Declaration) -> Inquiry[Examination]:
         examination = examined[declaration]
-        findings = with_assumed(program, declaration, trusted[declaration])
+        findings = with_assumed(program, declaration, assumed[declaration])
         endings: Endings = {}
         # A class with `{:autocontracts}` would add clauses to the probes as well.
         rewritten = {"autocontracts", "AutoContracts"} & set(declaration.enclosing_attributes)
-        if not examination.failures and not rewritten:
-            proved = not any(finding.level is Level.DEFECT for finding in findings)
+        stands = not examination.failures or _contract_stands(program, declaration, failed)
+        if stands and not rewritten:
+            verified = examination.depth.verifies and not examination.failures
+            proved = verified and not any(finding.level is Level.DEFECT for finding in findings)
             found, endings = yield from recorded(inquire(Subject(program, declaration, proved)))
             findings += found
         findings.sort(key=lambda finding: list(Level).index(finding.level))
@@ -171,4 +322,5 @@ def _probed(program: Program, examined: _Examined, prover: Prover) -> _Examined:
         tally = Tally.of(endings.values())
         return replace(examination, findings=tuple(findings), tally=tally, repeatable=repeatable)
 
-    return dict(zip(examined, prover.conclude(together(map(examine, examined))), strict=True))
+    results = Prover(program).conclude(together(map(examine, examined)))
+    return dict(zip(examined, results, strict=True))

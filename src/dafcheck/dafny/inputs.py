@@ -24,6 +24,11 @@ class Origin(StrEnum):
     """It is the project file, a `base` of it, a library's project file, or a custom prelude."""
 
 
+def is_in_standard_library(file: str) -> bool:
+    """Whether a source is one that Dafny ships. Those have an address, and all others a path."""
+    return not file.startswith("/")
+
+
 @dataclass(frozen=True)
 class InputFile:
     path: str

@@ -15,5 +15,5 @@ def verify(project: Project, resource_limit: int = 0) -> Verification:
     """What `dafny verify --allow-warnings` would say. It reports up to five errors a batch."""
     program = Program(project)
     if not program.resolve():
-        return Verification((), program.errors)
+        return Verification((), program.errors, program.warnings)
     return program.verify(resource_limit=resource_limit, error_limit=5)

@@ -1,11 +1,14 @@
 """A program in Dafny's hands. This works only inside a job that a `Pool` runs."""
 
+import copy
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from dafcheck.dafny.answers import Answer, Answers, Query
 from dafcheck.dafny.declaration import Declaration, Use
 from dafcheck.dafny.inputs import InputFile, Inputs, Origin, Search
 from dafcheck.dafny.location import Location
@@ -13,14 +16,19 @@ from dafcheck.dafny.project import Project
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.verification import Batch, BatchOutcome, Diagnostic, Verification
+from dafcheck.storage.cache import NO_CACHE, Cache
 from dafcheck.workers import runtime
 
 _OUTCOMES = {
     "Valid": BatchOutcome.PROVED,
     "OutOfResource": BatchOutcome.EXHAUSTED,
-    "OutOfMemory": BatchOutcome.EXHAUSTED,
+    "Invalid": BatchOutcome.FAILED,
     "TimeOut": BatchOutcome.TIMED_OUT,
 }
+_SETTLED = "Settled"
+"""The bridge's outcome for a batch that Z3 was not asked about."""
+
+type _BatchRow = tuple[str, str, bool, int, float, list[Any]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +57,13 @@ def scan(text: str) -> Source:
 class Program:
     """Made by parsing. Declarations and `verify` need `resolve` first."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, stored: Cache = NO_CACHE) -> None:
         self.project = project
+        self.stored = stored
+        """Where Z3's answers are looked for and kept, for this program and for its trials.
+
+        Pass `stored_proofs()` to share them with other workers and later runs.
+        """
         self._sources: dict[str, Source] = {}
         self._declarations: dict[str, Declaration] = {}
         self._resolved = False
@@ -60,11 +73,34 @@ class Program:
                 list(project.texts),
                 [_clean(text) for text in project.texts.values()],
                 project.config,
-                ["--allow-warnings", *project.flags],
+                list(project.flags),
                 project.includes,
             )
         self.errors = _diagnostics(json.loads(self._session.Errors()))
         """Those of parsing; after `resolve`, those of resolution."""
+
+    @property
+    def warnings(self) -> tuple[Diagnostic, ...]:
+        """Those of parsing; after `resolve`, those of resolution too."""
+        found = dict.fromkeys(_diagnostics(json.loads(self._session.Warnings())))
+        return tuple(replace(warning, is_warning=True) for warning in found)
+
+    @property
+    def warnings_are_errors(self) -> bool:
+        """Whether any warning makes `dafny verify` fail, under the project's options and flags."""
+        return not self._session.AllowsWarnings
+
+    @cached_property
+    def covered(self) -> frozenset[str]:
+        """The sources that the project file's patterns match. Each is the root of one program."""
+        return frozenset(json.loads(self._session.Covered()))
+
+    def seen_from(self, root: str) -> "Program":
+        """The same resolved program with another of its files as the root, for finding names."""
+        _ = self.index
+        view = copy.copy(self)
+        view.project = replace(self.project, root=root)
+        return view
 
     def syntax(self) -> Node:
         """The root file's whole tree. It has types and targets if `resolve` has been called."""
@@ -133,22 +169,93 @@ class Program:
         seconds: float = 0,
         error_limit: int = 1,
         stop_at_failure: bool = False,
+        first: Iterable[str] = (),
+        skip: Iterable[str] = (),
+        outcomes_only: bool = False,
     ) -> Verification:
-        """Verify these declarations, or all that `dafny verify` would.
+        """Verify these declarations, wherever they are written, or all that `dafny verify` would.
 
-        A declaration in an included file has batches only under `--verify-included-files`.
         The limits are for one batch, `seconds` in Z3's processor time; 0 leaves a limit to the
-        project's options. Each call translates whole modules, so ask for much at once.
+        project's options. Each call translates its modules' signatures, so ask for much at once.
+
+        The declarations in `first` are taken before the others. A batch whose query is in `skip`,
+        as `queries` names it, is left out. With `outcomes_only` a failure may come from the store
+        as a proof does, and then it has no errors.
         """
+        batches: list[Batch] = []
+        unwanted, skipped = frozenset(skip), 0
+        answers = Answers(self.stored, failures=outcomes_only)
+        known: Answer | None = None
+
+        def is_settled(query: Query) -> bool:
+            nonlocal known
+            known = None if query.name in unwanted else answers.recall(query)
+            return known is not None or query.name in unwanted
+
+        def take(query: Query | None, row: _BatchRow) -> bool:
+            nonlocal skipped
+            name, outcome, well_formed, resources, worked, errors = row
+            if outcome != _SETTLED:
+                answer = Answer(_OUTCOMES.get(outcome, BatchOutcome.ABANDONED), resources, worked)
+                if query:
+                    answers.keep(query, answer)
+            elif known:
+                answer = known
+            else:
+                skipped += 1
+                return True
+            found, recalled = _diagnostics(errors), outcome == _SETTLED
+            batches.append(
+                Batch(name, answer.outcome, well_formed, answer.resources, found, recalled)
+            )
+            return answer.outcome is BatchOutcome.PROVED or not stop_at_failure
+
+        self._ask(names, is_settled, take, list(first), resource_limit, seconds, error_limit)
+        errors = _diagnostics(json.loads(self._session.Errors()))
+        return Verification(tuple(batches), errors, self.warnings, skipped)
+
+    def queries(self, names: Iterable[str] | None = None) -> Mapping[str, tuple[str, ...]]:
+        """For each declaration that has batches, a name for each one's query. Nothing is solved.
+
+        Two batches have the same name if Z3 is asked the same, under the same limits of their own.
+        """
+        found: dict[str, list[str]] = defaultdict(list)
+
+        def take(query: Query | None, row: _BatchRow) -> bool:
+            found[row[0]] += [query.name] if query else []
+            return True
+
+        self._ask(names, lambda _: True, take, [])
+        return {name: tuple(queries) for name, queries in found.items()}
+
+    def _ask(
+        self,
+        names: Iterable[str] | None,
+        is_settled: Callable[[Query], bool],
+        take: Callable[[Query | None, _BatchRow], bool],
+        first: list[str],
+        resource_limit: int = 0,
+        seconds: float = 0,
+        error_limit: int = 1,
+    ) -> None:
+        """Go through the batches. Z3 gets each query that is not settled, and `take` each batch."""
         assert self._resolved and not self.errors
         chosen = None if names is None else list(names)
+        asked: list[Query] = []
+
+        def on_query(described: str) -> bool:
+            asked.append(Query(*json.loads(described)))
+            return is_settled(asked[-1])
+
+        def on_batch(described: str) -> bool:
+            return take(asked.pop() if asked else None, json.loads(described))
+
         with runtime.bridge("translate"):
-            batches, errors, microseconds = json.loads(
-                self._session.Verify(chosen, resource_limit, seconds, error_limit, stop_at_failure)
-            )
-        runtime.seconds_spent["translate"] -= microseconds / 1e6
-        runtime.seconds_spent["z3"] += microseconds / 1e6
-        return Verification(tuple(_batch(*row) for row in batches), _diagnostics(errors))
+            callbacks = map(runtime.callback, (on_query, on_batch))
+            limits = (resource_limit, seconds, error_limit)
+            solving = self._session.Verify(chosen, first, *limits, *callbacks)
+        runtime.seconds_spent["translate"] -= solving
+        runtime.seconds_spent["z3"] += solving
 
     def _declaration(self, name: str, described: str) -> Declaration:
         *facts, attributes, uses, tree, types = json.loads(described)
@@ -189,8 +296,3 @@ def _diagnostics(rows: list[Any]) -> tuple[Diagnostic, ...]:
         Diagnostic(message, Location(file, line), column, _diagnostics(related))
         for message, file, line, column, related in rows
     )
-
-
-def _batch(name: str, outcome: str, well_formed: bool, resources: int, errors: Any) -> Batch:
-    known = _OUTCOMES.get(outcome, BatchOutcome.FAILED)
-    return Batch(name, known, well_formed, resources, _diagnostics(errors))

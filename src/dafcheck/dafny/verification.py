@@ -1,6 +1,6 @@
 """What Dafny says of a program."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from dafcheck.dafny.location import Location
@@ -13,16 +13,17 @@ programs that verify, one needs more."""
 
 @dataclass(frozen=True)
 class Diagnostic:
-    """An error, in Dafny's words."""
+    """An error or a warning, in Dafny's words."""
 
     message: str
     location: Location
     column: int
     related: tuple["Diagnostic", ...] = ()
+    is_warning: bool = False
 
     def render(self, file: str | None = None) -> str:
         """As `dafny verify` prints it, with `file` in the place of every path if it is given."""
-        lines = [f"{self._place(file)}Error: {self.message}"]
+        lines = [f"{self._place(file)}{'Warning' if self.is_warning else 'Error'}: {self.message}"]
         for other in self.related:
             lines.append(f"{other._place(file)}Related location: {other.message}".rstrip(": "))
         return "\n".join(lines)
@@ -42,6 +43,13 @@ class BatchOutcome(StrEnum):
     """It reached the resource limit, as it would every time."""
     TIMED_OUT = "timed out"
     """It reached the time limit, as it might not on another machine."""
+    ABANDONED = "was abandoned"
+    """Z3 ran out of memory, or gave up for no known reason. That says nothing of the proof."""
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether every machine would find the same, so that it may be stored."""
+        return self not in (BatchOutcome.TIMED_OUT, BatchOutcome.ABANDONED)
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,8 @@ class Batch:
     """Whether it checks that a contract or function is well defined, not that a body meets it."""
     resources: int
     errors: tuple[Diagnostic, ...]
+    recalled: bool = field(default=False, compare=False)
+    """Whether the answer to its query was known, so that Z3 was not asked."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +71,10 @@ class Verification:
     batches: tuple[Batch, ...]
     early_errors: tuple[Diagnostic, ...]
     """What Dafny found wrong before it came to Z3."""
+    warnings: tuple[Diagnostic, ...] = ()
+    """All of the program's warnings, those of parsing and resolution included."""
+    skipped: int = 0
+    """How many batches were left out because the caller named their queries."""
 
     @property
     def failures(self) -> tuple[Batch, ...]:

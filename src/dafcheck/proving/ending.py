@@ -25,6 +25,8 @@ class Ending(StrEnum):
         outcomes = {batch.outcome for batch in batches}
         if BatchOutcome.FAILED in outcomes:
             return cls.UNPROVED
+        if BatchOutcome.ABANDONED in outcomes:
+            return cls.CRASHED
         if BatchOutcome.TIMED_OUT in outcomes:
             return cls.TIMED_OUT
         return cls.EXHAUSTED if BatchOutcome.EXHAUSTED in outcomes else cls.PROVED
@@ -41,5 +43,5 @@ class Ending(StrEnum):
 
 
 def are_repeatable(batches: Iterable[Batch]) -> bool:
-    """Whether the clock decided none of these batches, so that what they show may be stored."""
-    return all(Ending.of([batch]).is_repeatable for batch in batches)
+    """Whether neither the clock nor a fault decided any batch, so that results may be stored."""
+    return all(batch.outcome.is_repeatable for batch in batches)

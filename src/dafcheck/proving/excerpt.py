@@ -1,36 +1,47 @@
-"""The part of a project that one file needs, since each round of probes resolves it all again."""
+"""The part of a project that some files need, since each round of probes resolves it all again."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.source import Source
 
-_known: WeakKeyDictionary[Program, Project] = WeakKeyDictionary()
+_known: WeakKeyDictionary[Program, tuple[frozenset[str], Project]] = WeakKeyDictionary()
+"""For each program, the files that its last excerpt emptied, and that excerpt."""
 
 
-def excerpt(program: Program) -> Project:
-    """Its project, with each file emptied that the root file cannot reach."""
-    if program not in _known:
-        project = whole = program.project
-        # Without a project file, a program is only what its root includes.
-        for name in _unreached(program) if project.config else ():
-            project = project.with_text(name, "")
-        _known[program] = project if project is whole or Program(project).resolve() else whole
-    return _known[program]
+def excerpt(program: Program, needed: Iterable[str] = ()) -> Project:
+    """Its project, with each file emptied that neither the root file nor a needed one can reach."""
+    whole, needed = program.project, list(needed)
+    # Without a project file, a program is only what its root includes.
+    if not whole.config:
+        return whole
+    if program not in _known or not _known[program][0].isdisjoint(needed):
+        emptied = _unreached(program, needed)
+        project = replace(whole, texts={**whole.texts, **dict.fromkeys(emptied, "")})
+        usable = emptied and Program(project).resolve()
+        _known[program] = (frozenset(emptied), project) if usable else (frozenset(), whole)
+    return _known[program][1]
 
 
-def _unreached(program: Program) -> list[str]:
+def _unreached(program: Program, needed: list[str]) -> list[str]:
     """A file is reached if one that is reached has the name of a module of it, in any role."""
-    files = (name for name in program.files if name.startswith("/") and name.endswith(".dfy"))
-    modules = {name: set(_modules(program.source(name))) for name in files}
+    files = [name for name in program.files if name.startswith("/") and name.endswith(".dfy")]
+    declaring = defaultdict(list)
+    for name in files:
+        for module in _modules(program.source(name)):
+            declaring[module].append(name)
     outside_modules = (entry.file for entry in program.index.values() if "." not in entry.name)
-    reached = list(dict.fromkeys([program.project.root, *outside_modules]))
-    for name in reached:
-        words = set(program.source(name).tokens)
-        reached += [other for other in modules if other not in reached and modules[other] & words]
-    return [name for name in modules if name not in reached]
+    reached = {program.project.root, *needed, *outside_modules}
+    waiting = list(reached)
+    while waiting:
+        for word in declaring.keys() & program.source(waiting.pop()).tokens:
+            waiting += set(declaring[word]) - reached
+            reached.update(declaring.pop(word))
+    return [name for name in files if name not in reached]
 
 
 def _modules(source: Source) -> Iterator[str]:

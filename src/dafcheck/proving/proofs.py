@@ -3,23 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from dafcheck.dafny.inputs import is_in_standard_library
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.verification import Batch, BatchOutcome
-from dafcheck.proving.content import Content
-from dafcheck.storage.cache import Cache, digest
 
 ERRORS_PER_BATCH = 3
 
 
-def failing(
-    program: Program, names: Iterable[str], content: Content, cache: Cache
-) -> dict[str, list[Batch]]:
+def failing(program: Program, names: Iterable[str]) -> dict[str, list[Batch]]:
     """The failed batches of each declaration that has any, under the project's own limits.
 
-    Only successes are stored, since a failure's lines move with edits that do not reach it.
+    Only Dafny's standard library is taken as verified. Any other library may never have been.
     """
-    keys = {name: digest("verified", content.of(name)) for name in names}
-    wanted = [name for name in keys if not program[name].library and not cache.get(keys[name])]
+    wanted = [name for name in names if not is_in_standard_library(program[name].location.file)]
     if not wanted:
         return {}
     verification = program.verify(wanted, error_limit=ERRORS_PER_BATCH)
@@ -31,7 +27,4 @@ def failing(
     failed = defaultdict(list)
     for batch in verification.failures:
         failed[batch.declaration].append(batch)
-    for name in wanted:
-        if name not in failed:
-            cache.put(keys[name], True)
-    return failed
+    return dict(failed)

@@ -11,10 +11,9 @@ from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Edit, Source
 from dafcheck.dafny.syntax import Node
 from dafcheck.proving.attempt import Attempt, Inquiry
-from dafcheck.proving.content import Content
 from dafcheck.proving.ending import Ending
 from dafcheck.proving.trial import Edits, try_edited
-from dafcheck.storage.cache import Cache, digest
+from dafcheck.storage.cache import digest
 from dafcheck.workers.faults import Crash
 
 SECONDS = 3
@@ -26,12 +25,10 @@ logger = logging.getLogger(__name__)
 
 
 class Prover:
-    """Finds how attempts end in one program, and stores each ending that is repeatable."""
+    """Finds how attempts end in one program. Z3's answers go to the program's store."""
 
-    def __init__(self, program: Program, content: Content, cache: Cache) -> None:
+    def __init__(self, program: Program) -> None:
         self._program = program
-        self._content = content
-        self._cache = cache
         self._endings: dict[Attempt, Ending] = {}
 
     def conclude[T](self, inquiry: Inquiry[T]) -> T:
@@ -46,19 +43,11 @@ class Prover:
             return result
 
     def _settle(self, asked: Iterable[Attempt]) -> None:
-        keys = {attempt: self._key(attempt) for attempt in asked if attempt not in self._endings}
-        for attempt, key in keys.items():
-            if stored := self._cache.get(key):
-                self._endings[attempt] = Ending(stored)
-        fresh = self._try([attempt for attempt in keys if attempt not in self._endings])
-        self._endings |= fresh
-        for attempt, ending in fresh.items():
-            if ending.is_repeatable:
-                self._cache.put(keys[attempt], ending)
-
-    def _key(self, attempt: Attempt) -> str:
-        content = self._content.of(attempt.beside.name, *attempt.needs)
-        return digest("attempt", content, attempt.draft.written(_PREFIX), attempt.resources)
+        names = {attempt: _name(attempt) for attempt in asked if attempt not in self._endings}
+        # Attempts that are written alike have one name, and one of them is tried for all.
+        tried = {name: attempt for attempt, name in names.items()}
+        endings = self._try(list(tried.values()))
+        self._endings |= {attempt: endings[tried[name]] for attempt, name in names.items()}
 
     def _try(self, attempts: Sequence[Attempt]) -> dict[Attempt, Ending]:
         """One attempt that Dafny cannot read stops them all, so it is found and left out."""
@@ -67,13 +56,17 @@ class Prover:
         while anchors:
             edits, names, lines = _place(anchors)
             try:
-                trial = try_edited(self._program, edits, names, resources=0, seconds=SECONDS)
+                trial = try_edited(
+                    self._program, edits, names, resources=0, seconds=SECONDS, outcomes_only=True
+                )
             except Crash:
                 return endings | self._halve(list(anchors), Ending.CRASHED)
             if not (errors := trial.verification.early_errors):
                 # An attempt that has no batch was not checked, and must not count as proved.
-                checked = {batch.declaration for batch in trial.verification.batches} & set(names)
-                return endings | {names[name]: trial.ending_of(name) for name in checked}
+                checked = defaultdict(list)
+                for batch in trial.verification.batches:
+                    checked[names[batch.declaration]].append(batch)
+                return endings | {attempt: Ending.of(checked[attempt]) for attempt in checked}
             guilty = {lines[error.location]: error for error in errors if error.location in lines}
             if not guilty:
                 return endings | self._halve(list(anchors), Ending.UNRESOLVED)
@@ -104,6 +97,12 @@ class Prover:
         return next((sibling.node for sibling in siblings if not sibling.inherited), None)
 
 
+def _name(attempt: Attempt) -> str:
+    """A name that does not depend on the rest of the round, so that its query does not either."""
+    text = attempt.draft.written(_PREFIX)
+    return _PREFIX + digest(attempt.beside.name, text, attempt.resources)[:16]
+
+
 def _place(
     anchors: Mapping[Attempt, Node],
 ) -> tuple[Edits, dict[str, Attempt], dict[Location, Attempt]]:
@@ -113,7 +112,7 @@ def _place(
     lines: dict[Location, Attempt] = {}
     lines_added: Counter[Source] = Counter()
     for attempt, anchor in sorted(anchors.items(), key=lambda item: item[1].last):
-        source, draft, name = anchor.source, attempt.draft, f"{_PREFIX}{len(names)}"
+        source, draft, name = anchor.source, attempt.draft, _name(attempt)
         limit = f'{{:resource_limit "{attempt.resources}"}}'
         text = replace(draft, attributes=(*draft.attributes, limit)).written(name)
         edits[source].append(anchor.followed(f"\n{text}\n"))

@@ -44,20 +44,31 @@ def try_edited(
     seconds: float = 0,
     flags: Sequence[str] = (),
     errors: int = 1,
+    outcomes_only: bool = False,
 ) -> Trial:
     """Verify these declarations after the edits, or all that `dafny verify` would.
 
     `resources` and `seconds` limit each batch, and 0 leaves a limit to the project. `errors` is the
-    most that one batch reports.
+    most that one batch reports. `outcomes_only` is as for `Program.verify`.
     """
-    project = program.project if names is None else excerpt(program)
+    project = program.project
+    if names is not None:
+        names = list(names)
+        homes = (program.index[name].file for name in names if name in program.index)
+        project = excerpt(program, [*homes, *(source.name for source in edits)])
     for source, changes in edits.items():
         project = project.with_text(source.name, source.edited(changes))
-    copy = Program(replace(project, flags=(*project.flags, *flags)))
+    copy = Program(replace(project, flags=(*project.flags, *flags)), program.stored)
     # After a parse error, the later ones may be anywhere.
     if unread := copy.errors[:1] or (() if copy.resolve() else copy.errors):
         return Trial(Verification((), unread))
-    verification = copy.verify(names, resource_limit=resources, seconds=seconds, error_limit=errors)
+    verification = copy.verify(
+        names,
+        resource_limit=resources,
+        seconds=seconds,
+        error_limit=errors,
+        outcomes_only=outcomes_only,
+    )
     if not are_repeatable(verification.batches):
         _tried_unrepeatably.add(program)
     return Trial(verification)

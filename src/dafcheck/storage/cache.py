@@ -54,3 +54,11 @@ class Cache:
             write_atomically(
                 self.folder / key[:2] / key[2:], json.dumps([digest(key, value), value])
             )
+
+
+NO_CACHE = Cache(None)
+
+
+def stored_proofs(*, enabled: bool = True) -> Cache:
+    """The one store of Z3's answers, which the audit, the guard and the scorer share."""
+    return Cache.named("proofs", enabled=enabled)

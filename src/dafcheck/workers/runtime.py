@@ -4,7 +4,7 @@ import signal
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -36,6 +36,13 @@ def start(toolchain: Toolchain) -> None:
     from DafCheck import Session
 
     _session_class = Session
+
+
+def callback(function: Callable[[str], bool]) -> Any:
+    """The function as a .NET delegate, for the bridge to call."""
+    from System import Boolean, Func, String
+
+    return Func[String, Boolean](function)
 
 
 @contextmanager

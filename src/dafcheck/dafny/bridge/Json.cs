@@ -24,6 +24,7 @@ class Json {
   public Json Close() { writer.WriteEndArray(); return this; }
   public Json Text(string value) { writer.WriteStringValue(value); return this; }
   public Json Number(long value) { writer.WriteNumberValue(value); return this; }
+  public Json Fraction(double value) { writer.WriteNumberValue(value); return this; }
   public Json Flag(bool value) { writer.WriteBooleanValue(value); return this; }
 
   public Json List<T>(IEnumerable<T> items, Action<T> write) {

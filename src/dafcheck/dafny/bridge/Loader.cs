@@ -16,6 +16,7 @@ class Loader(Disk files) : ProgramParser(NullLogger<ProgramParser>.Instance, fil
   List<DafnyFile> roots = [];
   readonly HashSet<DafnyFile> ofOtherProjects = [];
   public readonly Dictionary<Uri, Source> Sources = new();
+  public List<Uri> Covered { get; private set; } = [];
   readonly Dictionary<Uri, Lazy<Branch>> trees = new();
 
   public Branch TreeOf(Uri file) => trees[file].Value;
@@ -31,7 +32,8 @@ class Loader(Disk files) : ProgramParser(NullLogger<ProgramParser>.Instance, fil
       DafnyFile.CreateAndValidate(files, reporter, options, uri, Token.Cli, library).ToBlockingEnumerable());
 
     if (!project.ImplicitFromCli) {
-      project.GetRootSourceUris(files).ToList().ForEach(uri => Add(uri, false));
+      Covered = [.. project.GetRootSourceUris(files)];
+      Covered.ForEach(uri => Add(uri, false));
     }
     if (options.Get(CommonOptionBag.UseStandardLibraries)) {
       Add(DafnyMain.StandardLibrariesDooUriTarget["notarget"], true);
@@ -49,7 +51,20 @@ class Loader(Disk files) : ProgramParser(NullLogger<ProgramParser>.Instance, fil
       }
     }
     roots = roots.Where(file => file != null).DistinctBy(file => file.Uri).ToList();
-    return reporter.HasErrors ? null : ParseFiles(root.ToString(), roots, reporter, default).Result.Program;
+    if (reporter.HasErrors) {
+      return null;
+    }
+    var program = ParseFiles(root.ToString(), roots, reporter, default).Result.Program;
+    TreatSourceLibrariesAsIncluded(program);
+    return program;
+  }
+
+  /// <summary>Nothing shows that a `.dfy` library was ever verified, and it can be edited like any other source.</summary>
+  void TreatSourceLibrariesAsIncluded(Program program) {
+    // Dafny works out once which files `dafny verify` checks, and that must still leave the libraries out.
+    new NameSegment(Token.Cli, "", null).ShouldVerify(program.Compilation);
+    program.Compilation.AlreadyVerifiedRoots.ExceptWith(
+      roots.Where(file => file.Uri.IsFile && file.Extension == DafnyFile.DafnyFileExtension).Select(file => file.Uri));
   }
 
   /// <summary>Dafny would verify a library's project and write a .doo into it. Here its sources join the program, and are verified there.</summary>
@@ -96,7 +111,12 @@ class Loader(Disk files) : ProgramParser(NullLogger<ProgramParser>.Instance, fil
     using var reader = snapshot.Reader;
     var written = reader.ReadToEnd().Replace("\r\n", "\n").Replace('\r', '\n');
     Sources[uri] = new Source(uri, written);
-    var parsed = base.ParseFile(options, snapshot with { Reader = new StringReader(written) }, uri, cancellation);
+    var tooDeep = uri.IsFile ? Sources[uri].TooDeep() : null;
+    var parsed = base.ParseFile(options, snapshot with { Reader = new StringReader(tooDeep == null ? written : "") }, uri, cancellation);
+    if (tooDeep != null) {
+      parsed.ErrorReporter.Error(MessageSource.Parser, "", tooDeep, "{0}",
+        $"this is nested too deeply: dafcheck reads up to {Source.MostBrackets} open brackets");
+    }
     trees[uri] = new(() => new Tree(Sources[uri]).Of(parsed.Module));
     return parsed;
   }

@@ -44,7 +44,7 @@ class Prelude {
   }
 
   /// <summary>The module's own declarations. They are good until the next module is translated.</summary>
-  public Bpl.Program Translate(Microsoft.Dafny.Program program, ModuleDefinition module) {
+  public Bpl.Program Translate(Microsoft.Dafny.Program program, ModuleDefinition module, Selection selection) {
     foreach (var (_, axioms, count) in definitions) {
       while (axioms.Count > count) {
         axioms.RemoveAt(count);
@@ -56,7 +56,12 @@ class Prelude {
     Sink.SetValue(generator, new Bpl.Program());
     Predefined.SetValue(generator, predefined);
     Microsoft.Dafny.Type.ResetScopes();
-    return generator.DoTranslation(program, module);
+    selection.BeingTranslated = () => generator.CurrentDeclaration;
+    try {
+      return generator.DoTranslation(program, module);
+    } finally {
+      selection.BeingTranslated = () => null;
+    }
   }
 
   /// <summary>The steps of Boogie's `GetVerificationTasks` that concern the whole program, which it returns.</summary>

@@ -36,6 +36,15 @@ public partial class Session {
 
   public string Errors() => Json.Of(json => Export.Write(json, reporter.AllMessages));
 
+  /// <summary>In the form of errors, which are all that `Export` writes.</summary>
+  public string Warnings() => Json.Of(json => Export.Write(json, reporter.AllMessages
+    .Where(message => message.Level == ErrorLevel.Warning).Select(message => message with { Level = ErrorLevel.Error })));
+
+  public bool AllowsWarnings => reporter.Options.Get(CommonOptionBag.AllowWarnings);
+
+  /// <summary>The sources that the project file's patterns match. With any of them as its root, the program is the same.</summary>
+  public string Covered() => Json.Of(json => json.List(loader.Covered, file => json.Text(Source.NameOf(file))));
+
   /// <summary>Every file that was read, or looked for.</summary>
   public string Files() => Json.Of(json => json.List(loader.Sources.Values, source => json.Text(source.Name)));
 
@@ -63,23 +72,32 @@ public partial class Session {
   }
 
   /// <param name="chosen">Null for all that `dafny verify` would verify.</param>
+  /// <param name="first">Those of them to begin with.</param>
   /// <param name="seconds">Z3's processor time for one batch. Here and for the resource limit, 0 leaves it to the options.</param>
-  public string Verify(string[] chosen, uint resourceLimit, double seconds, int errorLimit, bool stopAtFailure) => Json.Of(json => {
+  /// <param name="isSettled">Is given each query, and says whether Z3 can be spared it.</param>
+  /// <param name="take">Is given each batch, and says whether to go on.</param>
+  /// <returns>The seconds spent waiting for Z3.</returns>
+  public double Verify(string[] chosen, string[] first, uint resourceLimit, double seconds, int errorLimit,
+    Func<string, bool> isSettled, Func<string, bool> take) {
     program.Options.ErrorLimit = errorLimit;
-    var verifier = new Verifier(program, resourceLimit, seconds);
-    json.Open().Open();
-    foreach (var batch in verifier.Verify(Verifiable(chosen))) {
-      json.Open().Text(names.Of((Declaration)batch.Owner) ?? batch.Owner.FullDafnyName).Text(batch.Outcome)
-        .Flag(batch.WellFormedness).Number(batch.Resources);
-      Export.Write(json, batch.Errors);
-      json.Close();
-      if (stopAtFailure && batch.Outcome != "Valid") {
+    var verifier = new Verifier(program, resourceLimit, seconds, query => isSettled(Json.Of(json =>
+      json.Open().Text(query.Hash).Number(query.ResourceLimit).Fraction(query.Seconds).Text(query.OwnLimits).Close())));
+    var early = first.ToHashSet();
+    var owners = Verifiable(chosen).Distinct().OrderBy(owner => early.Count > 0 && !early.Contains(NameOf(owner)));
+    foreach (var batch in verifier.Verify([.. owners])) {
+      var described = Json.Of(json => {
+        json.Open().Text(NameOf(batch.Owner)).Text(batch.Outcome).Flag(batch.WellFormedness).Number(batch.Resources).Fraction(batch.Seconds);
+        Export.Write(json, batch.Errors);
+        json.Close();
+      });
+      if (!take(described)) {
         break;
       }
     }
-    Export.Write(json.Close(), reporter.AllMessages);
-    json.Number((long)verifier.Solving.TotalMicroseconds).Close();
-  });
+    return verifier.Solving.TotalSeconds;
+  }
+
+  string NameOf(ICanVerify owner) => names.Of((Declaration)owner) ?? owner.FullDafnyName;
 
   List<ICanVerify> Verifiable(string[] chosen) =>
     chosen?.Select(name => names[name])

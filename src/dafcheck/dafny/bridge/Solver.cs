@@ -19,16 +19,20 @@ namespace DafCheck;
 class Solver : SMTLibSolver {
   /// <summary>Megabytes. Far above any honest proof, and keeps a hostile one from starving the machine.</summary>
   const int MemoryLimit = 4096;
+  /// <summary>Z3's exit code when it reaches that limit.</summary>
+  public const int OutOfMemory = 101;
 
   readonly Process process;
   readonly StreamWriter input;
   readonly Timer watchdog;
   readonly Stopwatch waited = new();
-  readonly Conversation conversation = new();
+  readonly Conversation conversation;
   TimeSpan allowed = TimeSpan.MaxValue;
   Action<string> onError;
 
-  public Solver() {
+  /// <param name="options">Those that Z3 will be given, and keeps across a reset.</param>
+  public Solver(string options) {
+    conversation = new($"{Host.SolverVersion} {options}");
     process = Process.Start(new ProcessStartInfo(Host.SolverPath, ["-smt2", "-in", $"-memory:{MemoryLimit}"]) {
       RedirectStandardInput = true,
       RedirectStandardOutput = true,
@@ -41,13 +45,25 @@ class Solver : SMTLibSolver {
   public bool Expired { get; private set; }
   public bool Dead { get; private set; }
   public TimeSpan Waited => waited.Elapsed;
+  public Func<string, bool> IsSettled { set => conversation.IsSettled = value; }
+
+  /// <summary>Z3's processor time so far, or zero once it has ended.</summary>
+  public TimeSpan Worked {
+    get {
+      try {
+        return process.TotalProcessorTime;
+      } catch (Exception e) when (e is InvalidOperationException or System.ComponentModel.Win32Exception) {
+        return TimeSpan.Zero;
+      }
+    }
+  }
 
   /// <summary>
   /// Some of Z3's procedures ignore its resource limit. The backstop counts processor time, so that a
   /// busy machine does not change a verdict.
   /// </summary>
   public void Allow(double seconds) {
-    allowed = seconds > 0 ? process.TotalProcessorTime + TimeSpan.FromSeconds(seconds) : TimeSpan.MaxValue;
+    allowed = seconds > 0 ? Worked + TimeSpan.FromSeconds(seconds) : TimeSpan.MaxValue;
     watchdog.Change(seconds > 0 ? TimeSpan.FromSeconds(seconds) : Timeout.InfiniteTimeSpan, TimeSpan.FromSeconds(0.2));
   }
 

@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.IO;
+using System.Linq;
 using System.Text;
 using Microsoft.Dafny;
 
@@ -8,6 +9,9 @@ namespace DafCheck;
 
 /// <summary>One file's text as the parser saw it, and every token that Dafny's scanner finds there.</summary>
 class Source {
+  /// <summary>Open at once. Dafny's parser takes time that grows as the square of this, or faster.</summary>
+  public const int MostBrackets = 256;
+
   public readonly Uri Uri;
   public readonly string Text;
   readonly bool preprocessed;
@@ -42,6 +46,19 @@ class Source {
     }
     positions = found.ConvertAll(token => token.pos).ToArray();
     return found;
+  }
+
+  /// <summary>The first bracket that opens beyond the limit, or null.</summary>
+  public Token TooDeep() {
+    if (Text.Count(character => character is '(' or '[' or '{') <= MostBrackets) {
+      return null;
+    }
+    var depth = 0;
+    return Tokens.Find(token => (depth = Math.Max(0, depth + token.val switch {
+      "(" or "[" or "{" or "{:" => 1,
+      ")" or "]" or "}" => -1,
+      _ => 0,
+    })) > MostBrackets);
   }
 
   /// <summary>The index of the token that holds this byte. The parser splits a few, such as `0.1` in `t.0.1`.</summary>

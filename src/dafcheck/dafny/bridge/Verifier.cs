@@ -11,8 +11,11 @@ using Program = Microsoft.Dafny.Program;
 
 namespace DafCheck;
 
-/// <summary>One assertion batch's result.</summary>
-record Batch(ICanVerify Owner, bool WellFormedness, string Outcome, long Resources, List<DafnyDiagnostic> Errors);
+/// <summary>One assertion batch's result. The outcome is `Settled` where Z3 was not asked.</summary>
+record Batch(ICanVerify Owner, bool WellFormedness, string Outcome, long Resources, double Seconds, List<DafnyDiagnostic> Errors);
+
+/// <summary>What Z3 is about to be asked, with the limits in force and those that the program itself sets.</summary>
+record Query(string Hash, uint ResourceLimit, double Seconds, string OwnLimits);
 
 /// <summary>Z3 ended in mid-proof, with this exit code.</summary>
 public class SolverEnded(int code) : Exception($"Z3 ended with exit code {code}") {
@@ -20,12 +23,13 @@ public class SolverEnded(int code) : Exception($"Z3 ended with exit code {code}"
 }
 
 /// <summary>What `dafny verify` does after resolution, one batch at a time and on the calling thread.</summary>
-class Verifier(Program program, uint resourceLimit, double seconds) {
+class Verifier(Program program, uint resourceLimit, double seconds, Func<Query, bool> isSettled) {
   static Solver solver;
   /// <summary>Z3 keeps its options across a reset, so it serves only programs that set the same ones.</summary>
   static string solverOptions;
 
   readonly DafnyOptions options = program.Options;
+  readonly uint ownResourceLimit = program.Options.ResourceLimit;
   CheckerPool checkers;
   Microsoft.Boogie.Program outline;
 
@@ -33,16 +37,27 @@ class Verifier(Program program, uint resourceLimit, double seconds) {
   public TimeSpan Solving { get; private set; }
 
   public IEnumerable<Batch> Verify(IReadOnlyList<ICanVerify> chosen) {
-    if (resourceLimit > 0) {
-      options.ResourceLimit = resourceLimit;
+    var before = (program.Compilation.UrisToVerify, options.VerifyAllModules, options.ResourceLimit);
+    var selection = new Selection(chosen);
+    (program.Compilation.UrisToVerify, options.VerifyAllModules) = (selection, true);
+    options.ResourceLimit = resourceLimit > 0 ? resourceLimit : ownResourceLimit;
+    try {
+      foreach (var batch in Batches(chosen, selection)) {
+        yield return batch;
+      }
+    } finally {
+      (program.Compilation.UrisToVerify, options.VerifyAllModules, options.ResourceLimit) = before;
     }
+  }
+
+  IEnumerable<Batch> Batches(IReadOnlyList<ICanVerify> chosen, Selection selection) {
     options.CreateSolver = (_, _) => solver;
     using var engine = new ExecutionEngine(options, new EmptyVerificationResultCache(), InlineScheduler.Instance);
     foreach (var module in chosen.GroupBy(owner => owner.ContainingModule)) {
       if (!BoogieGenerator.ShouldVerifyModule(program, module.Key)) {
         continue;
       }
-      var boogie = Translate(engine, module.Key, [.. module]);
+      var boogie = Translate(engine, module.Key, [.. module], selection);
       var bodies = boogie.Implementations.Where(body => !body.IsSkipVerification(options))
         .OrderByDescending(body => body.Priority).ToLookup(body => Owner(body.tok));
       foreach (var owner in module) {
@@ -53,9 +68,9 @@ class Verifier(Program program, uint resourceLimit, double seconds) {
     }
   }
 
-  Microsoft.Boogie.Program Translate(ExecutionEngine engine, ModuleDefinition module, HashSet<ICanVerify> chosen) {
+  Microsoft.Boogie.Program Translate(ExecutionEngine engine, ModuleDefinition module, HashSet<ICanVerify> chosen, Selection selection) {
     var prelude = Prelude.For(options);
-    var own = prelude.Translate(program, module);
+    var own = prelude.Translate(program, module, selection);
     own.RemoveTopLevelDeclarations(d => d is Implementation body && !chosen.Contains(Owner(body.tok)));
     outline = prelude.Outline();
     return prelude.Link(own, engine, options);
@@ -79,31 +94,45 @@ class Verifier(Program program, uint resourceLimit, double seconds) {
 
   Batch Check(ICanVerify owner, ManualSplit split) {
     var body = split.Implementation;
-    Connect(string.Join(' ', options.ProverOptions.Concat(body.GetExtraSMTOptions().Select(option => option.ToString()))));
-    var limit = seconds > 0 ? seconds : body.GetTimeLimit(options);
-    var (result, before) = (Only(SolverOutcome.Undetermined), solver.Waited);
-    solver.Allow(limit);
+    Connect(string.Join(' ', options.ProverOptions.Concat(body.GetExtraSMTOptions().Select(option => option.ToString()))
+      .Append($"{body.RandomSeed}")));
+    var (resources, limit) = (body.GetResourceLimit(options), seconds > 0 ? seconds : body.GetTimeLimit(options));
+    var (result, before, started, settled) = (Only(SolverOutcome.Undetermined), solver.Waited, TimeSpan.Zero, false);
+    solver.IsSettled = hash => {
+      var ownLimits = $"{(resources == resourceLimit ? ownResourceLimit : resources)}:{body.GetTimeLimit(options)}";
+      settled = isSettled(new Query(hash, resources, limit, ownLimits));
+      if (!settled) {
+        started = solver.Worked;
+        solver.Allow(limit);
+      }
+      return settled;
+    };
     try {
       result = Solve(split);
     } catch (Exception) when (solver.Dead || solver.Complaint != null) {
       // Told apart below: Boogie catches some of these itself.
     } finally {
       solver.Allow(0);
+      solver.IsSettled = null;
       Solving += solver.Waited - before;
     }
+    var wellFormedness = body.Name.StartsWith("CheckWellFormed$") || body.Name.StartsWith("CheckWellformed$");
+    if (settled) {
+      return new Batch(owner, wellFormedness, "Settled", 0, 0, []);
+    }
+    var worked = solver.Worked - started;
     if (solver.Dead || solver.Expired || solver.Complaint != null ||
         result.Outcome is not (SolverOutcome.Valid or SolverOutcome.Invalid or SolverOutcome.OutOfResource)) {
       var (spoilt, code) = (solver, solver.Stop());
       (solver, checkers) = (null, null);
       result = spoilt.Expired ? Only(SolverOutcome.TimeOut)
-        : spoilt.Dead ? throw new SolverEnded(code)
+        : spoilt.Dead ? code == Solver.OutOfMemory ? Only(SolverOutcome.OutOfMemory) : throw new SolverEnded(code)
         : spoilt.Complaint != null ? Only(SolverOutcome.Undetermined) : result;
     }
     var errors = new BatchErrorReporter(options);
     Compilation.ReportDiagnosticsInResult(options, owner.NavigationRange.StartToken.val,
       BoogieGenerator.ToDafnyToken(split.Token), (uint)limit, result, errors);
-    return new Batch(owner, body.Name.StartsWith("CheckWellFormed$") || body.Name.StartsWith("CheckWellformed$"),
-      result.Outcome.ToString(), result.ResourceCount, errors.AllMessages);
+    return new Batch(owner, wellFormedness, result.Outcome.ToString(), result.ResourceCount, worked.TotalSeconds, errors.AllMessages);
   }
 
   static VerificationRunResult Only(SolverOutcome outcome) => new(0, 0, default, outcome, default, 0, [], [], [], 0, null, []);
@@ -111,7 +140,7 @@ class Verifier(Program program, uint resourceLimit, double seconds) {
   void Connect(string wanted) {
     if (solver == null || solverOptions != wanted) {
       solver?.Stop();
-      (solver, solverOptions, checkers) = (new Solver(), wanted, null);
+      (solver, solverOptions, checkers) = (new Solver(wanted), wanted, null);
     }
     checkers ??= new CheckerPool(options);
   }
