@@ -9,6 +9,7 @@
 
 import base64
 import json
+import os
 import struct
 import threading
 import zlib
@@ -19,7 +20,13 @@ from urllib.parse import unquote
 KEY = "dummy-key-for-the-mock"
 CREDENTIALS = {
     "anthropic": {"ANTHROPIC_API_KEY": KEY},
-    "bedrock": {"AWS_ACCESS_KEY_ID": "DUMMYKEYID", "AWS_SECRET_ACCESS_KEY": KEY},
+    "bedrock": {
+        "AWS_ACCESS_KEY_ID": "DUMMYKEYID",
+        "AWS_SECRET_ACCESS_KEY": KEY,
+        "AWS_CONFIG_FILE": os.devnull,
+        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        "AWS_EC2_METADATA_DISABLED": "true",
+    },
     "vertex": {"GOOGLE_OAUTH_ACCESS_TOKEN": KEY, "GOOGLE_CLOUD_PROJECT_ID": "dummy-project"},
     "openai": {"OPENAI_API_KEY": KEY},
 }
@@ -35,6 +42,17 @@ class Status:
     code: int
     message: str = "scripted failure"
     retry_after: float = 0
+    more: dict | None = None
+    """Further fields of the error."""
+
+
+@dataclass(frozen=True)
+class Ended:
+    """A reply with a stop reason, or a count of the tokens read, of the test's choosing."""
+
+    text: str
+    reason: str
+    read: int = INPUT_TOKENS
 
 
 @dataclass(frozen=True)
@@ -64,7 +82,7 @@ class Received:
     system: str
     user: str
     schema: dict | None
-    """None where the request enforced none, as on Bedrock."""
+    """None where the request enforced none."""
 
 
 def in_turn(*answers):
@@ -118,6 +136,7 @@ class _Handler(BaseHTTPRequestHandler):
         answer = self.server.provider.answer(received.system, received.user, received.schema)
         if isinstance(answer, Status):
             error = {"type": "error", "error": {"type": "api_error", "message": answer.message}}
+            error["error"] |= answer.more or {}
             retry = {"retry-after": str(answer.retry_after)}
             self._send(answer.code, "application/json", json.dumps(error).encode(), retry)
         else:
@@ -175,6 +194,7 @@ def _message_events(model, answer):
             yield {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
         return
     reason = {Refusal: "refusal", CutOff: "max_tokens"}.get(type(answer), "end_turn")
+    reason = answer.reason if isinstance(answer, Ended) else reason
     delta = {"stop_reason": reason, "stop_sequence": None}
     yield {"type": "message_delta", "delta": delta, "usage": {"output_tokens": OUTPUT_TOKENS}}
     yield {"type": "message_stop"}
@@ -218,6 +238,7 @@ def _chat_chunks(model, answer):
         return
     delta = {"refusal": "I cannot help with that."} if isinstance(answer, Refusal) else {}
     reason = "length" if isinstance(answer, CutOff) else "stop"
+    reason, read = getattr(answer, "reason", reason), getattr(answer, "read", INPUT_TOKENS)
     yield chunk([{"index": 0, "delta": delta, "finish_reason": reason}])
-    yield chunk([], usage={"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS})
+    yield chunk([], usage={"prompt_tokens": read, "completion_tokens": OUTPUT_TOKENS})
     yield "[DONE]"

@@ -104,8 +104,14 @@ def test_being_signed_out_is_found_once(claude, tmp_path):
     assert len(calls(tmp_path)) == 1
 
 
-def test_a_usage_error_is_passed_on(claude):
-    with pytest.raises(Fault, match="unknown option '--safe-mode'"):
+def test_a_key_that_would_be_billed_is_pointed_out(claude, monkeypatch, caplog):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+    claude(result("ok")).complete(ASK)
+    assert "bill that key" in caplog.text
+
+
+def test_a_claude_that_is_too_old_is_told_which_version_is_needed(claude):
+    with pytest.raises(Fault, match=r"unknown option '--safe-mode'.*2\.1\.169"):
         claude("old").complete(ASK)
 
 

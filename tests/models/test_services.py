@@ -4,13 +4,14 @@ import contextlib
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, replace
 
 import pytest
-from mock_provider import KEY, CutOff, Dropped, MockProvider, Refusal, Status, in_turn
+from mock_provider import KEY, CutOff, Dropped, Ended, MockProvider, Refusal, Status, in_turn
 
 from dafcheck.errors import Fault
 from dafcheck.models import retry
-from dafcheck.models.backend import Request, Stop, Usage
+from dafcheck.models.backend import Request, Stop, TooLong, Usage
 from dafcheck.models.choice import Access, open_backend
 
 ITEM = {"type": "object", "properties": {"id": {"type": "integer"}}, "additionalProperties": False}
@@ -75,9 +76,7 @@ def test_a_schema_is_enforced_in_the_form_that_the_service_takes(serve, name):
     backend, mock = serve(name, "{}")
     backend.complete(Request("compare", "sonnet", "s", "u", SCHEMA))
     schema = mock.requests[0].schema
-    if name == "bedrock":
-        assert schema is None
-    elif name == "openai":
+    if name == "openai":
         assert "$defs" not in schema
         assert schema["properties"]["items"]["items"] == ITEM
     else:
@@ -194,3 +193,107 @@ def test_a_missing_sdk_names_the_extra_to_install(serve, monkeypatch, name, pack
         monkeypatch.delitem(sys.modules, f"dafcheck.models.{module}", raising=False)
     with pytest.raises(Fault, match=rf"pip install 'dafcheck\[{name}\]'"):
         backend.complete(ASK)
+
+
+@pytest.mark.parametrize(
+    ("region", "prefix"),
+    [("eu-west-1", "eu"), ("us-gov-west-1", "us-gov"), ("ap-northeast-1", "jp")],
+)
+def test_bedrock_stays_in_the_geography_of_the_profile(
+    serve, monkeypatch, tmp_path, region, prefix
+):
+    backend, mock = serve("bedrock", "ok")
+    (tmp_path / "config").write_text(f"[default]\nregion = {region}\n")
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "config"))
+    backend.complete(ASK)
+    assert mock.requests[0].model == f"{prefix}.anthropic.claude-sonnet-5-5"
+    assert f"/{region}/bedrock/" in mock.requests[0].headers["authorization"]
+
+
+def test_bedrock_never_chooses_to_send_a_request_abroad(serve):
+    backend, mock = serve("bedrock", "ok", bedrock_region="sa-east-1")
+    with pytest.raises(Fault, match=r"such as global\.anthropic\.claude-sonnet-5-5"):
+        backend.complete(ASK)
+    assert not mock.requests
+
+
+def test_an_unknown_aws_profile_is_named(serve, monkeypatch):
+    backend, _ = serve("bedrock", "ok")
+    monkeypatch.setenv("AWS_PROFILE", "absent")
+    with pytest.raises(Fault, match=r"cannot read the AWS profile.*absent"):
+        backend.complete(ASK)
+
+
+def test_a_model_that_refuses_structured_output_is_asked_without(serve):
+    backend, mock = serve("bedrock", Status(400, "output_config.format: not permitted"), "{}")
+    for _ in range(2):
+        assert backend.complete(replace(ASK, schema=SCHEMA)).text == "{}"
+    assert [bool(sent.schema) for sent in mock.requests] == [True, False, False]
+
+
+def test_a_server_that_refuses_max_tokens_gets_the_new_name(serve):
+    backend, mock = serve("openai", Status(400, "Use 'max_completion_tokens' instead."), "ok")
+    for _ in range(2):
+        backend.complete(replace(ASK, max_tokens=9))
+    assert [sent.body.get("max_completion_tokens") for sent in mock.requests] == [None, 9, 9]
+
+
+@pytest.mark.parametrize(
+    ("name", "error"),
+    [
+        ("openai", Status(429, "No quota.", more={"code": "insufficient_quota"})),
+        ("anthropic", Status(400, "Your credit balance is too low")),
+    ],
+)
+def test_an_empty_account_is_found_once(serve, name, error):
+    backend, mock = serve(name, error)
+    for _ in range(2):
+        with pytest.raises(Fault, match="add credit"):
+            backend.complete(ASK)
+    assert len(mock.requests) == 1
+
+
+def test_the_reason_behind_a_gateway_is_shown(serve):
+    error = Status(400, "Provider returned error", more={"metadata": {"raw": "no such schema"}})
+    with pytest.raises(Fault, match="Provider returned error: no such schema"):
+        serve("openai", error)[0].complete(ASK)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        Status(400, "This model's maximum context length is 8192 tokens"),
+        Status(400, "request (9000 tokens) exceeds the available context size"),
+        Status(413),
+        Ended("ok", "stop", read=2050),
+    ],
+    ids=str,
+)
+def test_a_prompt_that_is_refused_or_silently_cut_is_too_long(serve, answer):
+    backend, mock = serve("openai", answer)
+    with pytest.raises(TooLong):
+        backend.complete(replace(ASK, user="word " * 4200))
+    assert len(mock.requests) == 1
+
+
+def test_a_long_prompt_that_was_read_whole_is_believed(serve):
+    backend, _ = serve("openai", Ended("ok", "stop", read=4200))
+    assert backend.complete(replace(ASK, user=("word" + " " * 40) * 4200)).text == "ok"
+
+
+def test_an_aborted_reply_is_sent_again_and_a_repeating_one_is_cut_off(serve):
+    backend, mock = serve("openai", Ended("ha", "abort"), Ended("haha", "repetition"))
+    assert (backend.complete(ASK).stop, len(mock.requests)) == (Stop.CUT_OFF, 2)
+
+
+@every_service
+def test_a_temperature_and_a_seed_go_where_they_are_taken(serve, name):
+    backend, mock = serve(name, "ok")
+    backend.complete(ASK.sampled(temperature=0, seed=7))
+    body = mock.requests[0].body
+    assert (body["temperature"], body.get("seed")) == (0, 7 if name == "openai" else None)
+
+
+def test_only_a_request_with_a_temperature_or_a_seed_has_new_fields_to_hash():
+    assert not {"temperature", "seed"} & asdict(ASK.sampled()).keys()
+    assert asdict(replace(ASK.sampled(seed=0), model="m"))["seed"] == 0

@@ -37,7 +37,9 @@ _OPTIONS = (
         "--vertex-region", metavar="REGION", help="[default: $GOOGLE_CLOUD_REGION, else global]"
     ),
     click.option(
-        "--bedrock-region", metavar="REGION", help="[default: $AWS_REGION, else us-east-1]"
+        "--bedrock-region",
+        metavar="REGION",
+        help="[default: $AWS_REGION, else the AWS profile's, else us-east-1]",
     ),
 )
 

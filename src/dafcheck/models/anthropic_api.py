@@ -2,8 +2,9 @@
 
 import importlib
 import os
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,7 @@ import anthropic
 from anthropic.types import RawMessageStreamEvent
 
 from dafcheck.errors import Fault
-from dafcheck.models.backend import MAX_TOKENS, Reply, Request, Stop, Usage, model_id
+from dafcheck.models.backend import MAX_TOKENS, TIERS, Reply, Request, Stop, Usage, model_id
 from dafcheck.models.failures import (
     Permanent,
     one_line,
@@ -25,22 +26,52 @@ STOPS = {
     "model_context_window_exceeded": Stop.CUT_OFF,
     "refusal": Stop.REFUSED,
 }
+SCHEMA_NOT_MET = "schema_enforcement_failed"
+"""Anthropic's advice is to discard such a reply and ask again, as we do for an empty one."""
+
+BEDROCK_GEOGRAPHIES = {
+    "us-gov-": "us-gov",
+    **dict.fromkeys(("us-", "ca-"), "us"),
+    "eu-": "eu",
+    **dict.fromkeys(("ap-northeast-1", "ap-northeast-3"), "jp"),
+    **dict.fromkeys(("ap-southeast-2", "ap-southeast-4"), "au"),
+}
+"""The prefix of a model's id, by how a region's name starts. It says where a request may go."""
+_NO_STRUCTURED_OUTPUT = re.compile(r"output_config|structured output", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Messages:
     name: str
     client: anthropic.Anthropic | anthropic.AnthropicBedrock | anthropic.AnthropicVertex
+    _unstructured: set[str] = field(default_factory=set)
+    """The models that have refused structured output. For them the schema in the prompt must do."""
 
     def complete(self, request: Request) -> Reply:
-        model = model_id(self.name, request.model)
+        options = self._options(request)
+        try:
+            return self._send(request, options)
+        except Fault as fault:
+            refused = type(fault) is Fault and _NO_STRUCTURED_OUTPUT.search(str(fault))
+            if not refused or "output_config" not in options:
+                raise
+            self._unstructured.add(request.model)
+            return self._send(request, self._options(request))
+
+    def _model(self, request: Request) -> str:
+        if isinstance(self.client, anthropic.AnthropicBedrock) and request.model in TIERS:
+            return _bedrock_id(TIERS[request.model], self.client.aws_region)
+        return model_id(self.name, request.model)
+
+    def _send(self, request: Request, options: dict[str, Any]) -> Reply:
+        model = self._model(request)
         send = partial(
             self.client.messages.create,
             model=model,
             max_tokens=request.max_tokens or MAX_TOKENS,
             messages=[{"role": "user", "content": request.user}],
             stream=True,
-            **self._options(request),
+            **options,
         )
         try:
             return streamed(anthropic, self.client.base_url, model, send, _gather)
@@ -52,15 +83,28 @@ class Messages:
 
     def _options(self, request: Request) -> dict[str, Any]:
         options: dict[str, Any] = {"system": request.system} if request.system else {}
-        # Bedrock has no structured output; there the schema in the prompt must do.
-        if request.schema and self.name != "bedrock":
+        # The SDK has no such parameter, since only older models take one. None takes a seed.
+        if "temperature" in request.sampling:
+            options["extra_body"] = {"temperature": request.sampling["temperature"]}
+        if request.schema and request.model not in self._unstructured:
             schema = anthropic.transform_schema(dict(request.schema))
             options["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
         return options
 
 
+def _bedrock_id(model: str, region: str) -> str:
+    for start, geography in BEDROCK_GEOGRAPHIES.items():
+        if region.startswith(start):
+            return f"{geography}.anthropic.{model}"
+    raise Permanent(
+        f"no id of {model} is known that keeps a request near {region}; name the model in full, "
+        f"such as global.anthropic.{model}, which may be served from any region"
+    )
+
+
 def _gather(events: Iterable[RawMessageStreamEvent], model: str) -> Reply:
-    pieces, reason, read, written = [], None, 0, 0
+    reason: str | None = None
+    pieces, read, written = [], 0, 0
     for event in events:
         if event.type == "message_start":
             model, usage = event.message.model or model, event.message.usage
@@ -70,6 +114,8 @@ def _gather(events: Iterable[RawMessageStreamEvent], model: str) -> Reply:
             pieces.append(event.delta.text)
         elif event.type == "message_delta":
             reason, written = event.delta.stop_reason, event.usage.output_tokens or 0
+    if reason == SCHEMA_NOT_MET:
+        return Reply("", Stop.END, Usage(read, written), model)
     return Reply("".join(pieces), stop_of(reason, STOPS), Usage(read, written), model)
 
 
@@ -82,8 +128,13 @@ def connect_anthropic(base_url: str | None) -> Messages:
 
 
 def connect_bedrock(base_url: str | None, region: str | None) -> Messages:
-    importlib.import_module("boto3")  # The SDK would miss it only in the middle of a request.
-    region = region or _setting("AWS_REGION", "AWS_DEFAULT_REGION") or "us-east-1"
+    boto3 = importlib.import_module("boto3")  # The SDK would miss it only in mid-request.
+    profile_error = importlib.import_module("botocore.exceptions").BotoCoreError
+    region = region or _setting("AWS_REGION", "AWS_DEFAULT_REGION")
+    try:
+        region = region or boto3.Session().region_name or "us-east-1"
+    except profile_error as error:
+        raise Permanent(f"bedrock: cannot read the AWS profile: {one_line(error)}") from None
     client = anthropic.AnthropicBedrock(aws_region=region, base_url=base_url, max_retries=0)
     return Messages("bedrock", client)
 

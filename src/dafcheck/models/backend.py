@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import StrEnum
+from pathlib import Path
 from typing import Any, Protocol
 
 from dafcheck.errors import Fault
@@ -13,6 +14,7 @@ MAX_TOKENS = 64_000
 
 TIERS = {"haiku": "claude-haiku-5-5", "sonnet": "claude-sonnet-5-5", "opus": "claude-opus-5-5"}
 BEDROCK_TIERS = {tier: f"us.anthropic.{name}" for tier, name in TIERS.items()}
+"""As stored answers name them. What is sent has the prefix of the user's own region."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,31 @@ class Request:
     """Tells apart requests that are otherwise the same."""
     max_tokens: int | None = None
     """None leaves it to the backend."""
+
+    @property
+    def sampling(self) -> dict[str, float]:
+        """The `temperature` and the `seed`, as far as they are set."""
+        return {}
+
+    def sampled(self, *, temperature: float | None = None, seed: int | None = None) -> "Request":
+        """This request with a temperature or a seed. Each is sent where the backend takes it."""
+        if temperature is None and seed is None:
+            return self
+        given: dict[str, Any] = {"temperature": temperature, "seed": seed}
+        return _SampledRequest(**asdict(self) | given)
+
+
+@dataclass(frozen=True)
+class _SampledRequest(Request):
+    """A stored answer's key hashes every field of its request, so others must not have these."""
+
+    temperature: float | None = None
+    seed: int | None = None
+
+    @property
+    def sampling(self) -> dict[str, float]:
+        given = {"temperature": self.temperature, "seed": self.seed}
+        return {name: value for name, value in given.items() if value is not None}
 
 
 class Stop(StrEnum):
@@ -58,6 +85,14 @@ class Reply:
 
 class Awaited(Fault):
     """The request has been written to a folder, and its reply is not there yet."""
+
+    @classmethod
+    def at(cls, reply_file: Path) -> "Awaited":
+        return cls(f"the reply is awaited in {reply_file}")
+
+
+class TooLong(Fault):
+    """The request does not fit in the model's context. A shorter one might."""
 
 
 class Backend(Protocol):

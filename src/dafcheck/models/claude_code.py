@@ -2,6 +2,7 @@
 
 import atexit
 import json
+import logging
 import os
 import re
 import shutil
@@ -13,7 +14,14 @@ from typing import Any
 
 from dafcheck.errors import Fault
 from dafcheck.models.backend import Reply, Request, Stop, Usage, model_id
-from dafcheck.models.failures import Permanent, Transient, broken_stream, from_status, one_line
+from dafcheck.models.failures import (
+    Permanent,
+    Transient,
+    broken_stream,
+    from_status,
+    lasting_failure,
+    one_line,
+)
 
 DEADLINE = 1800.0
 """Seconds for one reply: the longest, at a slow 40 tokens a second."""
@@ -23,6 +31,10 @@ ISOLATION = (
 )
 """Otherwise it reads the project's notes, which can show the requirements to the blind pass."""
 INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+OLDEST_VERSION = "2.1.169"
+"""The first that has `--safe-mode`."""
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -41,6 +53,8 @@ class ClaudeCode:
             raise Permanent(f"cannot run {self.program}: {error.strerror}") from None
         if result := _result(output):
             return _reply(result, model)
+        if "unknown option" in errors:
+            raise Permanent(f"{one_line(errors)} (update Claude Code to {OLDEST_VERSION} or later)")
         if code > 0 and errors.strip() and not output.strip():
             raise Fault(f"claude exited with {code}: {one_line(errors)}")
         raise broken_stream(f"claude exited with {code} and gave no result")
@@ -113,6 +127,8 @@ def _failure(result: dict[str, Any], text: str, model: str) -> Fault:
     status = result.get("api_error_status") or (stated and int(stated[1]))
     if isinstance(status, int):
         return from_status(status, text, {}, model)
+    if lasting := lasting_failure(text, one_line(text)):
+        return lasting
     kind = Transient if text.startswith("API Error") else Fault
     return kind(one_line(text or result.get("errors") or result.get("subtype")))
 
@@ -121,4 +137,9 @@ def connect_claude_code() -> ClaudeCode:
     program = shutil.which("claude")
     if program is None:
         raise Permanent("claude-code: there is no `claude` on the PATH; install Claude Code")
+    if os.environ.get("ANTHROPIC_API_KEY"):
+        logger.warning(
+            "ANTHROPIC_API_KEY is set, so claude will bill that key and not a subscription. "
+            "Unset it to use the account that claude is signed in to."
+        )
     return ClaudeCode(Path(program).absolute())

@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from dafcheck.errors import Fault
-from dafcheck.models.backend import Reply, Stop
+from dafcheck.models.backend import Reply, Stop, TooLong
 
 SECRETS = (
     "ANTHROPIC_API_KEY",
@@ -23,6 +23,14 @@ SECRETS = (
 SHORTEST_SECRET = 8
 """Local servers take keys such as `x`, and hiding each `x` would garble the message."""
 LONGEST_MESSAGE = 400
+
+_NO_MONEY = re.compile(r"insufficient_quota|credit balance is too low", re.IGNORECASE)
+"""OpenAI says so with the status of a rate limit, and Anthropic with that of a bad request."""
+_TOO_LONG = re.compile(
+    r"context[ _](length|size|window|limit)|(prompt|input) is too long|maximum model length",
+    re.IGNORECASE,
+)
+"""The services share no code for this, so their words must do."""
 
 
 class Transient(Fault):
@@ -54,6 +62,12 @@ def one_line(text: object) -> str:
 
 def from_status(status: int, body: object, headers: Mapping[str, str], model: str) -> Fault:
     message = f"HTTP {status}: {one_line(_explanation(body))}"
+    if status == 413:
+        return TooLong(message)
+    if (lasting := lasting_failure(body, message)) and (
+        status != 429 or isinstance(lasting, Permanent)
+    ):
+        return lasting
     if status in (408, 409, 429) or status >= 500:
         return Transient(message, _seconds(headers.get("retry-after", "")))
     if status in (401, 402, 403):
@@ -61,6 +75,13 @@ def from_status(status: int, body: object, headers: Mapping[str, str], model: st
     if status == 404:
         return Permanent(f"{message} (check the address, and that it serves the model {model})")
     return Fault(message)
+
+
+def lasting_failure(body: object, message: str) -> Fault | None:
+    """The failure that an error's words show, if trying again would not mend it."""
+    if _NO_MONEY.search(str(body)):
+        return Permanent(f"{message} (add credit to the account)")
+    return TooLong(message) if _TOO_LONG.search(str(body)) else None
 
 
 def broken_stream(cause: object = "it ended early") -> Transient:
@@ -93,6 +114,10 @@ def streamed(
         except Fault:
             raise
         except Exception as error:
+            # A gateway may report an error inside a stream that it began with status 200.
+            body = error.body if isinstance(error, sdk.APIError) else None
+            if lasting := lasting_failure(body, one_line(_explanation(body))):
+                raise lasting from None
             # The HTTP library, the SDK, the JSON parser and botocore each have their own errors.
             raise broken_stream(error) from None
 
@@ -108,6 +133,9 @@ def stop_of(reason: str | None, known: Mapping[str, Stop]) -> Stop:
 
 def _explanation(body: object) -> object:
     match body:
+        # OpenRouter says only "Provider returned error", and keeps the provider's reason here.
+        case {"message": message, "metadata": {"raw": reason}} if reason:
+            return f"{message}: {_explanation(reason)}"
         case {"error": inner} | {"message": inner} | [inner]:
             return _explanation(inner)
     return body or "no reason given"

@@ -1,6 +1,7 @@
 """The `files` backend: requests and replies are files, so that anyone can be the model."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,16 +33,29 @@ class Files:
             "system": request.system,
             "user": request.user,
             "schema": dict(request.schema or FREE_TEXT),
+            **request.sampling,
         }
         name = digest(content, request.sample)[:HASH_LENGTH]
         path = self.folder / f"{name}.reply.json"
-        # An empty file is a reply that someone has only begun to write.
-        text = read_text(path) if path.exists() else ""
-        if not text.strip():
+        if not (text := reply_in(path)):
             self._post(self.folder / f"{name}.request.json", content)
-            raise Awaited(f"the reply is awaited in {path}")
+            raise Awaited.at(path)
         text = text if request.schema else _unwrap(text, path)
         return Reply(text, Stop.END, Usage(), request.model)
+
+    def posted(self, stage: str) -> Iterator[tuple[Request, Path]]:
+        """Each readable request of one pass that is in the folder, and the file for its reply."""
+        for path in sorted(self.folder.glob("*.request.json")):
+            try:
+                content = parse_json(read_text(path), str(path))
+            except InputError:
+                continue
+            match content:
+                case {"model": str(model), "system": str(system), "user": str(user)}:
+                    if content.get("pass") == stage:
+                        name = path.name.removesuffix(".request.json")
+                        reply_file = path.with_name(f"{name}.reply.json")
+                        yield Request(stage, model, system, user), reply_file
 
     def _post(self, path: Path, content: object) -> None:
         try:
@@ -50,6 +64,12 @@ class Files:
                 write_atomically(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
         except OSError as error:
             raise InputError(f"{self.folder}: cannot write there: {error.strerror}") from None
+
+
+def reply_in(path: Path) -> str:
+    """The text of a reply file. It is empty if nobody has written it, or has only begun to."""
+    text = read_text(path) if path.exists() else ""
+    return text if text.strip() else ""
 
 
 def _unwrap(text: str, path: Path) -> str:

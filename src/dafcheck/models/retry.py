@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 
 from dafcheck.errors import Fault
-from dafcheck.models.backend import Backend, Reply, Request
+from dafcheck.models.backend import Backend, Reply, Request, TooLong
 from dafcheck.models.failures import Permanent, Transient, Unreachable
 
 PAUSES = (0.5, 1.0, 2.0, 4.0, 8.0)
@@ -44,7 +44,8 @@ class Retrying:
             self._hopeless[request.model] = (time.monotonic() + MEMORY, message)
             raise Permanent(message) from None
         except Fault as failure:
-            raise Fault(f"{self._name}: {failure}") from None
+            kind = TooLong if isinstance(failure, TooLong) else Fault
+            raise kind(f"{self._name}: {failure}") from None
         self._has_answered = True
         return reply
 
