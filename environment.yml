@@ -15,9 +15,11 @@ dependencies:
   - click>=8.2
   - filelock
   - jinja2
+  - markdown-it-py
   - platformdirs
   - psutil
   - pydantic>=2.8
+  - pyyaml
   - rich
   # its extras
   - anthropic>=1.4

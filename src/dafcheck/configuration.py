@@ -59,6 +59,11 @@ class Configuration:
     baseline: Path | None = None
     verify: str = "all"
 
+    @property
+    def files(self) -> frozenset[Path]:
+        """The files that it was read from, or that it names."""
+        return frozenset(filter(None, (self.path, self.project, self.baseline)))
+
     def with_options(
         self,
         project: StrPath | None = None,

@@ -122,13 +122,15 @@ def test_markdown_has_only_the_markup_that_we_wrote(reports):
     assert html.count("<h1>") == 1
     assert re.findall("<h2>(.*)</h2>", html) == [
         *("Summary", "Confirmed Mappings", "Disputed Mappings", "Verification Failures", "Errors"),
-        *("Uncovered Requirements", "Waived Mappings", "Contracts With No Requirement"),
+        *("Uncovered Requirements", "Waived Mappings", "Assumptions", "Dafny's Warnings"),
+        "Contracts With No Requirement",
     ]
 
 
 def test_junit_has_a_case_for_each_claim_and_counts_that_agree(reports):
     (suite,) = ElementTree.fromstring(reports["junit"])
-    endings = [next((end.tag for end in case if end.tag != "system-out"), None) for case in suite]
+    cases = suite.findall("testcase")
+    endings = [next((end.tag for end in case if end.tag != "system-out"), None) for case in cases]
     assert endings == [None, "failure", "failure", "skipped", "failure", "failure", "error"]
     counts = [suite.get(name) for name in ("tests", "failures", "errors", "skipped")]
     assert counts == ["7", "4", "1", "1"]
@@ -177,6 +179,8 @@ def test_a_sarif_fingerprint_outlives_moved_lines_and_another_working_folder(spa
 
 
 def test_the_page_runs_nothing_fetches_nothing_and_shows_hostile_text_as_text(page):
+    for number in (3, 4):
+        page.locator(f"#claim-{number} > summary").click()
     assert page.requested == [page.url]
     assert page.locator("script, img, a:not([href^='#'])").count() == 0
     assert page.title().endswith("dafcheck audit")
@@ -195,11 +199,30 @@ def test_the_filter_shows_one_status(page):
     assert shown.count() == 7
 
 
+def test_each_claim_is_one_line_until_it_is_opened(page):
+    assert max(claim.bounding_box()["height"] for claim in page.locator(".claim").all()) < 45
+    page.locator("#assumptions summary").click()
+    page.locator("#assumptions a").click()
+    assert page.locator("#claim-4 .evidence").is_visible()
+
+
+def test_the_page_is_filtered_by_file_and_by_finding(page):
+    file, finding = page.locator("select").all()
+    file.select_option(label="claims.json (2 of 2 with findings)")
+    assert page.locator(".claim:visible .badge").all_inner_texts() == ["Error", "Uncovered"]
+    file.select_option(index=0)
+    finding.select_option(label="impossible-premise (1)")
+    assert page.locator(".claim:visible").get_attribute("id") == "claim-3"
+
+
 def test_columns_stand_side_by_side_and_stack_on_a_phone(page):
     def lefts():
-        return {each.bounding_box()["x"] for each in page.locator("#claim-3 section").all()}
+        return {
+            each.bounding_box()["x"] for each in page.locator("#claim-3 .columns section").all()
+        }
 
-    assert len(lefts()) == 3
+    page.locator("#claim-3 > summary").click()
+    assert len(lefts()) == 2
     page.set_viewport_size({"width": 360, "height": 740})
     assert len(lefts()) == 1
     assert page.evaluate("document.documentElement.scrollWidth") == 360

@@ -1,16 +1,17 @@
 """The audit as a library."""
 
 from collections.abc import Mapping, Sequence
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
 from dafcheck.audit.claims import parse_claims, read_claims
 from dafcheck.audit.examination import Depth
+from dafcheck.audit.explanation import Explanation
 from dafcheck.audit.judge.methods import Mode
-from dafcheck.audit.pipeline import audit_claims, explain_file
+from dafcheck.audit.pipeline import audit_claims
 from dafcheck.audit.report import Report
-from dafcheck.audit.settings import COMPARE_MODEL, INFORMALIZE_MODEL, Settings
+from dafcheck.audit.settings import COMPARE_MODEL, INFORMALIZE_MODEL, Options, Settings
 from dafcheck.errors import InputError
 from dafcheck.models.choice import Access
 from dafcheck.storage.files import StrPath
@@ -31,6 +32,13 @@ def audit(
     compare_model: str = COMPARE_MODEL,
     probes: bool = True,
     cache: bool = True,
+    batch_size: int | None = None,
+    project: StrPath | None = None,
+    dafny_options: Sequence[str] = (),
+    trust: Sequence[str] = (),
+    no_verify: bool | None = None,
+    fail_on: str | None = None,
+    baseline: StrPath | None = None,
 ) -> Report:
     """Audit a claims file, or a list of the same entries. The options are the command's.
 
@@ -38,6 +46,8 @@ def audit(
     """
     if mode not in list(Mode):
         raise InputError(f"`mode` must be {listed(Mode, 'or')}, not {mode!r}")
+    if batch_size is not None and batch_size < 1:
+        raise InputError(f"`batch_size` must be at least 1, not {batch_size}")
     default = Path(dfy) if dfy else None
     if isinstance(claims, str | PathLike):
         read = read_claims(Path(claims), dfy=default)
@@ -50,11 +60,28 @@ def audit(
         Depth.PROBE if probes else Depth.VERIFY,
         informalize_model=informalize_model,
         compare_model=compare_model,
+        batch_size=batch_size,
         use_cache=cache,
+        options=Options(project, dafny_options, trust, no_verify, fail_on, baseline),
     )
     return audit_claims(read, settings, domain=domain)
 
 
-def explain(file: StrPath, *names: str, cache: bool = True) -> Report:
-    """Readings and findings for these declarations, or for every contract in the file."""
-    return explain_file(Path(file), names, Settings(shared_pool(), use_cache=cache))
+def explain(
+    file: StrPath,
+    *names: StrPath,
+    cache: bool = True,
+    project: StrPath | None = None,
+    dafny_options: Sequence[str] = (),
+    trust: Sequence[str] = (),
+    no_verify: bool | None = None,
+    fail_on: str | None = None,
+    baseline: StrPath | None = None,
+) -> Report:
+    """Readings and findings for files, folders and project files, or for some names in one file.
+
+    Among several files, one that cannot be read is in the report's `skipped`, and raises nothing.
+    """
+    options = Options(project, dafny_options, trust, no_verify, fail_on, baseline)
+    settings = Settings(shared_pool(), use_cache=cache, options=options)
+    return Explanation([fspath(word) for word in (file, *names)], settings).completed()

@@ -3,8 +3,8 @@
 import difflib
 import re
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,6 +42,16 @@ _WANTED = {
 
 
 @dataclass(frozen=True)
+class Provenance:
+    """Where a requirement is kept."""
+
+    file: Path
+    """An absolute path."""
+    id: str
+    line: int | None = None
+
+
+@dataclass(frozen=True)
 class Claim:
     requirement: str
     lemma_name: str | tuple[str, ...] | None
@@ -53,6 +63,14 @@ class Claim:
     """For benchmarks. It is copied to the result, and never looked at."""
     line: int | None = None
     """In the claims file, where that is known."""
+    id: str | None = None
+    source: Provenance | None = None
+    clause: int | None = None
+    """Which `ensures` clause meets the requirement, counted from 1. None means all of them."""
+    trusted: str = ""
+    """The reason for which the requirement is not stated in Dafny."""
+    written: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """Its entry in the claims file, with the fields that dafcheck ignores."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -72,8 +90,10 @@ class Claims:
         return min((claim.file.stem for claim in self.claims if claim.file), default="unknown")
 
     def chosen(self, only: Sequence[str]) -> dict[int, Claim]:
-        """The claims that have one of these names, or all if none is given, by their places."""
+        """The claims with one of these names or ids, or all if none is given, by their places."""
         spellings = [{*c.names, *(n.rpartition(".")[2] for n in c.names)} for c in self.claims]
+        for spelling, claim in zip(spellings, self.claims, strict=True):
+            spelling.update([claim.id] if claim.id else [])
         known = set[str]().union(*spellings)
         if unknown := [name for name in only if name not in known]:
             close = difflib.get_close_matches(unknown[0][:200], known, n=1)
@@ -136,28 +156,66 @@ def parse_claims(
 
 
 def _claim(written: object, place: str, folder: Path, dfy: Path | None) -> Claim:
+    fields = written if isinstance(written, dict) else {}
+    reason = _inner(fields, "trusted", "reason")
+    trusted = reason.strip() if isinstance(reason, str) else ""
     try:
-        entry = _Entry.model_validate(written)
+        entry = _Entry.model_validate({"lemmaName": None} | fields if trusted else written)
     except ValidationError as error:
-        name = written.get("lemmaName") if isinstance(written, dict) else None
+        name = fields.get("lemmaName")
         named = f" (`{name[:100]}`)" if isinstance(name, str) and name.strip() else ""
         raise InputError(f"{place}{named}: {_complaint(error)}") from None
     names = tuple(entry.lemmaName) if isinstance(entry.lemmaName, list) else entry.lemmaName
+    clause = _inner(fields, "clause", "ensures")
+    claim = Claim(
+        entry.requirement,
+        names,
+        code=entry.dafnyCode,
+        expected=entry.expected,
+        id=_as_id(fields.get("id")),
+        source=_source(fields, folder),
+        clause=clause if type(clause) is int else None,
+        trusted=trusted,
+        written=fields,
+    )
+    if claim.clause is not None and len(claim.names) > 1:
+        raise InputError(f'{place}: "clause" needs one declaration, and "lemmaName" has several')
     if entry.dafnyCode is not None:
-        return Claim(entry.requirement, names, None, entry.dafnyCode, entry.expected)
-    # A claims file that was written on Windows should work in CI.
-    file = folder / entry.file.replace("\\", "/") if entry.file else dfy
+        return claim
+    file = _beside(folder, entry.file) if entry.file else dfy
     if names and not file:
         raise InputError(f'{place}: it has no "file"; add one, or name a default with --dfy')
-    return Claim(entry.requirement, names, file, None, entry.expected)
+    return replace(claim, file=file)
+
+
+def _inner(fields: Mapping[str, Any], outer: str, inner: str) -> object:
+    """Version 0.1.0 ignored these fields, so in any other shape than an object they still are."""
+    value = fields.get(outer)
+    return value.get(inner) if isinstance(value, dict) else None
+
+
+def _as_id(value: object) -> str | None:
+    return " ".join(str(value).split()) or None if type(value) in (str, int) else None
+
+
+def _source(fields: Mapping[str, Any], folder: Path) -> Provenance | None:
+    file, key = _inner(fields, "source", "file"), _as_id(_inner(fields, "source", "id"))
+    if not isinstance(file, str) or not file.strip() or "\0" in file or not key:
+        return None
+    return Provenance(_beside(folder, file).resolve(), key)
+
+
+def _beside(folder: Path, written: str) -> Path:
+    """A claims file that was written on Windows should work in CI."""
+    return folder / written.replace("\\", "/")
 
 
 def _complaint(error: ValidationError) -> str:
     first = error.errors()[0]
     if not first["loc"]:
         return 'expected an object with "requirement" and "lemmaName"'
-    field = str(first["loc"][0])
-    if field == "requirement" and isinstance(first["input"], str) and not first["input"].strip():
+    key = str(first["loc"][0])
+    if key == "requirement" and isinstance(first["input"], str) and not first["input"].strip():
         return '"requirement" is empty; write in English what is required, or delete the claim'
     fault = "is missing: it should be" if first["type"] == "missing" else "should be"
-    return f'"{field}" {fault} {_WANTED[field]}'
+    return f'"{key}" {fault} {_WANTED[key]}'

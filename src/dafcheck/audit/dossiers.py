@@ -1,15 +1,17 @@
 """Making each claim's dossier: all that Dafny alone can say of it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from dafcheck.audit.claims import Claim
+from dafcheck.audit.clauses import clauses_in
 from dafcheck.audit.examination import Depth, Examination, Heading, Unexamined
 from dafcheck.audit.examiner import unresolved_contract
 from dafcheck.audit.result import Cause, Dossier
-from dafcheck.audit.settings import Settings
-from dafcheck.audit.surveys import FileSurvey, survey_files
+from dafcheck.audit.settings import Options, Settings
+from dafcheck.audit.surveys import FileSurvey, Names, survey_files
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.verification import Diagnostic
 from dafcheck.errors import Fault, InputError
@@ -29,11 +31,11 @@ def surveys_for(claims: Iterable[Claim], settings: Settings) -> Surveys:
         if home := _home_of(claim):
             by_home[home].append(claim)
     surveys: dict[Path | str, FileSurvey | InputError] = {}
-    wanted = {}
+    wanted: dict[Path | str, tuple[Project, Names]] = {}
     for home, about_it in by_home.items():
         file, names = about_it[0].file, (name for claim in about_it for name in claim.names)
         try:
-            project = project_of(file) if file else Project.of_text(str(home))
+            project = project_of(file, settings) if file else Project.of_text(str(home))
             wanted[home] = (project, list(dict.fromkeys(names)))
         except InputError as error:
             surveys[home] = error
@@ -41,23 +43,82 @@ def surveys_for(claims: Iterable[Claim], settings: Settings) -> Surveys:
     return {home: surveys[home] for home in by_home}
 
 
-def project_of(file: Path) -> Project:
+def project_of(file: Path, settings: Settings | None = None) -> Project:
     """The project of a user's file. One that is missing or is not text is an `InputError`."""
     read_text(file)
-    return Project.of_file(file)
+    options = settings.options if settings else Options()
+    return options.configuration_for(file).project_of(file)
 
 
-def contracts_in(file: Path, settings: Settings) -> tuple[Heading, ...]:
-    """Every contract that a file declares."""
-    [(_, survey)] = survey_files({file: (project_of(file), ())}, settings)
+def readable_survey(file: Path, settings: Settings) -> FileSurvey:
+    """A file's survey, with nothing examined. One that Dafny cannot read is an `InputError`."""
+    [(_, survey)] = survey_files({file: (project_of(file, settings), ())}, settings)
     if survey.errors:
-        raise InputError(_unreadable(survey.errors))
-    return survey.headings or ()
+        raise InputError(why_unread(survey))
+    if survey.fault:
+        raise Fault(survey.fault)
+    return survey
 
 
 def dossiers_of(claims: Mapping[int, Claim], surveys: Surveys, settings: Settings) -> list[Dossier]:
     """One dossier for each claim. The claims are given by their places in the claims file."""
-    return [_dossier(index, claim, surveys, settings) for index, claim in claims.items()]
+    dossiers = {index: _dossier(index, claim, surveys, settings) for index, claim in claims.items()}
+    naming_clauses: dict[Path | str, list[Dossier]] = defaultdict(list)
+    for dossier in dossiers.values():
+        if dossier.examinations and dossier.claim.clause is not None:
+            naming_clauses[_home_of(dossier.claim) or ""].append(dossier)
+    for home, naming in naming_clauses.items():
+        survey = surveys[home]
+        assert isinstance(survey, FileSurvey)
+        dossiers |= {dossier.index: dossier for dossier in _narrowed(naming, survey, settings)}
+    return list(dossiers.values())
+
+
+def _narrowed(
+    dossiers: Sequence[Dossier], survey: FileSurvey, settings: Settings
+) -> Iterator[Dossier]:
+    """The dossiers of one program's claims, each with only the `ensures` clause that it names."""
+    wanted = [(dossier.claim.names[0], dossier.claim.clause) for dossier in dossiers]
+    try:
+        clauses = settings.runner.submit(clauses_in, survey.project, wanted).result()
+    except Fault as fault:
+        yield from (
+            Dossier(d.index, d.claim, error=str(fault), cause=Cause.FAULT) for d in dossiers
+        )
+        return
+    for dossier, clause in zip(dossiers, clauses, strict=True):
+        if isinstance(clause, str):
+            yield Dossier(dossier.index, dossier.claim, error=clause, cause=Cause.INPUT)
+        else:
+            examinations = (clause.narrow(dossier.examinations[0]),)
+            yield replace(dossier, contracts=(clause.contract,), examinations=examinations)
+
+
+def remarks_on(surveys: Surveys) -> tuple[str, ...]:
+    """What a reader should know about how these files were read."""
+    remarks = {survey.remark for survey in _read(surveys)} - {""}
+    for survey in _read(surveys):
+        remarks.update(
+            f"{failure.error.location.shown}: Dafny does not verify `{failure.route[0]}`, "
+            f"on which no contract rests: {failure.error.message}."
+            for failure in survey.elsewhere or ()
+        )
+    if any(survey.warnings and survey.warnings_are_errors for survey in _read(surveys)):
+        remarks.add("Dafny's warnings make `dafny verify` fail, unless it has --allow-warnings.")
+    return tuple(sorted(remarks))
+
+
+def warnings_in(surveys: Surveys) -> tuple[Diagnostic, ...]:
+    """Dafny's warnings about these files, in order of place."""
+    warnings = (warning for survey in _read(surveys) for warning in survey.warnings)
+    return tuple(sorted(warnings, key=lambda warning: warning.location))
+
+
+def _read(surveys: Surveys) -> Iterator[FileSurvey]:
+    """The surveys of the files that Dafny could read."""
+    for home, survey in surveys.items():
+        if isinstance(home, Path) and isinstance(survey, FileSurvey) and not survey.errors:
+            yield survey
 
 
 def unclaimed(surveys: Surveys, dossiers: Sequence[Dossier]) -> tuple[Heading, ...]:
@@ -91,23 +152,23 @@ def _dossier(index: int, claim: Claim, surveys: Surveys, settings: Settings) -> 
     if isinstance(survey, InputError):
         return Dossier(index, claim, error=str(survey), cause=Cause.INPUT)
     if survey.errors and claim.code is None:
-        return Dossier(index, claim, error=_unreadable(survey.errors), cause=Cause.INPUT)
+        return Dossier(index, claim, error=why_unread(survey), cause=Cause.INPUT)
     found = [] if survey.errors else [survey.found[name] for name in claim.names]
     missing = next((answer for answer in found if isinstance(answer, Unexamined)), None)
     # With nothing to verify, a name that inline code does not declare is only a label.
     is_label = missing and missing.bad_input and settings.depth is Depth.READ
     if claim.code is not None and (survey.errors or is_label):
-        return _unresolved(index, claim, settings)
+        return _unresolved(index, claim, settings, survey.unverified)
     if missing:
         place = f"{shown_path(str(home))}: " if claim.code is None else ""
         cause = Cause.INPUT if missing.bad_input else Cause.FAULT
         return Dossier(index, claim, error=place + missing.reason, cause=cause)
     examinations = tuple(answer for answer in found if isinstance(answer, Examination))
     contracts = tuple(examination.contract for examination in examinations)
-    return Dossier(index, claim, contracts, examinations)
+    return Dossier(index, claim, contracts, examinations, unverified=survey.unverified)
 
 
-def _unresolved(index: int, claim: Claim, settings: Settings) -> Dossier:
+def _unresolved(index: int, claim: Claim, settings: Settings, unverified: str) -> Dossier:
     """The dossier of inline code that does not resolve alone, which a model can still read."""
     try:
         contract = settings.runner.submit(unresolved_contract, claim.code, claim.names[0]).result()
@@ -116,11 +177,13 @@ def _unresolved(index: int, claim: Claim, settings: Settings) -> Dossier:
     if not contract.code.strip():
         return Dossier(index, claim, error="its code is nothing but comments", cause=Cause.INPUT)
     remark = "This code does not resolve alone, so it was neither verified nor probed."
-    return Dossier(index, claim, (contract,), remark=remark)
+    return Dossier(index, claim, (contract,), remarks=(remark,), unverified=unverified)
 
 
-def _unreadable(errors: Sequence[Diagnostic]) -> str:
-    return f"Dafny {DAFNY_VERSION} cannot read this program:\n{first_errors(errors)}"
+def why_unread(survey: FileSurvey) -> str:
+    """Dafny's errors in a file, and the flags that mend them, if any do."""
+    opening = f"Dafny {DAFNY_VERSION} cannot read this program:"
+    return "\n".join(filter(None, (opening, first_errors(survey.errors), survey.remark)))
 
 
 def first_errors(errors: Sequence[Diagnostic]) -> str:

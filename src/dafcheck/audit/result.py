@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dafcheck.audit.claims import Claim
-from dafcheck.audit.examination import Depth, Examination, Failure, Heading
+from dafcheck.audit.drift import Drift
+from dafcheck.audit.examination import Examination, Failure, Heading
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.judge.methods import Judgement, Ruling
 from dafcheck.dafny.contract import PLACEHOLDER, Contract
 from dafcheck.dafny.location import Location
+from dafcheck.dafny.verification import Diagnostic
 from dafcheck.models.backend import Usage
 from dafcheck.proving.tally import Tally
 
@@ -29,11 +31,15 @@ class Status(StrEnum):
     """No defect was proved, and no model compared the English."""
     WAIVED = "waived"
     """It would be disputed, and someone has recorded why that is acceptable."""
+    DRIFTED = "drifted"
+    """Its English is no longer what its source document says."""
+    TRUSTED = "trusted"
+    """It names no declaration, and gives the reason why it cannot be stated in Dafny."""
     ERROR = "error"
     """There is no verdict."""
 
 
-FINDINGS = (Status.DISPUTED, Status.VERIFY_FAILED, Status.UNCOVERED)
+FINDINGS = (Status.DISPUTED, Status.VERIFY_FAILED, Status.UNCOVERED, Status.DRIFTED)
 
 
 class Cause(StrEnum):
@@ -42,6 +48,7 @@ class Cause(StrEnum):
     INPUT = "input"
     FAULT = "fault"
     AWAITED = "awaited"
+    INTERRUPTED = "interrupted"
 
 
 @dataclass(frozen=True)
@@ -57,8 +64,11 @@ class Dossier:
     """The same, unless its code was given inline and does not resolve."""
     error: str = ""
     cause: Cause | None = None
-    remark: str = ""
-    """What a reader should know about how far it was examined."""
+    remarks: tuple[str, ...] = ()
+    """What a reader should know about how it was examined."""
+    unverified: str = ""
+    """The option because of which its proof was not checked."""
+    drift: Drift | None = None
 
     @property
     def requirement(self) -> str:
@@ -114,11 +124,15 @@ class Dossier:
 
     @property
     def probed(self) -> bool:
-        return any(examined.depth is Depth.PROBE for examined in self.examinations)
+        return any(examined.depth.probes for examined in self.examinations)
 
     @property
     def tally(self) -> Tally:
         return sum((examined.tally for examined in self.examinations), Tally())
+
+
+type FindingKey = tuple[str, Location | None, str]
+"""A finding's rule, place and message, which tell it from the others of its claim in one run."""
 
 
 class Gap(NamedTuple):
@@ -146,6 +160,41 @@ class ClaimResult(Dossier):
     """Why a waiver that names it does not apply."""
     prechecks: tuple[str, ...] = ()
     """Warnings about its blind reading."""
+    ignored: tuple[tuple[Finding, str], ...] = ()
+    """The warnings that a comment silences, each with the comment's reason."""
+    known: tuple[FindingKey, ...] = ()
+    """The findings that the baseline has."""
+    is_excused: bool = False
+    """Whether its status would fail the run, and the baseline has every reason for that."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The gravest first, and without those that a comment silences."""
+        silenced = [finding for finding, _ in self.ignored]
+        return [finding for finding in super().findings if finding not in silenced]
+
+    @property
+    def open_findings(self) -> list[Finding]:
+        """Those to act on. A warning is noise once a model has weighed it and found no gap."""
+        if self.status is Status.WAIVED or self.cause is Cause.AWAITED:
+            return self.defects if self.status is Status.DISPUTED else []
+        found = [finding for finding in self.findings if finding.level is not Level.NOTE]
+        settled = self.status is Status.CONFIRMED
+        return [finding for finding in found if finding.probe == "trust" or not settled]
+
+    @property
+    def new_findings(self) -> list[Finding]:
+        """The open findings that the baseline does not have."""
+        return [finding for finding in self.open_findings if not self.is_known(finding)]
+
+    def is_known(self, finding: Finding) -> bool:
+        """Whether the baseline has this finding."""
+        return (finding.probe, finding.location, finding.message) in self.known
+
+    def fails(self, fail_on: str) -> bool:
+        """Whether it makes the run exit 1, given the least level of finding that does."""
+        is_wrong = self.status in FINDINGS and not self.is_excused
+        return is_wrong or (fail_on == Level.WARNING and bool(self.new_findings))
 
     @property
     def judgement(self) -> Judgement | None:
@@ -157,7 +206,7 @@ class ClaimResult(Dossier):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return tuple(filter(None, (self.remark, *self.prechecks, self.waiver_note)))
+        return tuple(filter(None, (*self.remarks, *self.prechecks, self.waiver_note)))
 
     @property
     def warned(self) -> bool:
@@ -168,6 +217,24 @@ class ClaimResult(Dossier):
     def place(self, location: Location) -> str:
         """A place in its program, as a report names it."""
         return location.shown if self.claim.code is None else f"line {location.line} of its code"
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A file that `explain` was given and did not read."""
+
+    file: str
+    reason: str
+    cause: Cause
+
+
+@dataclass(frozen=True)
+class Reliance:
+    """One assumption, and the claims whose proofs rest on it."""
+
+    finding: Finding
+    """As the first of those claims has it."""
+    results: list[ClaimResult]
 
 
 def _now() -> str:
@@ -193,6 +260,29 @@ class AuditResult:
     """Whether it comes from `explain`, so that its claims have no requirement."""
     files_read: frozenset[Path] = frozenset()
     """The report must not be written over any of these."""
+    remarks: tuple[str, ...] = ()
+    """What a reader should know about how the files were read."""
+    warnings: tuple[Diagnostic, ...] = ()
+    """Dafny's own, about the files that were checked."""
+    fail_on: str = "defect"
+    files: tuple[str, ...] = ()
+    """Those that `explain` was given, by whole path."""
+    skipped: tuple[Skipped, ...] = ()
+
+    @property
+    def assumptions(self) -> list[Reliance]:
+        """Each assumption once, in order of place. Those that nobody has accepted come first."""
+        found: dict[object, Reliance] = {}
+        for result in self.results:
+            for finding in (
+                f for e in result.examinations for f in e.findings if f.probe == "trust"
+            ):
+                key = (result.claim.code, finding.location)
+                resting = found.setdefault(key, Reliance(finding, [])).results
+                resting += [] if resting and resting[-1] is result else [result]
+        return sorted(
+            found.values(), key=lambda r: (r.finding.trusted is not None, r.finding.location)
+        )
 
     @property
     def counts(self) -> Counter[Status]:
@@ -200,12 +290,13 @@ class AuditResult:
 
     @property
     def has_findings(self) -> bool:
-        return any(result.status in FINDINGS for result in self.results)
+        return any(result.fails(self.fail_on) for result in self.results)
 
     @property
     def causes(self) -> set[Cause]:
         """Why the work on some claims could not be finished."""
-        return {result.cause for result in self.results if result.cause}
+        causes = {result.cause for result in self.results if result.cause}
+        return causes | {file.cause for file in self.skipped}
 
     @property
     def compared(self) -> bool:
@@ -214,5 +305,7 @@ class AuditResult:
 
     def place_of(self, result: ClaimResult) -> Location | None:
         """Where the claim itself is written."""
-        line = result.claim.line
+        line, source = result.claim.line, result.claim.source
+        if source and source.line:
+            return Location(str(source.file), source.line)
         return Location(self.claims_file, line) if self.claims_file and line else None

@@ -9,9 +9,9 @@ from dafcheck.audit.dossiers import first_errors
 from dafcheck.audit.finding import Weakening
 from dafcheck.audit.judge.asking import Unanswered
 from dafcheck.audit.judge.methods import Judge, Judgement, Ruling
-from dafcheck.audit.judge.question import NEUTRAL_NAME, Question, Statement
-from dafcheck.audit.result import Cause, ClaimResult, Dossier, Gap, Status
-from dafcheck.audit.waivers import COMPARISON, Waiver, Waivers, fingerprint, not_waived
+from dafcheck.audit.judge.question import question_of
+from dafcheck.audit.result import FINDINGS, Cause, ClaimResult, Dossier, Gap, Status
+from dafcheck.audit.waivers import COMPARISON, Waiver, Waivers, is_current, not_waived
 from dafcheck.text import listed
 
 MOST_NAMED = 3
@@ -25,7 +25,7 @@ def judged(dossiers: Sequence[Dossier], judge: Judge, waivers: Waivers) -> tuple
     asked = [dossier for dossier in dossiers if dossier.contracts and not dossier.failures]
     rulings: dict[int, Ruling] = {}
     if judge.can_rule:
-        answers = judge.rule([_question(dossier) for dossier in asked])
+        answers = judge.rule([question_of(dossier) for dossier in asked])
         rulings = dict(zip((dossier.index for dossier in asked), answers, strict=True))
     results = [decide(d, rulings.get(d.index), waivers.named(d.name)) for d in dossiers]
     return tuple(_with_prechecks(results))
@@ -36,18 +36,31 @@ def decide(dossier: Dossier, ruling: Ruling = None, waivers: Sequence[Waiver] = 
 
     No model overrules a defect, and no failure of a model hides one.
     """
+    result = _on_its_own_words(dossier, ruling, waivers)
+    is_otherwise_sound = result.status not in (*FINDINGS, Status.ERROR)
+    return (
+        replace(result, status=Status.DRIFTED) if dossier.drift and is_otherwise_sound else result
+    )
+
+
+def _on_its_own_words(dossier: Dossier, ruling: Ruling, waivers: Sequence[Waiver]) -> ClaimResult:
+    """The result for the English that the claim has, whatever its source says now."""
+    if isinstance(ruling, Judgement) and ruling.out_of_date:
+        remark = f"Its stored reply is out of date, because {ruling.out_of_date}."
+        dossier = replace(dossier, remarks=(*dossier.remarks, remark))
     if isinstance(ruling, Unanswered):
         cause = Cause.AWAITED if ruling.kind is Unanswered.Kind.AWAITED else Cause.FAULT
         dossier = replace(dossier, error=ruling.reason, cause=cause)
     result = ClaimResult(**vars(dossier), status=Status.UNJUDGED, ruling=ruling)
     if not dossier.contracts:
-        return replace(result, status=Status.ERROR if dossier.cause else Status.UNCOVERED)
+        unstated = Status.TRUSTED if dossier.claim.trusted else Status.UNCOVERED
+        return replace(result, status=Status.ERROR if dossier.cause else unstated)
     if dossier.failures:
         errors = first_errors([failure.error for failure in dossier.failures])
         return replace(result, status=Status.VERIFY_FAILED, error=errors)
 
     if gap := next(map(Gap.of_defect, dossier.defects), _gap_in(result.judgement)):
-        current = [waiver for waiver in waivers if waiver.fingerprint == fingerprint(dossier)]
+        current = [waiver for waiver in waivers if is_current(waiver, dossier)]
         if not current:
             note = _LAPSED if waivers else ""
             return replace(result, status=Status.DISPUTED, gap=gap, waiver_note=note)
@@ -58,7 +71,8 @@ def decide(dossier: Dossier, ruling: Ruling = None, waivers: Sequence[Waiver] = 
 
     if dossier.cause:
         return replace(result, status=Status.ERROR)
-    return replace(result, status=Status.CONFIRMED) if result.judgement else result
+    is_confirmed = result.judgement and not dossier.unverified
+    return replace(result, status=Status.CONFIRMED) if is_confirmed else result
 
 
 def _gap_in(judgement: Judgement | None) -> Gap | None:
@@ -75,15 +89,6 @@ def _gap_left(result: ClaimResult, waivers: Sequence[Waiver]) -> Gap | None:
     only_assumed = all(defect.weakening is Weakening.UNPROVED for defect in result.defects)
     accepted = any(COMPARISON in waiver.covers for waiver in waivers)
     return _gap_in(result.judgement) if only_assumed and not accepted else None
-
-
-def _question(dossier: Dossier) -> Question:
-    """What the judge is told. The declaration's name could sway it, so that is left out."""
-    told = [finding.message for finding in dossier.findings]
-    for heading in (examination.heading for examination in dossier.examinations):
-        for name in (heading.name, heading.name.rpartition(".")[2]):
-            told = [message.replace(f"`{name}`", f"`{NEUTRAL_NAME}`") for message in told]
-    return Question(dossier.requirement, Statement.of(dossier.contracts), tuple(told))
 
 
 def _with_prechecks(results: Sequence[ClaimResult]) -> Iterator[ClaimResult]:

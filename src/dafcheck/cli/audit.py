@@ -1,23 +1,26 @@
 """`dafcheck audit`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from dafcheck.cli import model_options, options, reporting
+from dafcheck.cli import model_options, options, project_options, reporting
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.progress import progress_bar
 from dafcheck.models.choice import Access
 from dafcheck.text import printable
 from dafcheck.workers.pool import Pool
 
+if TYPE_CHECKING:
+    from dafcheck.audit.settings import Options
+
 
 @click.command("audit")
 @click.argument("path", metavar="CLAIMS", type=click.Path(allow_dash=True, path_type=Path))
 @options.dfy
 @click.option("--domain", "-d", help="A label for the subject matter, which the model sees.")
-@click.option("--only", multiple=True, metavar="NAME", help="Only this declaration's claims.")
+@click.option("--only", multiple=True, metavar="NAME", help="Only the claims with this name or id.")
 @click.option("--no-probes", is_flag=True, help="Verify, but look for no defects or warnings.")
 @click.option(
     "--mode",
@@ -31,6 +34,13 @@ from dafcheck.workers.pool import Pool
 @model_options.informalize_model
 @model_options.compare_model
 @model_options.max_tokens
+@click.option(
+    "--batch-size",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="The most claims in one request to a model.  [default: 100]",
+)
+@project_options.checking
 @reporting.form
 @options.output
 @options.jobs
@@ -45,6 +55,8 @@ def command(
     no_probes: bool,
     mode: str,
     access: Access,
+    checks: "Options",
+    write_baseline: Path | None,
     form: str,
     output: Path | None,
     jobs: int | None,
@@ -73,12 +85,19 @@ def command(
     depth = Depth.VERIFY if no_probes else Depth.PROBE
     with Pool(jobs) as pool, progress_bar() as progress:
         settings = Settings(
-            pool, access, Mode(mode), depth, use_cache=not no_cache, progress=progress, **models
+            pool,
+            access,
+            Mode(mode),
+            depth,
+            use_cache=not no_cache,
+            progress=progress,
+            options=checks,
+            **models,
         )
         report = audit_claims(claims, settings, domain=domain, only=only)
     reporting.show(report, form, output)
-    code = reporting.exit_code(report, exit_zero=exit_zero)
-    all_compared = all(result.judgement for result in report.results)
+    code = reporting.conclude(report, exit_zero=exit_zero, write_baseline=write_baseline)
+    all_compared = all(r.judgement for r in report.results if r.contracts and not r.failures)
     if code is Exit.OK and not report.has_findings and not all_compared and not access.backend:
         why = "no model compared the English; set a key"
         if access.replies:

@@ -3,10 +3,15 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from rich.progress import Progress as Bar
+
     from dafcheck.audit.settings import Progress
+
+_shown: ContextVar["Bar | None"] = ContextVar("progress bar", default=None)
 
 
 @contextmanager
@@ -27,6 +32,20 @@ def progress_bar() -> Iterator["Progress"]:
     console = Console(stderr=True)
     with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("Starting", total=None)
-        yield lambda stage, done, total: bar.update(
-            task, description=stage, completed=done, total=total
-        )
+        token = _shown.set(bar)
+        try:
+            yield lambda stage, done, total: bar.update(
+                task, description=stage, completed=done, total=total
+            )
+        finally:
+            _shown.reset(token)
+
+
+@contextmanager
+def progress_paused() -> Iterator[None]:
+    """Takes the bar away while something is printed to the same terminal."""
+    if bar := _shown.get():
+        bar.stop()
+    yield
+    if bar:
+        bar.start()

@@ -10,7 +10,7 @@ import click
 from dafcheck.audit.reports import FORMATS
 from dafcheck.cli import options
 from dafcheck.cli.exit_codes import Exit
-from dafcheck.text import printable
+from dafcheck.text import counted, printable
 
 if TYPE_CHECKING:
     from dafcheck.audit.report import Report
@@ -20,15 +20,23 @@ form = click.option(
 )
 
 
-def show(report: "Report", form: str, output: Path | None) -> None:
-    from dafcheck.audit.reports import text
+def has_colour(output: Path | None) -> bool:
+    return not output and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+
+
+def show(report: "Report", form: str, output: Path | None, text: str = "") -> None:
+    """Writes the report, and says why any claim has no verdict. `text` is the report, if ready."""
+    from dafcheck.audit.reports import summary
+    from dafcheck.audit.reports.text import render
     from dafcheck.audit.result import Cause
 
     options.refuse_to_overwrite(output, report.files_read)
-    if form == "text" and not output and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
-        options.emit(text.render(report, colour=True), None)
+    if form == "text":
+        options.emit(text or render(report, colour=has_colour(output)), output)
     else:
         options.emit(report.render(form), output)
+    if report.skipped and (form != "text" or output or not sys.stdout.isatty()):
+        click.echo(f"dafcheck: {summary.file_totals(report)}", err=True)
     # The report may be on its way to a file or a program, and an exit code needs its reason.
     firsts = {result.error: result for result in reversed(report.results) if result.cause}
     for result in sorted(firsts.values(), key=lambda result: result.index):
@@ -38,9 +46,16 @@ def show(report: "Report", form: str, output: Path | None) -> None:
             click.echo(printable(f"dafcheck: {place}{result.error}"), err=True)
 
 
-def exit_code(report: "Report", *, exit_zero: bool) -> Exit:
+def conclude(report: "Report", *, exit_zero: bool, write_baseline: Path | None = None) -> Exit:
+    """The exit code, after writing a baseline if one was asked for."""
+    from dafcheck.audit import baseline
     from dafcheck.audit.result import Cause
 
+    if Cause.INTERRUPTED in report.causes:
+        return Exit.INTERRUPTED
+    if write_baseline:
+        number = counted(baseline.write_baseline(report, write_baseline), "finding")
+        click.echo(printable(f"Recorded {number} in {write_baseline}."), err=True)
     if report.causes:
         return Exit.BAD_INPUT if Cause.INPUT in report.causes else Exit.UNFINISHED
-    return Exit.FINDINGS if report.has_findings and not exit_zero else Exit.OK
+    return Exit.FINDINGS if report.has_findings and not (exit_zero or write_baseline) else Exit.OK

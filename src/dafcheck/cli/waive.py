@@ -1,10 +1,11 @@
 """`dafcheck waive`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
-from dafcheck.cli import options
+from dafcheck.cli import options, project_options
 from dafcheck.errors import Fault, InputError
 from dafcheck.text import listed, printable
 from dafcheck.workers.pool import Pool
@@ -22,9 +23,18 @@ from dafcheck.workers.pool import Pool
     help="Which claim, counted from 1, if several have this NAME.",
 )
 @options.dfy
+@project_options.project
+@project_options.dafny_options
+@project_options.trust
 @options.jobs
 def command(
-    path: Path, name: str, reason: str, number: int | None, dfy: Path | None, jobs: int | None
+    path: Path,
+    name: str,
+    reason: str,
+    number: int | None,
+    dfy: Path | None,
+    jobs: int | None,
+    **reading: Any,
 ) -> None:
     """Accept the dispute over one claim, in waivers.json beside CLAIMS.
 
@@ -33,15 +43,16 @@ def command(
     from dafcheck.audit.claims import read_claims
     from dafcheck.audit.pipeline import audit_claims
     from dafcheck.audit.result import Cause, Status
-    from dafcheck.audit.settings import Settings
+    from dafcheck.audit.settings import Options, Settings
     from dafcheck.audit.waivers import COMPARISON, Waivers
     from dafcheck.models.choice import Access
 
     if not reason.strip() or str(path) == "-":
         raise click.UsageError("a waiver needs a reason, and a claims file to stand beside")
     claims = read_claims(path, dfy=dfy)
+    checks = Options(**reading, uses_baseline=False)
     with Pool(jobs) as pool:
-        report = audit_claims(claims, Settings(pool, Access("none")), only=[name])
+        report = audit_claims(claims, Settings(pool, Access("none"), options=checks), only=[name])
     chosen = [result for result in report.results if number in (None, result.index + 1)]
     if len(chosen) != 1:
         numbers = listed((str(result.index + 1) for result in report.results), "or")
@@ -50,6 +61,8 @@ def command(
         raise InputError(f"`{name}` does not verify, which cannot be waived:\n{chosen[0].error}")
     if chosen[0].cause:
         raise (InputError if chosen[0].cause is Cause.INPUT else Fault)(chosen[0].error)
+    if not chosen[0].contracts:
+        raise InputError(f"{path}: `{name}` names no declaration, so there is nothing to waive")
     waivers = Waivers(path)
     covers = waivers.add(chosen[0], reason).covers
     covered = "".join(f"\n  {label}" for label in covers)

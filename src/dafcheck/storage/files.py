@@ -115,3 +115,8 @@ def shown_path(path: str) -> str:
     """From the working folder where it lies under that, which editors and CI can follow."""
     inside = Path(path).is_relative_to(Path.cwd()) and Path.cwd().parent != Path.cwd()
     return Path(path).relative_to(Path.cwd()).as_posix() if inside else path
+
+
+def repository_of(folder: Path) -> Path:
+    """The top of the git repository that holds this absolute folder, or else the folder itself."""
+    return next((top for top in (folder, *folder.parents) if (top / ".git").exists()), folder)

@@ -4,9 +4,11 @@ import json
 from dataclasses import asdict
 from typing import Any
 
+from dafcheck.audit.baseline import entries_of
 from dafcheck.audit.finding import Finding
 from dafcheck.audit.judge.methods import Judgement
-from dafcheck.audit.result import AuditResult, ClaimResult, Status
+from dafcheck.audit.reports import summary
+from dafcheck.audit.result import AuditResult, ClaimResult, Reliance, Status
 from dafcheck.dafny.location import Location
 from dafcheck.proving.tally import Tally
 from dafcheck.storage.files import shown_path
@@ -28,6 +30,17 @@ def as_data(report: AuditResult) -> dict[str, Any]:
             for heading in report.unclaimed
         ],
         "probes": _tally(sum((result.tally for result in report.results), Tally())),
+        "assumptions": list(map(_assumption, report.assumptions)),
+        "skipped": [
+            {"file": shown_path(file.file), "cause": file.cause.value, "error": file.reason}
+            for file in report.skipped
+        ],
+        "dafnyWarnings": [
+            {"message": warning.message, "location": _location(warning.location)}
+            for warning in report.warnings
+        ],
+        "notes": list(filter(None, (*report.remarks, summary.caveat(report)))),
+        "baseline": entries_of(report),
         "backend": report.backend,
         "models": list(report.models) if report.compared else [],
         "versions": report.versions,
@@ -36,7 +49,6 @@ def as_data(report: AuditResult) -> dict[str, Any]:
 
 def _result(result: ClaimResult) -> dict[str, Any]:
     claim = result.claim
-    inline = claim.code is not None
     data: dict[str, Any] = {
         "index": result.index,
         "requirement": claim.requirement,
@@ -46,16 +58,48 @@ def _result(result: ClaimResult) -> dict[str, Any]:
         "dafnyCode": result.code,
         "location": result.location and _location(result.location),
         "reading": result.reading,
-        "findings": [_finding(finding, inline) for finding in result.findings],
+        "findings": [_finding(finding, result) for finding in result.findings],
         "probes": _tally(result.tally),
         "notes": list(result.notes),
     }
+    data |= {name: value for name, value in _where_given(result).items() if value}
     if result.judgement:
         data |= _judgement(result, result.judgement)
     if result.gap:
         data |= {"discrepancy": result.discrepancy, "weakeningType": result.gap.weakening.value}
     optional = {"error": result.error, "cause": result.cause, "waiver": result.waiver}
     return data | {name: str(value) for name, value in optional.items() if value}
+
+
+def _where_given(result: ClaimResult) -> dict[str, Any]:
+    """The fields that only some results have."""
+    claim, drift = result.claim, result.drift
+    return {
+        "id": claim.id,
+        "source": claim.source
+        and {"file": shown_path(str(claim.source.file)), "id": claim.source.id},
+        "clause": claim.clause and {"ensures": claim.clause},
+        "trusted": claim.trusted and {"reason": claim.trusted},
+        "drift": drift and {"requirement": drift.now and drift.now.text, "message": drift.message},
+        "unverified": result.unverified,
+        "inBaseline": result.is_excused,
+        "ignored": [
+            {"probe": finding.probe, "reason": reason, "location": _location(finding.location)}
+            for finding, reason in result.ignored
+        ],
+    }
+
+
+def _assumption(reliance: Reliance) -> dict[str, Any]:
+    finding = reliance.finding
+    return {
+        "declaration": finding.holder,
+        "kind": finding.kind,
+        "location": _finding(finding, reliance.results[0])["location"],
+        "trusted": finding.trusted is not None,
+        "reason": finding.trusted,
+        "claims": [{"index": r.index, "lemmaName": r.name} for r in reliance.results],
+    }
 
 
 def _judgement(result: ClaimResult, judgement: Judgement) -> dict[str, Any]:
@@ -68,8 +112,8 @@ def _judgement(result: ClaimResult, judgement: Judgement) -> dict[str, Any]:
     return {"informalization": informalization, "comparison": comparison}
 
 
-def _finding(finding: Finding, inline: bool) -> dict[str, Any]:
-    location = _location(finding.location)
+def _finding(finding: Finding, result: ClaimResult) -> dict[str, Any]:
+    location, inline = _location(finding.location), result.claim.code is not None
     return {
         "probe": finding.probe,
         "level": finding.level.value,
@@ -78,6 +122,7 @@ def _finding(finding: Finding, inline: bool) -> dict[str, Any]:
         "evidence": finding.evidence,
         "repair": finding.repair,
         "location": location | {"file": None} if inline else location,
+        "inBaseline": result.is_known(finding),
     }
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from dafcheck.audit.reports.alerts import alerts_of
-from dafcheck.audit.result import FINDINGS, AuditResult, ClaimResult, Status
+from dafcheck.audit.alerts import alerts_of
+from dafcheck.audit.reports import summary
+from dafcheck.audit.result import AuditResult, ClaimResult, Skipped, Status
 from dafcheck.storage.files import shown_path
 from dafcheck.text import printable, without_ci_commands
 
@@ -20,6 +21,7 @@ _NOT_XML = re.compile("[\ufffe\uffff]")
 def render(report: AuditResult) -> str:
     seen: Counter[str] = Counter()
     cases = [_case(result, report, seen) for result in report.results]
+    cases += [_skipped(file, report) for file in report.skipped]
     ended = Counter(child.tag for case in cases for child in case)
     counts = {
         "tests": str(len(cases)),
@@ -32,13 +34,15 @@ def render(report: AuditResult) -> str:
         suites, "testsuite", counts, name=_legal(report.domain), skipped=str(ended["skipped"])
     )
     suite.extend(cases)
+    if remarks := [*summary.assumption_lines(report), *report.remarks]:
+        SubElement(suite, "system-out").text = _legal("\n".join(remarks))
     ElementTree.indent(suites)
     document = without_ci_commands(ElementTree.tostring(suites, "unicode"), markup=True)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{document}'
 
 
 def _case(result: ClaimResult, report: AuditResult, seen: Counter[str]) -> Element:
-    name = ": ".join(filter(None, (result.name, " ".join(result.requirement.split()))))
+    name = ": ".join(filter(None, (summary.label(result), " ".join(result.requirement.split()))))
     seen[name] += 1
     # Viewers merge cases of one name, and a pass could then hide a failure.
     name += f" ({seen[name]})" if seen[name] > 1 else ""
@@ -58,12 +62,27 @@ def _case(result: ClaimResult, report: AuditResult, seen: Counter[str]) -> Eleme
     return case
 
 
+def _skipped(file: Skipped, report: AuditResult) -> Element:
+    name = _legal(shown_path(file.file))
+    case = Element("testcase", classname=_legal(report.domain), name=name, file=name, time=NO_TIME)
+    message = _legal(file.reason.partition("\n")[0])
+    SubElement(case, "error", message=message, type="skipped").text = _legal(file.reason)
+    return case
+
+
 def _ending(result: ClaimResult, report: AuditResult) -> tuple[str | None, str]:
     """A claim whose English nobody compared is skipped: it has not passed."""
     if result.status is Status.ERROR:
         return "error", result.error.partition("\n")[0]
-    if result.status in FINDINGS:
-        return "failure", result.discrepancy or next(alerts_of(result)).message
+    if result.fails(report.fail_on):
+        new = (alert.message for alert in alerts_of(result) if alert.key not in result.known)
+        return "failure", result.discrepancy or next(new)
+    if result.is_excused:
+        return "skipped", f"It is {result.status}, as the baseline records."
+    if result.status is Status.TRUSTED:
+        return "skipped", f"Trusted: {result.claim.trusted}"
+    if result.status is Status.UNJUDGED and result.unverified:
+        return "skipped", f"Its proof was not checked, because of {result.unverified}."
     if result.status is Status.WAIVED:
         return "skipped", f"Waived: {result.waiver}"
     if result.status is Status.UNJUDGED and not report.explains:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dafcheck.audit.finding import Level
 from dafcheck.audit.reports import summary
 from dafcheck.audit.result import AuditResult, ClaimResult, Status
+from dafcheck.storage.files import shown_path
 from dafcheck.text import fenced, printable
 
 _SECTIONS = {
@@ -14,6 +15,8 @@ _SECTIONS = {
     Status.VERIFY_FAILED: ("Verification failed", "Verification Failures"),
     Status.ERROR: ("Errors", "Errors"),
     Status.UNCOVERED: ("Uncovered", "Uncovered Requirements"),
+    Status.DRIFTED: ("Drifted", "Drifted Requirements"),
+    Status.TRUSTED: ("Trusted", "Trusted Requirements"),
     Status.WAIVED: ("Waived", "Waived Mappings"),
     Status.UNJUDGED: ("Unjudged", "Unjudged Mappings"),
 }
@@ -32,13 +35,16 @@ def _lines(report: AuditResult) -> Iterator[str]:
     for status, (label, _) in _SECTIONS.items():
         if counts[status] or status is Status.CONFIRMED:
             yield f"- **{label}:** {counts[status]}"
-    if caveat := summary.caveat(report):
-        yield from ("", caveat)
+    for said in filter(
+        None, (summary.file_totals(report), summary.caveat(report), *report.remarks)
+    ):
+        yield from ("", _prose(said))
     for status, (_, title) in _SECTIONS.items():
         if counts[status]:
             yield from ("", f"## {title}")
             for result in (result for result in report.results if result.status is status):
                 yield from ("", *_entry(result))
+    yield from _lists(report)
     if report.unclaimed:
         yield from ("", "## Contracts With No Requirement", "")
         yield from (f"- {_code(heading.short_name)}" for heading in report.unclaimed)
@@ -47,8 +53,33 @@ def _lines(report: AuditResult) -> Iterator[str]:
         yield from ("", "---", f"*API usage: {usage}*")
 
 
+def _lists(report: AuditResult) -> Iterator[str]:
+    lists = {
+        "Skipped Files": [f"{shown_path(file.file)}: {file.reason}" for file in report.skipped],
+        "Assumptions": list(summary.assumption_lines(report)),
+        "Dafny's Warnings": [f"{place}: {said}" for place, said in summary.dafny_warnings(report)],
+    }
+    for title, items in lists.items():
+        if items:
+            yield from ("", f"## {title}", "", *(f"- {_prose(item)}" for item in items))
+
+
+def _about(result: ClaimResult) -> Iterator[str]:
+    claim = result.claim
+    facts = {
+        "Id": claim.id,
+        "Clause": claim.clause and f"ensures {claim.clause}",
+        "Source": claim.source and f"{shown_path(str(claim.source.file))}, {claim.source.id}",
+        "Drifted": result.drift and result.drift.message,
+        "Trusted": claim.trusted,
+        "Baseline": result.is_excused and "it has these findings already",
+    }
+    return (f"- {name}: {_text(str(fact))}" for name, fact in facts.items() if fact)
+
+
 def _entry(result: ClaimResult) -> Iterator[str]:
     yield f"**{_text(result.requirement or result.name)}**"
+    yield from _about(result)
     if result.claim.names:
         yield f"- Lemma: {', '.join(map(_code, result.claim.names))}"
     if result.location:

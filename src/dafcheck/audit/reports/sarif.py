@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from dafcheck.audit.alerts import Alert, alerts_of
 from dafcheck.audit.probes.catalogue import SUMMARIES
 from dafcheck.audit.reports import summary
-from dafcheck.audit.reports.alerts import Alert, alerts_of
 from dafcheck.audit.result import AuditResult, ClaimResult
 from dafcheck.dafny.location import Location
 from dafcheck.storage.cache import digest
+from dafcheck.storage.files import repository_of
 from dafcheck.text import printable
 from dafcheck.version import __version__
 
@@ -31,18 +32,20 @@ RULES = {
     "mismatch": "The contract does not say what its requirement says",
     "verify-failed": "Dafny does not accept the proof",
     "uncovered": "No declaration covers the requirement",
+    "drifted": "The requirement is no longer what its source says",
     "no-verdict": "The claim could not be checked",
     **SUMMARIES,
 }
 
 
 def render(report: AuditResult) -> str:
-    results = list(_results(report, _root()))
+    results = list(_results(report, repository_of(Path.cwd())))
     rules = list(dict.fromkeys(found["ruleId"] for found in results))
     # Code scanning refuses a whole upload that says false. A claim with no verdict is a result.
     invocation: dict[str, Any] = {"executionSuccessful": True}
-    if caveat := summary.caveat(report):
-        invocation["toolExecutionNotifications"] = [{"level": "note", "message": {"text": caveat}}]
+    notes = (summary.caveat(report), *report.remarks, *summary.assumption_lines(report))
+    if said := [{"level": "note", "message": {"text": _plain(note)}} for note in notes if note]:
+        invocation["toolExecutionNotifications"] = said
     driver = {"name": "dafcheck", "version": __version__, "rules": list(map(_rule, rules))}
     run = {
         "tool": {"driver": driver},
@@ -67,6 +70,7 @@ def _rule(name: str) -> dict[str, Any]:
 def _results(report: AuditResult, root: Path) -> Iterator[dict[str, Any]]:
     seen: Counter[str] = Counter()
     for result in report.results:
+        own_id = {"id": result.claim.id} if result.claim.id else {}
         for alert in alerts_of(result):
             uri, line = _place(alert, result, report, root)
             # Neither a line number nor a model's wording, so that an alert keeps its history.
@@ -80,15 +84,29 @@ def _results(report: AuditResult, root: Path) -> Iterator[dict[str, Any]]:
                 "message": {"text": _message(alert, result)},
                 "locations": [{"physicalLocation": physical}],
                 "partialFingerprints": dict.fromkeys(FINGERPRINTS, f"{mark}:{seen[mark]}"),
-                "properties": {"claim": result.index, "evidence": alert.evidence},
-            }
+                "properties": {"claim": result.index, "evidence": alert.evidence} | own_id,
+            } | ({"baselineState": "unchanged"} if alert.key in result.known else {})
+    for file in report.skipped:
+        uri = _uri(file.file, root)
+        physical = {"artifactLocation": {"uri": uri}, "region": {"startLine": 1}}
+        yield {
+            "ruleId": "no-verdict",
+            "level": "error",
+            "message": {"text": _plain(f"This file was skipped: {file.reason}")},
+            "locations": [{"physicalLocation": physical}],
+            "partialFingerprints": dict.fromkeys(FINGERPRINTS, f"{digest('skipped', uri)[:16]}:1"),
+        }
 
 
 def _message(alert: Alert, result: ClaimResult) -> str:
-    lines = [f"{result.name}: {alert.message}" if result.name else alert.message]
+    lines = [": ".join(filter(None, (summary.label(result), alert.message)))]
     if result.requirement:
         lines.append(f"Requirement: {' '.join(result.requirement.split())}")
-    text = printable("\n".join(lines)).replace("{", "{{").replace("}", "}}")
+    return _plain("\n".join(lines))
+
+
+def _plain(message: str) -> str:
+    text = printable(message).replace("{", "{{").replace("}", "}}")
     # In SARIF a single brace marks a placeholder, and `[text](target)` is a link.
     if "](" in text:
         return text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
@@ -99,6 +117,7 @@ def _place(alert: Alert, result: ClaimResult, report: AuditResult, root: Path) -
     """The nearest place that is in the repository: the line at fault, the contract, the claim."""
     claim = result.claim
     places = [alert.location, result.location] if claim.code is None else []
+    places.append(report.place_of(result))
     if report.claims_file:
         places.append(Location(report.claims_file, claim.line or 1))
     if claim.file:
@@ -108,11 +127,9 @@ def _place(alert: Alert, result: ClaimResult, report: AuditResult, root: Path) -
     if not known:
         return NO_FILE, 1
     place = (inside or known)[0]
-    relative = Path(place.file).relative_to(root, walk_up=True).as_posix()
-    return quote(relative, errors="surrogateescape"), max(place.line, 1)
+    return _uri(place.file, root), max(place.line, 1)
 
 
-def _root() -> Path:
+def _uri(file: str, root: Path) -> str:
     """Code scanning reads paths from the top of the repository, wherever the command ran."""
-    here = Path.cwd()
-    return next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    return quote(Path(file).relative_to(root, walk_up=True).as_posix(), errors="surrogateescape")

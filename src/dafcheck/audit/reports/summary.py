@@ -1,34 +1,105 @@
 """The sentences that every report for people has."""
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
 from dafcheck.audit.examination import Failure
-from dafcheck.audit.finding import Finding, Level
-from dafcheck.audit.result import AuditResult, Cause, ClaimResult, Status
-from dafcheck.text import counted
+from dafcheck.audit.result import AuditResult, Cause, ClaimResult, Reliance, Status
+from dafcheck.dafny.verification import BatchOutcome
+from dafcheck.text import counted, listed
 
 GRAVEST_FIRST = (
     Status.ERROR,
     Status.VERIFY_FAILED,
     Status.DISPUTED,
+    Status.DRIFTED,
     Status.UNCOVERED,
     Status.WAIVED,
+    Status.TRUSTED,
     Status.UNJUDGED,
     Status.CONFIRMED,
 )
+MOST_RESTING = 5
+TERMS = "\n\nWhere:\n"
+"""In a literal reading, this stands between the statement and its definitions."""
+
+_HIGHER_LIMITS = {
+    BatchOutcome.TIMED_OUT: "--verification-time-limit=600",
+    BatchOutcome.EXHAUSTED: "--resource-limit=1000000000",
+}
+_SKIPS = {
+    Cause.INPUT: "of an error in the input",
+    Cause.FAULT: "Dafny failed",
+    Cause.INTERRUPTED: "the run was interrupted",
+}
 
 
-def open_findings(result: ClaimResult) -> list[Finding]:
-    """Those to act on. Once a model has weighed a warning and confirmed the claim, it is noise."""
-    if result.status is Status.WAIVED or result.cause is Cause.AWAITED:
-        return result.defects if result.status is Status.DISPUTED else []
-    found = [finding for finding in result.findings if finding.level is not Level.NOTE]
-    settled = result.status is Status.CONFIRMED
-    return [finding for finding in found if finding.probe == "trust" or not settled]
+def label(result: ClaimResult) -> str:
+    """A claim's id, its declarations and its clause, on one line."""
+    claim = result.claim
+    clause = f"(ensures {claim.clause})" if claim.clause and claim.names else ""
+    return " ".join(f"{f'[{claim.id}]' if claim.id else ''} {result.name} {clause}".split())
+
+
+def some(names: Sequence[str], most: int) -> str:
+    """The first few names, and the number of the rest."""
+    return listed([*names[:most], *([f"{len(names) - most:,} more"] if names[most:] else [])])
 
 
 def failure_text(failure: Failure, arrow: str = "->") -> str:
-    """Dafny's message, and the way to the declaration that fails if that is not the claim's."""
+    """Dafny's message, the way to the declaration that fails, and what to do about a limit."""
     route = f" (through {f' {arrow} '.join(failure.route)})" if failure.route[1:] else ""
-    return failure.error.message + route
+    advice = ""
+    if flag := _HIGHER_LIMITS.get(failure.outcome):
+        advice = (
+            f". That does not show it to be false. Lift the limit with --dafny-option={flag}, "
+            "or in the declaration's own attribute if it has one, or skip proofs with --no-verify"
+        )
+    return failure.error.message + route + advice
+
+
+def assumption_text(reliance: Reliance) -> str:
+    """What is assumed, as `axiom in M.Lemma`."""
+    finding = reliance.finding
+    return (
+        f"{finding.kind or 'assumption'} in `{finding.holder}`" if finding.holder else "assumption"
+    )
+
+
+def resting_text(reliance: Reliance) -> str:
+    """A sentence that says which claims rest on an assumption."""
+    names = list(dict.fromkeys(result.name for result in reliance.results))
+    return f"{some(names, MOST_RESTING)} {'rest' if names[1:] else 'rests'} on it."
+
+
+def assumption_lines(report: AuditResult) -> Iterator[str]:
+    """Each assumption in a line of plain text."""
+    for reliance in report.assumptions:
+        finding = reliance.finding
+        place = reliance.results[0].place(finding.location)
+        status = "not trusted" if finding.trusted is None else "trusted"
+        reason = f" Reason: {finding.trusted}" if finding.trusted else ""
+        yield f"{status}: {assumption_text(reliance)} at {place}. {resting_text(reliance)}{reason}"
+
+
+def dafny_warnings(report: AuditResult) -> list[tuple[str, str]]:
+    """Each message of Dafny's warnings once, after its first place and the number of the rest."""
+    places: dict[str, list[str]] = {}
+    for warning in report.warnings:
+        places.setdefault(warning.message, []).append(warning.location.shown)
+    return [(some(shown, 1), message) for message, shown in places.items()]
+
+
+def file_totals(report: AuditResult) -> str:
+    """How many files `explain` read and why it skipped the rest, if it was given several."""
+    if len(report.files) < 2 and not report.skipped:
+        return ""
+    causes = Counter(file.cause for file in report.skipped)
+    parts = [f"{len(report.files) - len(report.skipped):,} read"]
+    parts += [
+        f"{causes[cause]:,} skipped because {why}" for cause, why in _SKIPS.items() if causes[cause]
+    ]
+    return f"{counted(len(report.files), 'file')}: {', '.join(parts)}."
 
 
 def totals(report: AuditResult) -> str:
@@ -46,7 +117,8 @@ def totals(report: AuditResult) -> str:
         "with no finding": counts[Status.UNJUDGED] - warned,
     }
     parts = [f"{number} {kind}" for kind, number in kinds.items() if number]
-    nothing = "nothing in this file has a `requires` or an `ensures`"
+    where = "that was read" if report.files[1:] or report.skipped else "in this file"
+    nothing = f"nothing {where} has a `requires` or an `ensures`"
     return f"{counted(total, 'contract')}: {', '.join(parts) or nothing}."
 
 
@@ -54,7 +126,26 @@ def caveat(report: AuditResult) -> str:
     """What was not checked, if anything."""
     unprobed = any(result.examinations and not result.probed for result in report.results)
     skipped = "No probes were run, so assumptions and empty contracts were not looked for."
-    return " ".join(filter(None, (_not_compared(report), skipped if unprobed else "")))
+    sentences = (_not_compared(report), _not_verified(report), skipped if unprobed else "")
+    return " ".join(filter(None, (*sentences, *_set_aside(report))))
+
+
+def _not_verified(report: AuditResult) -> str:
+    options = sorted({result.unverified for result in report.results} - {""})
+    if not options:
+        return ""
+    unchecked = sum(bool(result.unverified) for result in report.results)
+    some_were = any(result.examinations and not result.unverified for result in report.results)
+    whose = f" of {unchecked:,}" if some_were else ""
+    said = f"The proofs{whose} were not checked, because of {listed(options)}."
+    return said if report.explains or not report.compared else f"{said} So they are not confirmed."
+
+
+def _set_aside(report: AuditResult) -> Iterator[str]:
+    if known := sum(len(result.known) for result in report.results):
+        yield f"The baseline excuses {counted(known, 'finding')}."
+    if ignored := sum(len(result.ignored) for result in report.results):
+        yield f"Comments silence {counted(ignored, 'warning')}."
 
 
 def _not_compared(report: AuditResult) -> str:
@@ -65,6 +156,6 @@ def _not_compared(report: AuditResult) -> str:
         return f"A model's reply is awaited for {counted(awaited, 'claim')}. {advice}"
     if not report.compared:
         return "No model compared the English with the Dafny, so no claim is confirmed."
-    if unjudged := report.counts[Status.UNJUDGED]:
+    if unjudged := sum(r.status is Status.UNJUDGED and not r.judgement for r in report.results):
         return f"No model compared the English of {counted(unjudged, 'claim')}: no reply is stored."
     return ""

@@ -1,120 +1,185 @@
 """For a terminal, in the manner of a compiler."""
 
+import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import click
 
 from dafcheck.audit.finding import Finding, Level
 from dafcheck.audit.reports import summary
-from dafcheck.audit.result import AuditResult, Cause, ClaimResult, Status
+from dafcheck.audit.result import AuditResult, Cause, ClaimResult, Skipped, Status
 from dafcheck.dafny.location import Location
-from dafcheck.text import counted, listed, printable
+from dafcheck.storage.files import shown_path
+from dafcheck.text import counted, printable
 
 WIDTH = 100
 MOST_UNCLAIMED = 10
 MOST_FAILURES = 3
+MOST_WARNINGS = 10
 
 _COLOURS = {
     **dict.fromkeys((Status.DISPUTED, Status.VERIFY_FAILED, Status.ERROR, Level.DEFECT), "red"),
-    **dict.fromkeys((Status.UNCOVERED, Level.WARNING), "yellow"),
-    **dict.fromkeys((Status.UNJUDGED, Status.WAIVED, Level.NOTE), "cyan"),
+    **dict.fromkeys((Status.UNCOVERED, Status.DRIFTED, Level.WARNING), "yellow"),
+    **dict.fromkeys((Status.UNJUDGED, Status.WAIVED, Status.TRUSTED, Level.NOTE), "cyan"),
     Status.CONFIRMED: "green",
 }
 
 
+class Printer:
+    """Prints a report whole, or a file at a time. It remembers what it has said, to say it once."""
+
+    def __init__(self, *, explains: bool, readings: bool = True, colour: bool = False) -> None:
+        self._explains, self._readings, self._colour = explains, readings, colour
+        self._errors: dict[str, str] = {}
+        self._definitions: set[str] = set()
+        self._quoted: set[object] = set()
+        self._last_block: Sequence[str] = ()
+        self._place_of: Callable[[ClaimResult], Location | None] = lambda _result: None
+
+    def report(self, report: AuditResult) -> str:
+        """In an audit, quiet claims come first and the gravest last, next to the summary."""
+        order = list(reversed(summary.GRAVEST_FIRST))
+        results, self._place_of = list(report.results), report.place_of
+        if not report.explains:
+            results.sort(key=lambda r: (order.index(r.status), bool(r.new_findings)))
+        parts = (self.file(results), *map(self.file, report.skipped), self.footer(report))
+        return "\n".join(filter(None, parts))
+
+    def file(self, finished: Sequence[ClaimResult] | Skipped) -> str:
+        """Some results, or why a file was skipped. It is empty if there is nothing to say."""
+        if not isinstance(finished, Skipped):
+            return self._spaced(list(self._block(result)) for result in finished)
+        if finished.cause is Cause.INTERRUPTED:
+            return ""
+        title = click.style(printable(shown_path(finished.file)), bold=True)
+        return self._spaced(
+            [[title, *self._error("skipped", finished.reason, shown_path(finished.file))]]
+        )
+
+    def footer(self, report: AuditResult) -> str:
+        """The assumptions, Dafny's warnings and the totals."""
+        lines = [""] * bool(self._last_block)
+        for part in (list(_assumptions(report)), list(_dafny_warnings(report))):
+            lines += [*part, ""] if part else []
+        return self._joined([*lines, *_totals(report)])
+
+    def _spaced(self, blocks: Iterable[Sequence[str]]) -> str:
+        lines: list[str] = []
+        for block in filter(None, blocks):
+            lines += [""] * bool(self._last_block and (block[1:] or self._last_block[1:]))
+            lines += block
+            self._last_block = block
+        return self._joined(lines)
+
+    def _joined(self, lines: Iterable[str]) -> str:
+        text = "\n".join(lines)
+        return text if self._colour else click.unstyle(text)
+
+    def _block(self, result: ClaimResult) -> Iterator[str]:
+        findings = result.new_findings
+        if self._explains and self._readings:
+            notes = (f for f in result.findings if f.level is Level.NOTE and f.trusted is None)
+            findings = [*findings, *notes]
+        awaited = result.cause is Cause.AWAITED and result.status is Status.ERROR
+        settled = result.status in (Status.CONFIRMED, Status.UNJUDGED) or result.is_excused
+        quiet = ((settled and not findings) or awaited) and not _notes(result)
+        title = self._title(result, "awaited" if awaited else result.status.value)
+        if quiet and not self._explains:
+            room = max(WIDTH - len(click.unstyle(title)) - 2, WIDTH // 4)
+            yield f"{title}  {_shortened(printable(result.requirement), room)}"
+        if quiet and not (self._explains and self._readings):
+            return
+        location = result.location or self._place_of(result)
+        yield f"{title}  {printable(location.shown)}" if location else title
+        if not self._explains:
+            yield from _labelled("requirement", result.requirement)
+        elif self._readings:
+            yield from _indented(self._without_repeats(result.reading), "  ")
+            yield from [""] * bool(findings or result.failures)
+        yield from self._verdict(result)
+        for finding in findings:
+            yield from self._finding(finding, result)
+        for note in _notes(result):
+            yield from _labelled("note", note)
+
+    def _title(self, result: ClaimResult, status: str) -> str:
+        name = click.style(printable(summary.label(result) or "(no declaration)"), bold=True)
+        if self._explains:
+            return name
+        status += " (in the baseline)" * result.is_excused
+        return f"{click.style(status, fg=_COLOURS[result.status], bold=True)}: {name}"
+
+    def _without_repeats(self, reading: str) -> str:
+        """The reading without the definitions that an earlier reading has stated."""
+        statement, heading, terms = reading.partition(summary.TERMS)
+        margin = len(terms) - len(terms.lstrip(" "))
+        definitions = re.split(rf"\n(?= {{{margin}}}- )", terms) if terms else []
+        new = [definition for definition in definitions if definition not in self._definitions]
+        self._definitions.update(new)
+        if new and len(new) < len(definitions):
+            new.append(f"{' ' * margin}- the other terms are as above")
+        return statement + heading * bool(new) + "\n".join(new)
+
+    def _verdict(self, result: ClaimResult) -> Iterator[str]:
+        judgement = result.judgement
+        if result.drift:
+            yield from _labelled("drifted", result.drift.message, "yellow")
+        if result.status is Status.TRUSTED:
+            yield from _labelled("reason", result.claim.trusted)
+        if result.status is Status.WAIVED:
+            yield from _labelled("disputed", result.discrepancy)
+            yield from _labelled("waived", result.waiver)
+        elif result.status is Status.DISPUTED and judgement and not judgement.comparison.match:
+            yield from _labelled("it says", judgement.informalization.naturalLanguage)
+            comparison = judgement.comparison
+            yield from _labelled(f"gap[{comparison.weakeningType}]", comparison.discrepancy, "red")
+            if not result.defects:
+                yield from _indented(result.code, "    ")
+        yield from self._failures(result)
+        if result.error and not result.failures and result.cause is not Cause.AWAITED:
+            yield from self._error("not checked", result.error, result.name)
+
+    def _failures(self, result: ClaimResult) -> Iterator[str]:
+        for failure in result.failures[:MOST_FAILURES]:
+            yield from _labelled("not verified", summary.failure_text(failure), "red")
+            yield from _quote(failure.error.location, failure.quote, result)
+            for related, line in failure.related:
+                yield from _quote(related.location, line, result, related.message)
+        if more := len(result.failures[MOST_FAILURES:]):
+            yield f"  ... and {counted(more, 'more error')}"
+
+    def _error(self, label: str, error: str, name: str) -> Iterator[str]:
+        first = self._errors.setdefault(error, name)
+        opening, _, rest = (error if first == name else f"as for {first}").partition("\n")
+        yield from _labelled(label, opening, "red")
+        yield from _indented(rest, "    ")
+
+    def _finding(self, finding: Finding, result: ClaimResult) -> Iterator[str]:
+        label = f"{finding.level}[{finding.probe}]"
+        yield from _labelled(label, finding.message, _COLOURS[finding.level])
+        if finding.level is Level.NOTE:
+            return
+        place = (finding.probe, finding.location, result.claim.code)
+        yield from _quote(finding.location, "" if place in self._quoted else finding.quote, result)
+        if finding.probe == "trust":
+            self._quoted.add(place)
+        proved = (("Dafny proved", finding.evidence), ("stronger contract", finding.repair))
+        for label, code in proved:
+            if code:
+                yield f"    {label}:"
+                yield from (click.style(line, dim=True) for line in _indented(code, "      "))
+
+
 def render(report: AuditResult, *, colour: bool = False) -> str:
-    """Quiet claims come first and the gravest last, next to the summary."""
-    order = list(reversed(summary.GRAVEST_FIRST))
-    results = list(report.results)
-    if not report.explains:
-        results.sort(key=lambda result: (order.index(result.status), bool(_shown(result, report))))
-    seen: dict[str, str] = {}
-    blocks = [list(_block(result, report, seen)) for result in results]
-    lines: list[str] = []
-    for block, previous in zip(blocks, [[], *blocks], strict=False):
-        lines += [""] * bool(previous and (block[1:] or previous[1:])) + block
-    lines += [""] * bool(lines) + list(_footer(report))
-    text = "\n".join(lines)
-    return text if colour else click.unstyle(text)
-
-
-def _shown(result: ClaimResult, report: AuditResult) -> list[Finding]:
-    return result.findings if report.explains else summary.open_findings(result)
-
-
-def _block(result: ClaimResult, report: AuditResult, seen: dict[str, str]) -> Iterator[str]:
-    findings = _shown(result, report)
-    awaited = result.cause is Cause.AWAITED and result.status is Status.ERROR
-    quiet = result.status in (Status.CONFIRMED, Status.UNJUDGED) and not findings
-    title = _title(result, report, "awaited" if awaited else result.status.value)
-    if (quiet or awaited) and not report.explains and not _notes(result):
-        room = max(WIDTH - len(click.unstyle(title)) - 2, WIDTH // 4)
-        yield f"{title}  {_shortened(printable(result.requirement), room)}"
-        return
-    location = result.location or report.place_of(result)
-    yield f"{title}  {printable(location.shown)}" if location else title
-    if report.explains:
-        yield from _indented(result.reading, "  ")
-        yield from [""] * bool(findings or result.failures)
-    else:
-        yield from _labelled("requirement", result.requirement)
-    yield from _verdict(result, seen)
-    for finding in findings:
-        yield from _finding(finding, result)
-    for note in _notes(result):
-        yield from _labelled("note", note)
-
-
-def _title(result: ClaimResult, report: AuditResult, status: str) -> str:
-    name = click.style(printable(" ".join(result.name.split()) or "(no declaration)"), bold=True)
-    if report.explains:
-        return name
-    return f"{click.style(status, fg=_COLOURS[result.status], bold=True)}: {name}"
+    readings = len(report.files) <= 1
+    return Printer(explains=report.explains, readings=readings, colour=colour).report(report)
 
 
 def _notes(result: ClaimResult) -> Sequence[str]:
     """The pre-checks fire on every projection of an invariant, and a confirmation settles them."""
     confirmed = result.status is Status.CONFIRMED
     return [note for note in result.notes if not (confirmed and note in result.prechecks)]
-
-
-def _verdict(result: ClaimResult, seen: dict[str, str]) -> Iterator[str]:
-    judgement = result.judgement
-    if result.status is Status.WAIVED:
-        yield from _labelled("disputed", result.discrepancy)
-        yield from _labelled("waived", result.waiver)
-    elif result.status is Status.DISPUTED and judgement and not judgement.comparison.match:
-        yield from _labelled("it says", judgement.informalization.naturalLanguage)
-        comparison = judgement.comparison
-        yield from _labelled(f"gap[{comparison.weakeningType}]", comparison.discrepancy, "red")
-        if not result.defects:
-            yield from _indented(result.code, "    ")
-    for failure in result.failures[:MOST_FAILURES]:
-        yield from _labelled("not verified", summary.failure_text(failure), "red")
-        yield from _quote(failure.error.location, failure.quote, result)
-        for related, line in failure.related:
-            yield from _quote(related.location, line, result, related.message)
-    if more := len(result.failures[MOST_FAILURES:]):
-        yield f"  ... and {counted(more, 'more error')}"
-    if result.error and not result.failures and result.cause is not Cause.AWAITED:
-        first = seen.setdefault(result.error, result.name)
-        said = result.error if first == result.name else f"as for {first}"
-        opening, _, rest = said.partition("\n")
-        yield from _labelled("not checked", opening, "red")
-        yield from _indented(rest, "    ")
-
-
-def _finding(finding: Finding, result: ClaimResult) -> Iterator[str]:
-    label = f"{finding.level}[{finding.probe}]"
-    yield from _labelled(label, finding.message, _COLOURS[finding.level])
-    if finding.level is Level.NOTE:
-        return
-    yield from _quote(finding.location, finding.quote, result)
-    for label, code in (("Dafny proved", finding.evidence), ("stronger contract", finding.repair)):
-        if code:
-            yield f"    {label}:"
-            yield from (click.style(line, dim=True) for line in _indented(code, "      "))
 
 
 def _quote(location: Location, line: str, result: ClaimResult, about: str = "") -> Iterator[str]:
@@ -146,13 +211,34 @@ def _shortened(text: str, room: int) -> str:
     return line if len(line) <= room else line[: room - 3].rstrip() + "..."
 
 
-def _footer(report: AuditResult) -> Iterator[str]:
+def _assumptions(report: AuditResult) -> Iterator[str]:
+    if lines := list(summary.assumption_lines(report)):
+        yield click.style("Assumptions:", bold=True)
+    for line in lines:
+        status, _, said = line.partition(": ")
+        yield from _labelled(status, said, None if status == "trusted" else "yellow")
+
+
+def _dafny_warnings(report: AuditResult) -> Iterator[str]:
+    if warnings := summary.dafny_warnings(report):
+        yield click.style("Dafny warns:", bold=True)
+    for place, said in warnings[:MOST_WARNINGS]:
+        yield from _labelled(printable(place), said)
+    if more := len(warnings[MOST_WARNINGS:]):
+        yield f"  ... and {counted(more, 'more kind')} of warning, which --format json has"
+
+
+def _totals(report: AuditResult) -> Iterator[str]:
+    for remark in report.remarks:
+        yield from _wrapped(remark)
     if report.unclaimed:
-        names = [heading.short_name for heading in report.unclaimed[:MOST_UNCLAIMED]]
-        more = len(report.unclaimed) - len(names)
-        named = listed([*names, *([f"{more} more"] if more else [])])
-        said = f"{counted(len(report.unclaimed), 'contract')} that no requirement names: {named}."
-        yield from textwrap.wrap(printable(said), WIDTH)
+        named = summary.some([heading.short_name for heading in report.unclaimed], MOST_UNCLAIMED)
+        number = counted(len(report.unclaimed), "contract")
+        yield from _wrapped(f"{number} that no requirement names: {named}.")
+    yield from _wrapped(summary.file_totals(report))
     yield click.style(summary.totals(report), bold=True)
-    if caveat := summary.caveat(report):
-        yield from textwrap.wrap(caveat, WIDTH)
+    yield from _wrapped(summary.caveat(report))
+
+
+def _wrapped(text: str) -> list[str]:
+    return textwrap.wrap(printable(text), WIDTH, break_long_words=False, break_on_hyphens=False)

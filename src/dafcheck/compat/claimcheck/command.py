@@ -76,7 +76,7 @@ def command(
     """
     from dafcheck.audit.examination import Depth
     from dafcheck.audit.judge.methods import Mode
-    from dafcheck.audit.settings import Settings
+    from dafcheck.audit.settings import Options, Settings
     from dafcheck.compat.claimcheck import inputs, outputs
     from dafcheck.compat.claimcheck.auditing import audited
     from dafcheck.workers.pool import Pool
@@ -94,7 +94,14 @@ def command(
     depth = Depth.PROBE if verify else Depth.READ
     with Pool(jobs) as pool, nullcontext(_log) if verbose else progress_bar() as progress:
         settings = Settings(
-            pool, access, mode, depth, use_cache=not no_cache, progress=progress, **models
+            pool,
+            access,
+            mode,
+            depth,
+            use_cache=not no_cache,
+            progress=progress,
+            options=Options(uses_configuration=False),
+            **models,
         )
         report = audited(claims, settings, domain, LANGUAGES[lang])
     outputs.show(report, shape if as_json or stdin else None)
