@@ -34,13 +34,20 @@ class Counter {
     modifies this
     ensures count == old(count) + 1
   { count := count + 1; }
+  var next: Counter?
+  method Link() modifies `next {}
+  method Reset() modifies `count {}
 }
+
+trait Shape { function Area(): nat }
+class Dot extends Shape { function Area(): nat { 0 } }
+lemma Measures(s: Shape) ensures s.Area() >= 0 {}
 """
 
 
 @pytest.fixture(scope="module")
 def contracts(pool):
-    names = ("Telling", "Sum", "Bump")
+    names = ("Telling", "Sum", "Bump", "Link", "Reset", "Measures")
     entries = [{"requirement": "r", "lemmaName": name, "dafnyCode": SOURCE} for name in names]
     report = Auditor(pool, depth=Depth.READ).audit(parse_claims(entries, "claims"))
     return {result.name: result.contracts[0] for result in report.results}
@@ -78,3 +85,17 @@ def test_a_method_has_its_class_its_frame_and_only_the_fields_that_it_names(cont
         "}",
     ]
     assert set(dict(contracts["Bump"].definitions)) == {"Counter", "Counter.count"}
+
+
+def test_the_function_of_a_trait_comes_with_its_overrides(contracts):
+    contract = contracts["Measures"]
+    assert set(dict(contract.definitions)) == {"Shape", "Shape.Area", "Dot", "Dot.Area"}
+    assert set(dict(contract.released.definitions)) == {"Shape", "Shape.Area"}
+    assert not contract.was_misprinted
+
+
+def test_a_field_frame_keeps_its_backquote(contracts):
+    assert "modifies `next" in contracts["Link"].code
+    assert "modifies next" in contracts["Link"].released.code
+    assert contracts["Link"].was_misprinted
+    assert not contracts["Reset"].was_misprinted

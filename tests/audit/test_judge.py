@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from auditor import Auditor
 from fake_judge import WRONG, answer_files, items_of, judge, pass_of, spoiling
-from mock_provider import CutOff, MockProvider, Refusal, Status
+from mock_provider import CutOff, Ended, MockProvider, Refusal, Status
 
 from dafcheck.audit.claims import Claim, Claims
 from dafcheck.audit.examination import Depth
@@ -395,3 +395,53 @@ def test_files_never_asks_a_third_time_however_often_it_is_run(inline, tmp_path,
     assert len(rounds) == 3
     again, rounds = through_files(inline, tmp_path, claims, answer)
     assert (again.results, rounds) == (report.results, [])
+
+
+def test_a_batch_that_is_too_long_for_the_model_is_halved(inline, mock):
+    def answer(system, user, _):
+        too_long = items_of(user)[2:] or BAD in user
+        return Status(400, "prompt is too long") if too_long else judge(system, user)
+
+    mock.answer = answer
+    report = inline.audit(numbered(6, marked=[0]))
+    assert statuses(report) == ["error", *verdicts(6)[1:]]
+    assert "prompt is too long" in report.results[0].error
+
+
+def test_every_request_of_a_pass_has_the_same_schema(inline, mock):
+    replace(inline, mode=Mode.SINGLE_PROMPT).audit(numbered(3))
+    assert len({json.dumps(sent.schema) for sent in mock.requests}) == 1
+
+
+def test_a_reply_that_failed_its_schema_is_discarded_and_asked_for_again(inline, mock):
+    def answer(system, user, _):
+        text = judge(system, user)
+        return text if mock.requests[1:] else Ended(text, "schema_enforcement_failed")
+
+    mock.answer = answer
+    assert statuses(inline.audit(numbered(3))) == verdicts(3)
+    assert calls(mock) == [("informalize", 3), ("informalize", 3), ("compare", 3)]
+
+
+@pytest.mark.parametrize(
+    ("form", "wanted"),
+    [
+        ('<think>Say {"items": []}?</think>\nREPLY', verdicts(3)),
+        ('Say {"items": []}?</think>REPLY', verdicts(3)),
+        ("The set {} is empty, so: REPLY and {1} is not.", verdicts(3)),
+        ("<think>Perhaps REPLY", ["error"] * 3),
+    ],
+)
+def test_thinking_and_braces_around_the_reply_are_not_the_reply(inline, mock, form, wanted):
+    mock.answer = lambda *asked: form.replace("REPLY", judge(*asked))
+    assert statuses(inline.audit(numbered(3))) == wanted
+
+
+def test_audits_that_share_a_folder_neither_repeat_nor_lose_a_request(inline, tmp_path):
+    auditor = replace(inline, access=Access("files", replies=tmp_path))
+    claims = numbered(4).claims
+    for _ in ("informalize", "compare"):
+        for chosen in (claims[:3], claims[1:]):
+            auditor.audit(Claims(chosen))
+        assert sorted(len(items_of(sent["user"])) for sent in answer_files(tmp_path)) == [1, 3]
+    assert statuses(auditor.audit(Claims(claims[::-1]))) == verdicts(4)[::-1]

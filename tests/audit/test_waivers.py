@@ -48,11 +48,82 @@ def test_a_waived_claim_is_no_finding_and_shows_its_reason(bank):
     assert json.loads(bank.audit("--format", "sarif").out)["runs"][0]["results"] == []
 
 
+FORMAT_1 = {
+    "lemmaName": "StaysSolvent",
+    "requirement": "It holds.",
+    "reason": "Old.",
+    "covers": ["trust: lemma {:axiom} Covered(balance: int) #576f86de0166"],
+    "fingerprint": "acbcf4dd913f951a5af8a85c01c25dfc",
+    "ticket": 12,
+}
+
+
 def test_the_committed_form_of_a_waiver_does_not_change_between_releases(bank):
     waive(bank)
     (waiver,) = json.loads((bank.folder / "waivers.json").read_text())["waivers"]
-    assert waiver["fingerprint"] == "acbcf4dd913f951a5af8a85c01c25dfc"
-    assert waiver["covers"] == ["trust: lemma {:axiom} Covered(balance: int) #576f86de0166"]
+    assert (waiver["format"], waiver["fingerprint"], *waiver["covers"]) == (
+        2,
+        "17e4da02f97fb1745b73259a738a3d89",
+        "trust: lemma {:axiom} Covered(balance: int) #e21a27bbd99dffad",
+    )
+
+
+def test_a_waiver_of_format_1_works_and_is_kept_whole_beside_a_new_one(bank):
+    bank.write("waivers.json", json.dumps({"format": 1, "waivers": [FORMAT_1], "team": "ours"}))
+    bank.edit("a.dfy", "Covered(balance: int)", "Covered(balance: int) // Why.")
+    assert bank.statuses() == ["waived"]
+    bank.edit("a.dfy", "Covered(balance);", "Covered(balance); assume false;")
+    assert bank.statuses() == ["disputed"]
+    waive(bank)
+    stored = json.loads((bank.folder / "waivers.json").read_text())
+    assert (stored["waivers"][0], stored["team"], stored["format"]) == (FORMAT_1, "ours", 2)
+    assert bank.statuses() == ["waived"]
+
+
+ASSUMING = """
+    const S := "a b"
+    function Least(): int { 0 }
+    lemma Hint() {}
+    method Get() returns (k: int) ensures k > 0 { k := 1; }
+    method M(n: int) returns (r: int) ensures r >= |S| - 4 {
+      var ok := n >= Least();
+      var k := Get();
+      r := 0;
+      if n > 5 { assume {:axiom} ok; assume {:axiom} k > n; }
+      while r < 3 { assume {:axiom} r != 1; r := r + 2; }
+    }
+"""
+EDITS = {
+    "a variable's value": ("n >= Least()", "false", "disputed"),
+    "a function behind a variable": ("{ 0 }", "{ 9 }", "disputed"),
+    "a method behind a variable": ("k > 0", "k > -1", "disputed"),
+    "the condition": ("n > 5", "n > 4", "disputed"),
+    "the place": ("{ assume {:axiom} ok;", "{ } assume {:axiom} ok; if n > 5 {", "disputed"),
+    "a later step of the loop": ("r + 2", "r + 1", "disputed"),
+    "space in a string": ("a b", "a  b", "disputed"),
+    "a comment and a line break": (" ok; assume", " ok; // Why.\n assume", "waived"),
+    "spacing": (">= |S| - 4", ">=| S |-4", "waived"),
+    "hints": ("r := 0;", "r := 0; var z := 1; assert z > 0; if n > 0 { Hint(); }", "waived"),
+    "an invariant": ("r < 3 {", "r < 3 invariant r >= 0 {", "waived"),
+    "one assumption fewer": ("assume {:axiom} r != 1;", "", "waived"),
+}
+
+
+@pytest.mark.parametrize(("old", "new", "status"), EDITS.values(), ids=EDITS)
+def test_a_waived_assume_lapses_exactly_when_its_meaning_may_change(space, old, new, status):
+    space.write("a.dfy", ASSUMING)
+    space.claim("M")
+    assert waive(space, "M").code == 0
+    space.edit("a.dfy", old, new)
+    assert space.statuses() == [status]
+
+
+def test_a_waived_defect_outlives_a_comment_on_its_line(space):
+    space.write("a.dfy", "lemma L(x: int) requires x > 0 && x < 0 ensures x == 7 {}")
+    space.claim("L")
+    waive(space, "L")
+    space.edit("a.dfy", "x < 0 ", "x<0 // Never.\n")
+    assert space.statuses() == ["waived"]
 
 
 @pytest.mark.parametrize(
@@ -137,7 +208,7 @@ def test_what_cannot_be_waived_writes_nothing(bank):
     ("text", "said"),
     [
         ("<<<<<<< HEAD\n{}", "waivers.json:1:1: this is not valid JSON"),
-        ('{"format": 2, "waivers": []}', "waivers.json: at format"),
+        ('{"format": 3, "waivers": []}', "waivers.json: at format"),
         ('{"format": 1, "waivers": [{"lemmaName": "L"}]}', "at waivers.0.requirement"),
     ],
 )

@@ -2,20 +2,25 @@
 
 import textwrap
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 
-from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, Declaration
+from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, Declaration, Use
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import indented, without_margin
+from dafcheck.storage.cache import digest
 
 PLACEHOLDER = "\0"
 """Stands for the declaration's own name, which is what a blind reader must not see."""
 
 _MEANINGFUL_ATTRIBUTES = ("autocontracts", "@AutoContracts", "autoReq", "@AutoRequires")
 """These add clauses that nobody wrote. Any other attribute only steers Dafny."""
+
+_NO_OBJECTS = ("int", "real", "bool", "char", "bitvector", "ORDINAL", "datatype", "tuple")
+"""A value of such a type cannot be a frame."""
 
 type _Ranges = dict[tuple[int, int], str]
 
@@ -27,32 +32,71 @@ class Contract:
     code: str
     definitions: tuple[tuple[str, str], ...]
     """The name and text of every function, constant, field and type that it reaches."""
+    meaning: str = ""
+    """What `meaning_of` gives, or nothing for code that Dafny has not resolved."""
+    released: "Contract | None" = None
+    """What version 0.1.0 printed, where that differs. What users stored with it hashes that."""
+    was_misprinted: bool = False
+    """Whether that version's text could mislead: it lacked a constant, or showed another frame."""
 
 
 def contract_of(program: Program, declaration: Declaration) -> Contract:
-    code = _statement(declaration, declaration.name)
-    if declaration.owner:
-        owner = _statement(program[declaration.owner], declaration.name)
-        code = f"{owner} {{\n{indented(code)}\n}}"
-    reached = definitions_of(program, declaration)
-    return Contract(
-        code,
-        tuple(
-            (definition.name, _statement(definition, declaration.name)) for definition in reached
-        ),
-    )
+    """Its definitions include the overrides of each trait's function that it reaches."""
+    reached = _with_overrides(program, declaration)
+    needs_backquotes = partial(_has_misleading_frame, program)
+    contract = _printed(program, declaration, reached, needs_backquotes)
+    then_reached = _reached(program, declaration, _mentions_outside_patterns)
+    if then_reached != reached or any(map(needs_backquotes, (declaration, *reached))):
+        released = _printed(program, declaration, then_reached, lambda _stated: False)
+        named = definitions_of(program, declaration)
+        lacked_constant = set(named) != set(then_reached)
+        was_wrong = lacked_constant or any(map(needs_backquotes, (declaration, *named)))
+        contract = replace(contract, released=released, was_misprinted=was_wrong)
+    return replace(contract, meaning=meaning_of(program, declaration))
+
+
+def meaning_of(program: Program, declaration: Declaration) -> str:
+    """A hash of the tokens of a contract and its definitions, so of no comment, layout or proof.
+
+    Waivers hold it, so it must give the same in every release.
+    """
+    reached = _with_overrides(program, declaration)
+    return digest([_tokens(stated) for stated in (declaration, *reached)])
 
 
 def definitions_of(program: Program, declaration: Declaration) -> list[Declaration]:
-    """All that its contract reaches, nearest first."""
+    """All that its contract names, directly or through other definitions, nearest first."""
+    return _reached(program, declaration, _mentions)
+
+
+def _reached(
+    program: Program,
+    declaration: Declaration,
+    neighbours: Callable[[Program, Declaration], Iterable[str]],
+) -> list[Declaration]:
     found = {declaration.name: declaration}
     waiting = deque([declaration])
     while waiting:
-        for name in _mentions(waiting.popleft()):
+        for name in neighbours(program, waiting.popleft()):
             if name not in found and program[name].kind not in LEMMAS | METHODS:
                 found[name] = program[name]
                 waiting.append(found[name])
     return list(found.values())[1:]
+
+
+def _printed(
+    program: Program,
+    declaration: Declaration,
+    reached: Iterable[Declaration],
+    with_backquotes: Callable[[Declaration], bool],
+) -> Contract:
+    def text(stated: Declaration) -> str:
+        return _statement(stated, declaration.name, with_backquotes(stated))
+
+    code = text(declaration)
+    if declaration.owner:
+        code = f"{text(program[declaration.owner])} {{\n{indented(code)}\n}}"
+    return Contract(code, tuple((definition.name, text(definition)) for definition in reached))
 
 
 def unresolved_statement(node: Node, name: str) -> str:
@@ -65,13 +109,44 @@ def unresolved_statement(node: Node, name: str) -> str:
     return node.source.spell(node.first, node.last, named | edits)
 
 
-def _mentions(declaration: Declaration) -> Iterator[str]:
+def _mentions(
+    _program: Program, declaration: Declaration, ignored: Callable[[Use], bool] = lambda _use: False
+) -> Iterator[str]:
     proofs = list(_proof_parts(declaration.node))
     if declaration.owner:
         yield declaration.owner
     for use in declaration.uses:
-        if not any(proof.holds(use.source, use.token) for proof in proofs):
+        if not any(proof.holds(use.source, use.token) for proof in proofs) and not ignored(use):
             yield use.name
+
+
+def _with_overrides(program: Program, claimed: Declaration) -> list[Declaration]:
+    """A declaration's own overrides are left out: they only meet its contract, and name it."""
+
+    def neighbours(program: Program, declaration: Declaration) -> Iterator[str]:
+        yield from _mentions(program, declaration)
+        if declaration is not claimed:
+            yield from sorted(_overrides_of(program, declaration))
+
+    return _reached(program, claimed, neighbours)
+
+
+def _overrides_of(program: Program, declaration: Declaration) -> Iterator[str]:
+    if declaration.owner and program[declaration.owner].kind == Kind.TRAIT:
+        namesakes = (name for name in program.index if name.endswith(f".{declaration.node.name}"))
+        yield from (name for name in namesakes if program[name].overrides == declaration.name)
+
+
+def _mentions_outside_patterns(program: Program, declaration: Declaration) -> Iterator[str]:
+    """What version 0.1.0 followed. It did not see a constant that stands as a pattern."""
+
+    def is_pattern(use: Use) -> bool:
+        return program[use.name].kind == Kind.CONSTANT and any(
+            node.kind == Kind.NAME_PATTERN and node.holds(use.source, use.token)
+            for node in declaration.node.walk()
+        )
+
+    return _mentions(program, declaration, is_pattern)
 
 
 def _proof_parts(node: Node) -> Iterator[Node]:
@@ -86,33 +161,60 @@ def _proof_parts(node: Node) -> Iterator[Node]:
             yield from _proof_parts(child)
 
 
-def _statement(declaration: Declaration, hidden: str) -> str:
+def _statement(declaration: Declaration, hidden: str, with_backquotes: bool) -> str:
     """Laid out afresh, one clause to a line, since inherited clauses stand in other files."""
     node = declaration.node
     clauses = [child for child in node.children if child.kind == Kind.CLAUSE]
     body = declaration.body if declaration.kind in FUNCTIONS else None
+    spell = _spell_clause if with_backquotes else _spell
     lines = [_head(declaration, hidden)]
     for clause in clauses:
         if clause.role != Role.DECREASES:
-            parts = ", ".join(_spell(part, hidden) for part in clause.all(Role.INNER))
+            parts = ", ".join(spell(part, hidden) for part in clause.all(Role.INNER))
             lines.append(indented(f"{clause.role} {parts}"))
     if body:
         lines += ["{", indented(_spell(body, hidden)), "}"]
     return "\n".join(lines)
 
 
-def _head(declaration: Declaration, hidden: str) -> str:
-    """Up to its first clause, its body or its members."""
-    node, last = declaration.node, declaration.node.last
+def _tokens(declaration: Declaration) -> list[str]:
+    """The tokens of what `_statement` prints. Its text would not do: a string may span lines."""
+    node = declaration.node
+    tokens = _without_proofs(node, node.first, _end_of_head(node))
+    if "..." in tokens:
+        signature = node.all(Role.GENERICS, Role.INPUTS, Role.OUTPUTS)
+        tokens += [token for part in signature for token in part.tokens]
+        tokens += [node.type.text] if node.type else []
+    for clause in node.children:
+        if clause.kind == Kind.CLAUSE and clause.role != Role.DECREASES:
+            for part in clause.all(Role.INNER):
+                tokens += [clause.role, *_without_proofs(part, _start_of(part), part.last)]
+    if (body := declaration.body) and declaration.kind in FUNCTIONS:
+        tokens += ["{", *_without_proofs(body, body.first, body.last), "}"]
+    return tokens
+
+
+def _without_proofs(node: Node, first: int, last: int) -> list[str]:
+    proofs = (part for part in _proof_parts(node) if part.source is node.source)
+    skipped = {at for part in proofs for at in range(part.first, min(part.last, last) + 1)}
+    return [node.source.tokens[at] for at in range(first, last + 1) if at not in skipped]
+
+
+def _end_of_head(node: Node) -> int:
+    """The last token before a declaration's first clause, its body or its members."""
     for part in node.parts():
         if isinstance(part, int):
-            ends_here = part if node.source.tokens[part] == "{" else None
-        else:
-            follows = part.kind == Kind.CLAUSE or part.role == Role.BODY
-            ends_here = part.first if follows and node.holds(part.source, part.first) else None
-        if ends_here is not None:
-            last = ends_here - 1
-            break
+            if node.source.tokens[part] == "{":
+                return part - 1
+        elif (part.kind == Kind.CLAUSE or part.role == Role.BODY) and node.holds(
+            part.source, part.first
+        ):
+            return part.first - 1
+    return node.last
+
+
+def _head(declaration: Declaration, hidden: str) -> str:
+    node, last = declaration.node, _end_of_head(declaration.node)
     edits = _edits(node, hidden)
     if declaration.name == hidden and node.name != "_ctor":
         edits[declaration.name_token, declaration.name_token] = PLACEHOLDER
@@ -132,6 +234,26 @@ def _inherited_signature(node: Node) -> str:
     if node.kind not in CALLABLES:
         return generics
     return f"{generics}({listed(Role.INPUTS)}){returned}{result}"
+
+
+def _start_of(part: Node) -> int:
+    """Where a part of a clause starts. Dafny leaves the backquote of `` `field`` out of it."""
+    return part.first - (part.source.tokens[part.first - 1] == "`")
+
+
+def _has_misleading_frame(program: Program, declaration: Declaration) -> bool:
+    """Whether `` `field`` without its backquote could be read as the objects that it holds."""
+    for frame in (*declaration.clauses(Role.MODIFIES), *declaration.clauses(Role.READS)):
+        if _start_of(frame) != frame.first:
+            field = f"{declaration.owner}.{frame.tokens[-1]}"
+            held = program[field].node.type if field in program.index else None
+            if not held or held.head not in _NO_OBJECTS:
+                return True
+    return False
+
+
+def _spell_clause(part: Node, hidden: str) -> str:
+    return "`" * (part.first - _start_of(part)) + _spell(part, hidden)
 
 
 def _spell(node: Node, hidden: str) -> str:

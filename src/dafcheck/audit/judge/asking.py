@@ -3,29 +3,27 @@
 import json
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from pydantic import ValidationError
 
+from dafcheck.audit import released
 from dafcheck.audit.judge import transport
 from dafcheck.audit.judge.answers import ItemAnswer
-from dafcheck.audit.judge.store import ReplyStore
+from dafcheck.audit.judge.posted import Posting, postings
+from dafcheck.audit.judge.store import Briefing, ReplyStore, key_of
 from dafcheck.audit.judge.transport import ClaimItem, Invalid
 from dafcheck.errors import Fault
-from dafcheck.models.backend import Awaited, Request, Stop
+from dafcheck.models.backend import Awaited, Request, Stop, TooLong
 from dafcheck.models.client import Client
-from dafcheck.storage.cache import digest
+from dafcheck.models.files import Files
 from dafcheck.text import counted
 from dafcheck.workers.schedule import Routine, as_finished, result_of
 
 MOST_ITEMS = 100
 MOST_CHARACTERS = 400_000
 """In one request: about half of a context of 200,000 tokens."""
-
-_ASKED_AGAIN = "askedAgain"
-"""Stored in an answer's place with its batch's keys, so that a run which resumes makes the same
-second request, and not a third for what the second reply also got wrong."""
 
 _CUT_OFF = "the model's reply was cut off; raise --max-tokens"
 _REFUSED = "the model refused"
@@ -55,12 +53,29 @@ class Unanswered:
 
 
 @dataclass(frozen=True)
+class Answered[A: ItemAnswer]:
+    answer: A
+    changes: Sequence[str] = ()
+    """The ways in which it is out of date, each as a phrase."""
+
+
+@dataclass(frozen=True)
 class Stage[A: ItemAnswer]:
     name: str
     model: str
     system: str
     answer: type[A]
     most_items: int = MOST_ITEMS
+
+
+@dataclass(frozen=True)
+class Topic:
+    """One claim in one pass."""
+
+    item: ClaimItem
+    old_item: ClaimItem | None = None
+    """The item with the statement that version 0.1.0 showed, if its reply may be used."""
+    old_findings: Sequence[released.OldFinding] = ()
 
 
 @dataclass(frozen=True)
@@ -74,114 +89,210 @@ class _Batch:
 
 
 @dataclass
+class _Work[A: ItemAnswer]:
+    """What is known so far of each item of one pass, by its key."""
+
+    stage: Stage[A]
+    found: dict[str, Answered[A] | Unanswered] = field(default_factory=dict)
+    unasked: dict[str, ClaimItem] = field(default_factory=dict)
+    invalid: dict[str, str] = field(default_factory=dict)
+    """Why the reply file of an earlier run is invalid, for the items that get a second try."""
+
+    def give_up(self, keys: Iterable[str], reason: str, kind: Unanswered.Kind) -> None:
+        """An item that has an answer which is out of date keeps it."""
+        for key in keys:
+            self.found.setdefault(key, Unanswered(reason, kind))
+
+
+@dataclass
 class Asker:
-    """Answers items from the store where it can, and asks the model about the rest in batches."""
+    """Answers items from the store where it can, and asks the model about the rest in batches.
+
+    A recorded reply that is out of date is used, and says so. Only a live model is asked again,
+    and only if it would learn something new about the claim.
+    """
 
     client: Client | None
     """With none, only what is stored is answered."""
     store: ReplyStore
     domain: str | None
+    language: str
+    files: Files | None = None
+    """The client's backend, if that is `files`."""
     max_tokens: int | None = None
     progress: Callable[[str, int, int], None] = lambda _stage, _done, _total: None
     batch_size: int = MOST_ITEMS
 
     def ask[A: ItemAnswer](
-        self, stage: Stage[A], items: Sequence[ClaimItem]
-    ) -> list[A | Unanswered | None]:
-        """None where there is no model to ask. Equal items are asked about once."""
-        setting = digest(stage.name, stage.model, stage.system, self.domain)
-        keys = [digest(setting, item.fields, item.definitions) for item in items]
-        distinct = dict(zip(keys, items, strict=True))
-        stored = {key: self.store.get(key) for key in distinct}
-        found: dict[str, A | Unanswered] = {
-            key: answer for key in stored if (answer := _recalled(stage.answer, stored[key]))
-        }
-        batches = list(_resumed(distinct, stored))
-        taken = {key for batch in batches for key in batch.items} | found.keys()
-        fresh = {key: item for key, item in distinct.items() if key not in taken}
-        batches += map(_Batch, _batched(fresh, min(stage.most_items, self.batch_size)))
-        if self.client and batches:
-            label = f"Asking the model to {stage.name}"
-            self.progress(label, len(found), len(distinct))
-            sending = (self._send(self.client, stage, batch, found) for batch in batches)
-            for _ in as_finished(sending, self.client.concurrency):
-                self.progress(label, len(found), len(distinct))
-        return [found.get(key) for key in keys]
+        self, stage: Stage[A], topics: Sequence[Topic]
+    ) -> list[Answered[A] | Unanswered | None]:
+        """None where there is no model to ask. Items with one key are asked about once."""
+        keys = [self._key(stage, topic.item) for topic in topics]
+        alike: dict[str, list[Topic]] = {}
+        for key, topic in zip(keys, topics, strict=True):
+            alike.setdefault(key, []).append(topic)
+        work = _Work(stage)
+        for key in alike:
+            self._recall(work, key, alike[key])
+        if self.files:
+            self._collect(work, self.files, alike)
+        if self.client and work.unasked:
+            self._ask_model(self.client, work, len(alike))
+        return [work.found.get(key) for key in keys]
 
-    def _send[A: ItemAnswer](
-        self, client: Client, stage: Stage[A], batch: _Batch, found: dict[str, A | Unanswered]
-    ) -> Routine[None]:
-        """Ask about one batch, note in `found` what came of it, and ask again for what is left."""
-        keys = list(batch.items)
+    def _key[A: ItemAnswer](self, stage: Stage[A], item: ClaimItem) -> str:
+        return key_of(stage.name, stage.model, self.domain, item)
+
+    def _recall[A: ItemAnswer](self, work: _Work[A], key: str, alike: Sequence[Topic]) -> None:
+        """Answer an item from the folder or the cache, or else note that it is to be asked."""
+        item = _merged(alike)
+        now = Briefing.of(work.stage.system, item)
+        if recorded := next(self._recorded(work.stage, key, alike), None):
+            answer, then = recorded
+            work.found[key] = Answered(answer, then.changes(now))
+            if self.files or not self.client or not then.lacks(now):
+                return
+        if cached := _recalled(work.stage.answer, self.store.cached(key, now)):
+            self._keep(work, key, cached, now, now)
+        else:
+            work.unasked[key] = item
+
+    def _recorded[A: ItemAnswer](
+        self, stage: Stage[A], key: str, alike: Sequence[Topic]
+    ) -> Iterator[tuple[A, Briefing]]:
+        """The valid replies in the user's folder, the newer format first."""
+        stored = self.store.recorded(key)
+        if stored and stored.briefing and (answer := _recalled(stage.answer, stored.reply)):
+            yield answer, stored.briefing
+        for topic in alike if self.store.folder else ():
+            if old := topic.old_item:
+                setting = (stage.name, stage.model, self.language, self.domain)
+                told = (old.fields, old.definitions, topic.old_findings)
+                for old_key, findings in released.reply_keys(*setting, *told):
+                    stored = self.store.recorded(old_key)
+                    if stored and (answer := _recalled(stage.answer, stored.reply)):
+                        seen = replace(old, fields={**old.fields, "findings": findings})
+                        yield answer, Briefing.of(released.prompt(stage.name, self.language), seen)
+
+    def _collect[A: ItemAnswer](
+        self, work: _Work[A], files: Files, alike: Mapping[str, Sequence[Topic]]
+    ) -> None:
+        """Take what the requests that are already in the folder say of the items to be asked."""
+        stage = work.stage
+        names = {
+            key: {key, *(self._key(stage, one.old_item) for one in alike[key] if one.old_item)}
+            for key in work.unasked
+        }
+        posted = postings(files, stage.name, stage.answer, set().union(*names.values()))
+        for key, item in list(work.unasked.items()):
+            own = [posting for name in sorted(names[key]) for posting in posted.get(name, ())]
+            self._settle(work, key, Briefing.of(stage.system, item), own)
+            if key in work.found:
+                del work.unasked[key]
+
+    def _settle[A: ItemAnswer](
+        self, work: _Work[A], key: str, now: Briefing, posted: Sequence[Posting[A]]
+    ) -> None:
+        for posting in sorted(posted, key=lambda posting: len(posting.briefing.changes(now))):
+            if isinstance(posting.answer, work.stage.answer):
+                self._keep(work, key, posting.answer, posting.briefing, now)
+                return
+        current = [posting for posting in posted if not posting.briefing.changes(now)]
+        invalid = [one.answer.reason for one in current if isinstance(one.answer, Invalid)]
+        if waiting := [posting.reply_file for posting in current if posting.answer is None]:
+            work.give_up([key], str(Awaited.at(waiting[0])), Unanswered.Kind.AWAITED)
+        elif len(invalid) > 1:
+            work.give_up([key], f"{_INVALID}: {invalid[-1]}", Unanswered.Kind.UNUSABLE_REPLY)
+        elif invalid:
+            work.invalid[key] = invalid[0]
+
+    def _keep[A: ItemAnswer](
+        self, work: _Work[A], key: str, answer: A, then: Briefing, now: Briefing
+    ) -> None:
+        work.found[key] = Answered(answer, then.changes(now))
+        self.store.put(key, then, answer.model_dump())
+
+    def _ask_model[A: ItemAnswer](self, client: Client, work: _Work[A], total: int) -> None:
+        size = min(work.stage.most_items, self.batch_size)
+        batches = []
+        for second_try in (True, False):
+            items = {k: v for k, v in work.unasked.items() if (k in work.invalid) == second_try}
+            batches += [_Batch(batch, second_try) for batch in _batched(items, size)]
+        _warn_of_second_try(work.stage.name, work.invalid)
+        label = f"Asking the model to {work.stage.name}"
+        self.progress(label, len(work.found), total)
+        sending = (self._send(client, work, batch) for batch in batches)
+        for _ in as_finished(sending, client.concurrency):
+            self.progress(label, len(work.found), total)
+
+    def _send[A: ItemAnswer](self, client: Client, work: _Work[A], batch: _Batch) -> Routine[None]:
+        """Ask about one batch, note what came of it, and ask again for what is left."""
+        stage, keys = work.stage, list(batch.items)
         items = transport.identified(list(batch.items.values()))
-        schema = transport.schema_of(stage.answer, list(items))
+        schema = transport.schema_of(stage.answer)
         system = f"{stage.system}\n{json.dumps(schema)}"
         user = transport.message(self.domain, items)
         sample = int(batch.second_try)
         request = Request(stage.name, stage.model, system, user, schema, sample, self.max_tokens)
         try:
             reply = yield from result_of(client.start(request))
+        except TooLong as fault:
+            yield from self._halve(client, work, batch, str(fault), Unanswered.Kind.FAULT)
+            return
         except Fault as fault:
-            awaited = isinstance(fault, Awaited)
-            for key in keys if awaited and batch.second_try else ():
-                if key not in found:
-                    self.store.record(key, {_ASKED_AGAIN: keys})
-            kind = Unanswered.Kind.AWAITED if awaited else Unanswered.Kind.FAULT
-            _give_up(found, keys, Unanswered(str(fault), kind))
+            kind = Unanswered.Kind.AWAITED if isinstance(fault, Awaited) else Unanswered.Kind.FAULT
+            work.give_up(keys, str(fault), kind)
             return
         if reply.stop is Stop.END:
             answers = transport.answers_in(reply.text, stage.answer, list(items))
-            if again := self._accept(stage, batch, answers.values(), found):
-                yield self._send(client, stage, batch.only(again, second_try=True), found)
-        elif len(keys) > 1:
-            for half in (keys[: len(keys) // 2], keys[len(keys) // 2 :]):
-                smaller = batch.only(half, second_try=batch.second_try)
-                yield self._send(client, stage, smaller, found)
+            if again := self._accept(work, batch, answers.values()):
+                yield self._send(client, work, batch.only(again, second_try=True))
         else:
             reason = _CUT_OFF if reply.stop is Stop.CUT_OFF else _REFUSED
-            _give_up(found, keys, Unanswered(reason, Unanswered.Kind.UNUSABLE_REPLY))
+            yield from self._halve(client, work, batch, reason, Unanswered.Kind.UNUSABLE_REPLY)
+
+    def _halve[A: ItemAnswer](
+        self, client: Client, work: _Work[A], batch: _Batch, reason: str, kind: Unanswered.Kind
+    ) -> Routine[None]:
+        """Ask about each half of a batch, or give up on a single item for this reason."""
+        keys = list(batch.items)
+        if len(keys) == 1:
+            work.give_up(keys, reason, kind)
+            return
+        for half in (keys[: len(keys) // 2], keys[len(keys) // 2 :]):
+            yield self._send(client, work, batch.only(half, second_try=batch.second_try))
 
     def _accept[A: ItemAnswer](
-        self,
-        stage: Stage[A],
-        batch: _Batch,
-        answers: Iterable[A | Invalid],
-        found: dict[str, A | Unanswered],
+        self, work: _Work[A], batch: _Batch, answers: Iterable[A | Invalid]
     ) -> list[str]:
         """Keep the valid answers, and return the keys of those that get a second try."""
         again: dict[str, str] = {}
-        for key, answer in zip(batch.items, answers, strict=True):
+        for (key, item), answer in zip(batch.items.items(), answers, strict=True):
             if not isinstance(answer, Invalid):
-                found[key] = answer
-                self.store.put(key, answer.model_dump())
+                briefing = Briefing.of(work.stage.system, item)
+                self._keep(work, key, answer, briefing, briefing)
             elif batch.second_try:
-                reason = f"{_INVALID}: {answer.reason}"
-                _give_up(found, [key], Unanswered(reason, Unanswered.Kind.UNUSABLE_REPLY))
+                work.give_up([key], f"{_INVALID}: {answer.reason}", Unanswered.Kind.UNUSABLE_REPLY)
             else:
                 again[key] = answer.reason
-        if not again:
-            return []
-        # Whoever writes replies by hand has no other way to learn what was wrong with one.
-        count, reason = counted(len(again), "invalid answer"), next(iter(again.values()))
-        logger.warning("Asking once more, after %s in the %s pass: %s", count, stage.name, reason)
+        _warn_of_second_try(work.stage.name, again)
         return list(again)
 
 
-def _give_up[A](found: dict[str, A | Unanswered], keys: Sequence[str], why: Unanswered) -> None:
-    """A batch that is resumed may hold items that have their answer already."""
-    for key in keys:
-        found.setdefault(key, why)
+def _warn_of_second_try(stage: str, reasons: Mapping[str, str]) -> None:
+    """Whoever writes replies by hand has no other way to learn what was wrong with one."""
+    if reasons:
+        count, reason = counted(len(reasons), "invalid answer"), next(iter(reasons.values()))
+        logger.warning("Asking once more, after %s in the %s pass: %s", count, stage, reason)
 
 
-def _resumed(items: Mapping[str, ClaimItem], stored: Mapping[str, object]) -> Iterator[_Batch]:
-    """The second tries that an earlier run asked for, less the items that have gone since."""
-    taken: set[str] = set()
-    for key, value in stored.items():
-        keys = value.get(_ASKED_AGAIN) if isinstance(value, dict) else None
-        if isinstance(keys, list) and key not in taken:
-            left = [other for other in map(str, keys) if other in items and other not in taken]
-            taken.update(left)
-            yield from [_Batch({other: items[other] for other in left}, True)] if left else []
+def _merged(alike: Sequence[Topic]) -> ClaimItem:
+    """One item with the findings of all, for claims that differ in nothing but their proofs."""
+    item = alike[0].item
+    if not alike[1:] or "findings" not in item.fields:
+        return item
+    findings = dict.fromkeys(told for topic in alike for told in topic.item.fields["findings"])
+    return replace(item, fields={**item.fields, "findings": list(findings)})
 
 
 def _recalled[A: ItemAnswer](answer: type[A], stored: object) -> A | None:

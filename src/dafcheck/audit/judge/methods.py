@@ -1,21 +1,30 @@
 """The three ways to judge: two passes, one structured prompt, or one plain question."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 from importlib.resources import files
 from string import Template
 
 from dafcheck.audit.finding import Weakening
-from dafcheck.audit.judge.answers import Assessment, Comparison, Informalization, Opinion
-from dafcheck.audit.judge.asking import MOST_ITEMS, Asker, Stage, Unanswered
+from dafcheck.audit.judge.answers import (
+    Assessment,
+    Comparison,
+    Informalization,
+    ItemAnswer,
+    Opinion,
+)
+from dafcheck.audit.judge.asking import MOST_ITEMS, Answered, Asker, Stage, Topic, Unanswered
 from dafcheck.audit.judge.question import Question, Statement
 from dafcheck.audit.judge.store import ReplyStore
 from dafcheck.audit.judge.transport import ClaimItem
 from dafcheck.models.backend import Usage
 from dafcheck.models.choice import Access, open_backend
 from dafcheck.models.client import Client
+from dafcheck.models.files import Files
 from dafcheck.storage.cache import Cache
+from dafcheck.text import listed
 
 
 class Mode(StrEnum):
@@ -65,38 +74,30 @@ class Judge:
     def rule(self, questions: Sequence[Question]) -> list[Ruling]:
         if self.mode is Mode.TWO_PASS:
             return self._two_passes(questions)
-        items = [_item(question.statement, **_asked(question)) for question in questions]
+        topics = [_topic(question, **_asked(question)) for question in questions]
         name, model, system = self.mode.value, self.compare_model, self._prompt(self.mode.value)
         if self.mode is Mode.NAIVE:
-            opinions = self.asker.ask(Stage(name, model, system, Opinion, 1), items)
-            return [_of_opinion(said) if isinstance(said, Opinion) else said for said in opinions]
-        assessed = self.asker.ask(Stage(name, model, system, Assessment, 1), items)
-        return [_of_assessment(said) if isinstance(said, Assessment) else said for said in assessed]
-
-    def _informalize(
-        self, statements: Sequence[Statement]
-    ) -> list[Informalization | Unanswered | None]:
-        """The blind pass."""
-        prompt = self._prompt("informalize")
-        stage = Stage("informalize", self.informalize_model, prompt, Informalization)
-        return self.asker.ask(stage, [_item(statement) for statement in statements])
+            opinions = self.asker.ask(Stage(name, model, system, Opinion, 1), topics)
+            return [_ruling(said, _of_opinion) for said in opinions]
+        assessed = self.asker.ask(Stage(name, model, system, Assessment, 1), topics)
+        return [_ruling(said, _of_assessment) for said in assessed]
 
     def _two_passes(self, questions: Sequence[Question]) -> list[Ruling]:
-        readings = self._informalize([question.statement for question in questions])
-        # Or the second pass's batches would change under whoever is answering them.
+        prompt = self._prompt("informalize")
+        blind = Stage("informalize", self.informalize_model, prompt, Informalization)
+        readings = self.asker.ask(blind, [_topic(question) for question in questions])
+        # Whoever answers files must finish the blind pass before any requirement is in the folder.
         if awaited := next((r for r in readings if isinstance(r, Unanswered) and r.awaited), None):
             return [reading if isinstance(reading, Unanswered) else awaited for reading in readings]
-        read = {
-            n: reading for n, reading in enumerate(readings) if isinstance(reading, Informalization)
-        }
-        items = [
-            _item(questions[n].statement, **_asked(questions[n]), blindReading=reading.model_dump())
+        read = {n: reading for n, reading in enumerate(readings) if isinstance(reading, Answered)}
+        topics = [
+            _topic(questions[n], **_asked(questions[n]), blindReading=reading.answer.model_dump())
             for n, reading in read.items()
         ]
         stage = Stage("compare", self.compare_model, self._prompt("compare"), Comparison)
-        rulings: list[Ruling] = [None if isinstance(r, Informalization) else r for r in readings]
-        for n, found in zip(read, self.asker.ask(stage, items), strict=True):
-            rulings[n] = Judgement(read[n], found) if isinstance(found, Comparison) else found
+        rulings: list[Ruling] = [None if isinstance(r, Answered) else r for r in readings]
+        for n, said in zip(read, self.asker.ask(stage, topics), strict=True):
+            rulings[n] = _ruling(said, partial(Judgement, read[n].answer), read[n].changes)
         return rulings
 
     def _prompt(self, name: str) -> str:
@@ -128,16 +129,37 @@ def open_judge(
     store = ReplyStore(access.replies, cache, f"{access.name} {access.base_url}")
     backend = open_backend(access)
     client = Client(backend) if backend else None
-    asker = Asker(client, store, domain, max_tokens, progress, batch_size or MOST_ITEMS)
+    folder = backend if isinstance(backend, Files) else None
+    size = batch_size or MOST_ITEMS
+    asker = Asker(client, store, domain, language, folder, max_tokens, progress, size)
     return Judge(asker, mode, informalize_model, compare_model, language)
 
 
-def _item(statement: Statement, **told: object) -> ClaimItem:
-    return ClaimItem({"code": statement.code.split("\n"), **told}, statement.definitions)
+def _topic(question: Question, **told: object) -> Topic:
+    """The model is shown the question's statement and what is in `told`, and nothing else."""
+
+    def item(statement: Statement) -> ClaimItem:
+        return ClaimItem({"code": statement.code.split("\n"), **told}, statement.definitions)
+
+    # No reply of format 1 was given in sight of examples.
+    old = None if "examples" in told else question.old_statement
+    return Topic(item(question.statement), item(old) if old else None, question.old_findings)
 
 
 def _asked(question: Question) -> dict[str, object]:
-    return {"requirement": question.requirement, "findings": list(question.findings)}
+    examples = {"examples": list(question.examples)} if question.examples else {}
+    return {"requirement": question.requirement, **examples, "findings": list(question.findings)}
+
+
+def _ruling[A: ItemAnswer](
+    said: Answered[A] | Unanswered | None,
+    judgement_of: Callable[[A], Judgement],
+    earlier_changes: Sequence[str] = (),
+) -> Ruling:
+    if not isinstance(said, Answered):
+        return said
+    changes = list(dict.fromkeys([*earlier_changes, *said.changes]))
+    return replace(judgement_of(said.answer), out_of_date=listed(changes) if changes else "")
 
 
 def _in_short(said: str) -> Informalization:

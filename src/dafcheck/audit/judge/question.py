@@ -1,11 +1,12 @@
 """What a model may be told about a claim."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from dafcheck.audit.examination import Examination
-from dafcheck.audit.finding import Finding
+from dafcheck.audit.finding import Finding, Weakening
+from dafcheck.audit.released import OldFinding
 from dafcheck.dafny.contract import PLACEHOLDER, Contract
 
 NEUTRAL_NAME = "Claim"
@@ -43,6 +44,10 @@ class Question:
     """What Dafny has proved about the statement."""
     examples: tuple[str, ...] = ()
     """The examples that come with the requirement. They are part of a stored reply's key."""
+    old_statement: Statement | None = None
+    """What version 0.1.0 showed a model, unless that was wrong."""
+    old_findings: tuple[OldFinding, ...] = ()
+    """Those of the findings that it may have given."""
 
 
 class Examined(Protocol):
@@ -61,7 +66,31 @@ class Examined(Protocol):
 def question_of(dossier: Examined) -> Question:
     """What the judge is told. The declaration's name could sway it, so that is left out."""
     told = tuple(_nameless(finding.message, dossier) for finding in dossier.findings)
-    return Question(dossier.requirement, Statement.of(dossier.contracts), told)
+    old = Statement.of([contract.released or contract for contract in dossier.contracts])
+    was_wrong = any(contract.was_misprinted for contract in dossier.contracts)
+    return Question(
+        dossier.requirement,
+        Statement.of(dossier.contracts),
+        told,
+        old_statement=None if was_wrong else old,
+        old_findings=tuple(_old_findings(dossier)),
+    )
+
+
+def _old_findings(dossier: Examined) -> Iterator[OldFinding]:
+    about: dict[Finding, int] = {}
+    for number, examination in enumerate(dossier.examinations):
+        about = dict.fromkeys(examination.findings, number) | about
+    for finding in dossier.findings:
+        if finding.released is not None:
+            yield OldFinding(
+                _nameless(finding.released, dossier),
+                _nameless(finding.message, dossier),
+                finding.probe,
+                finding.level,
+                finding.weakening is Weakening.WEAKENED_POSTCONDITION,
+                about.get(finding, 0),
+            )
 
 
 def _nameless(message: str, dossier: Examined) -> str:

@@ -1,6 +1,7 @@
 """A batch of items as one request, and its reply taken apart again."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from dafcheck.audit.judge.answers import ItemAnswer
 from dafcheck.storage.cache import digest
 
 ID_LENGTH = 5
+
+_END_OF_THINKING = "</think>"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +45,9 @@ def identified(items: Sequence[ClaimItem]) -> dict[str, ClaimItem]:
     return named
 
 
-def schema_of(answer: type[ItemAnswer], ids: Sequence[str]) -> dict[str, Any]:
-    properties: dict[str, Any] = {"id": {"type": "string", "enum": list(ids)}}
+def schema_of(answer: type[ItemAnswer]) -> dict[str, Any]:
+    """The same for every batch, since a service compiles each new schema and rations that."""
+    properties: dict[str, Any] = {"id": {"type": "string"}}
     for name, field in answer.model_json_schema()["properties"].items():
         properties[name] = {key: value for key, value in field.items() if key != "title"}
     return _closed({"items": {"type": "array", "items": _closed(properties)}})
@@ -73,6 +77,17 @@ def message(domain: str | None, items: Mapping[str, ClaimItem]) -> str:
     return json.dumps(document, indent=1, ensure_ascii=False).encode(errors="replace").decode()
 
 
+def items_in(text: str) -> tuple[str | None, dict[str, ClaimItem]]:
+    """The domain and the items of a `message`."""
+    document = json.loads(text)
+    items = {}
+    for fields in document["items"]:
+        uses = (document["definitions"][number] for number in fields.pop("uses").split())
+        name = fields.pop("id")
+        items[name] = ClaimItem(fields, tuple("\n".join(lines) for lines in uses))
+    return document["domain"], items
+
+
 def answers_in[A: ItemAnswer](
     text: str, answer: type[A], ids: Sequence[str]
 ) -> dict[str, A | Invalid]:
@@ -94,16 +109,26 @@ def answers_in[A: ItemAnswer](
 
 
 def _entries(text: str) -> list[Any] | Invalid:
-    """A backend with no structured output may put a fence or a sentence around the JSON."""
+    """A backend with no structured output may put thinking, a fence or prose around the JSON."""
+    if not text.strip():
+        return Invalid("the reply is empty")
+    answer_from = 0
+    # Some servers send only the closing tag, since the opening one is part of their prompt.
+    if _END_OF_THINKING in text and not text.lstrip().startswith(("{", "```")):
+        answer_from = text.index(_END_OF_THINKING) + len(_END_OF_THINKING)
+    elif text.lstrip().startswith("<think>"):
+        return Invalid("the reply ends while the model is still thinking")
+    openings = (re.compile(opening) for opening in (r'\{\s*"items"', r'\{\s*"', r"\{"))
+    found = next(filter(None, (opening.search(text, answer_from) for opening in openings)), None)
+    start = found.start() if found else answer_from
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
-    start = max(text.find("{"), 0)
     try:
         document, end = decoder.raw_decode(text, start)
     except json.JSONDecodeError as error:
         return Invalid(f"the reply is not valid JSON at line {error.lineno}: {error.msg}")
     except (ValueError, RecursionError):
         return Invalid("the reply's JSON is too deep or too large")
-    if "}" in text[end:]:
+    if re.search(r'^\s*[,\]}]|\{\s*"', text[end:]):
         return Invalid("the reply goes on with more JSON after its first object")
     entries = document.get("items") if isinstance(document, dict) else None
     return entries if isinstance(entries, list) else Invalid('the reply has no list of "items"')
