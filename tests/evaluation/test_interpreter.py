@@ -20,6 +20,7 @@ PRELUDE = """
 datatype Tree = Leaf | Fork(left: Tree, right: Tree)
 datatype Nest = Nest(inner: set<Nest>)
 datatype Pair = first(first: int) | Other
+datatype Colour = Red | Green
 const Unknown: int
 const Limit := 1
 function Bodiless(n: int): int
@@ -40,12 +41,24 @@ CERTAINTIES = {
     "forall i <- [7, 8], j <- [i, 9] | j > 7 :: i + j > 15": (EXACT, True),
     "first(3).first == 3": (EXACT, True),
     "{1} !! {2} !! {1}": (EXACT, False),
+    "forall i, j | 0 <= i < j && j < 20 :: i < 18": (EXACT, False),
+    "forall i :: forall j :: 0 <= i < j < 9 ==> i < 8": (EXACT, True),
+    "forall i :: 0 <= i ==> i < 3 ==> i < 1000000 ==> i != 3": (EXACT, True),
+    "forall i :: 2 <= i && i * i <= 97 ==> 97 % i != 0": (EXACT, True),
+    "exists k :: 1000 == k * 7": (EXACT, False),
+    "forall x :: x in [7, 8] <==> x in {8, 7, 9} && x < 9": (EXACT, True),
+    "|set c | 'a' <= c <= 'z'| == 26": (EXACT, True),
+    "exists b: bv8 :: b + 1 == 0 && b < 9": (EXACT, False),
+    "forall c: Colour :: c.Red? || c.Green?": (EXACT, True),
+    "Defaulted(1) == 3 && Defaulted(b := 5, a := 1) == 6": (EXACT, True),
+    "var x :| x in {1, 2} && x > 1; x == 2": (EXACT, True),
+    "Squared(8) > 0x1_0000_0000_0000_0000_0000_0000_0000_0000": (EXACT, True),
     "forall i: int :: i * i < 100": (GUESSED, True),
-    "forall i: nat | i > 3 :: false": (GUESSED, True),
-    "forall i, j | 0 <= i < j && j < 20 :: i < 10": (GUESSED, True),
-    "(iset i: int | i > 50) == iset{}": (GUESSED, True),
+    "forall i: nat | i > 3 :: i < 90": (GUESSED, True),
+    "(iset i: int | i > 50) == iset{}": (GUESSED, False),
     "var t := Leaf; exists p: Pair :: !p.first? && !p.Other?": (GUESSED, False),
-    "exists b: bv8 :: b + 1 == 0 && b < 9": (GUESSED, False),
+    "exists b: bv16 :: b + 1 == 0": (GUESSED, False),
+    "var x :| x in {1, 2}; x > 0": (GUESSED, True),
     "((x: int) => x) == ((x: int) => x)": (GUESSED, False),
     "AllSmall(0) && AllSmall(0)": (GUESSED, True),
     "[1][1] == 1": (ILL_FORMED, None),
@@ -55,8 +68,6 @@ CERTAINTIES = {
     "Unknown == 1": (UNSUPPORTED, None),
     "match 2 { case Limit => true case _ => false }": (UNSUPPORTED, None),
     "Bodiless(1) == 1": (UNSUPPORTED, None),
-    "Defaulted(1) == 3": (UNSUPPORTED, None),
-    "var x: int :| x > 0; x == 1": (UNSUPPORTED, None),
     "Leaf < Fork(Leaf, Leaf)": (UNSUPPORTED, None),
     "forall f: int -> int :: f(0) == 0": (UNSUPPORTED, None),
 }

@@ -60,6 +60,22 @@ class Scope:
             }
         )
 
+    def qualified(self, mention: Node, receiver: str | None) -> str | None:
+        """How to write a name of a declaration from outside any type, if that is known.
+
+        `receiver` is what to write for the `this` that a member's name leaves unsaid.
+        """
+        head = mention.get(Role.HEAD)
+        if not mention.target or mention.target[0] == "$" or (head and head.type):
+            return None
+        declared = self._program[mention.target]
+        for constructor in declared.node.all(Role.CONSTRUCTORS):
+            if constructor.name == mention.name:
+                return self.constructor(declared, constructor)
+        if declared.node.name != mention.name or (declared.owner and not declared.static):
+            return f"{receiver}.{mention.name}" if receiver and not head else None
+        return self.name(declared)
+
     def type(self, type: Type) -> str | None:
         spelled = [self.type(argument) for argument in type.arguments]
         arguments = [argument for argument in spelled if argument]

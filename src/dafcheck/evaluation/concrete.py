@@ -103,6 +103,9 @@ class Array:
     name: str
     cells: tuple[Concrete, ...] = field(compare=False)
     old_cells: tuple[Concrete, ...] = field(compare=False)
+    """With several dimensions, both are tuples of rows."""
+    is_new: bool | None = field(default=None, compare=False)
+    """Whether the method allocated it, where that is known."""
 
 
 COMPOUND = frozenset({tuple, frozenset, Record, Map, Multiset, Array})

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import combinations
+from math import isqrt
 
 from dafcheck.dafny.logic import COMPARISONS, bare, conjuncts
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.evaluation.concrete import Concrete, Unsupported, contents, members
 
-WIDEST_RANGE = 300
 SMALL_NUMBERS = range(-1, 6)
 
 type Known = Callable[[Node], Concrete | None]
@@ -34,51 +35,168 @@ def guards(binder: Node) -> list[Node]:
     return [bare(part) for condition in ranges for part in conjuncts(condition)]
 
 
+def confines(binder: Node) -> list[Node]:
+    """All that must be true of a binder's variables for their values to matter.
+
+    Beside its `guards`, these are later antecedents and the guards of a like quantifier inside it.
+    """
+    if binder.kind == Kind.LET:
+        return [bare(part) for part in conjuncts(binder[Role.LET_VALUES])]
+    found = guards(binder)
+    if binder.kind == Kind.EXISTS:
+        inner = [guard for guard in found if guard.kind == Kind.EXISTS]
+        return found + [guard for quantifier in inner for guard in confines(quantifier)]
+    if binder.kind == Kind.FORALL:
+        term = bare(binder[Role.TERM])
+        while term.operator == "==>":
+            found += map(bare, conjuncts(term[Role.FIRST]))
+            term = bare(term[Role.SECOND])
+        found += confines(term) if term.kind == Kind.FORALL else []
+    return list(dict.fromkeys(found))
+
+
 def domain(
-    variable: Node, binder: Node, confines: list[Node], known: Known, in_scope: Iterable[Concrete]
+    variable: Node,
+    binder: Node,
+    confining: list[Node],
+    known: Known,
+    in_scope: Iterable[Concrete],
+    widest: int,
 ) -> Domain:
     """All that the guards allow or, where they set no limit, the values that are in play."""
-    following = binder.children[binder.children.index(variable) + 1 :]
-    has_source = following and following[0].role == Role.DOMAIN
-    if has_source and (source := known(following[0])) is not None:
-        return Domain(dict.fromkeys(members(source)), is_complete=True)
-    for collection in _collections(variable, confines, known, "in"):
-        return Domain(dict.fromkeys(members(collection)), is_complete=True)
-    if variable.type and variable.type.head == "bool":
-        return Domain((False, True), is_complete=True)
-    bounds = list(_bounds(variable, confines, known))
-    if len(bounds) > 1 and all(type(bound) is int for _, bound in bounds):
-        sides, numbers = zip(*bounds, strict=True)
-        if max(numbers) - min(numbers) > WIDEST_RANGE:
+    if (listed := _listed(variable, binder, confining, known)) is not None:
+        return Domain(dict.fromkeys(listed), is_complete=True)
+    head = variable.type.head if variable.type else ""
+    lower = list(_bounds(variable, confining, known, is_upper=False))
+    upper = list(_bounds(variable, confining, known, is_upper=True))
+    if lower and upper and {type(bound) for bound in lower + upper} in ({int}, {str}):
+        first, last = max(lower), min(upper)
+        codes = range(ord(first), ord(last) + 1) if head == "char" else range(first, last + 1)
+        if codes.stop - codes.start > widest + 1:
             raise Unsupported("a bound variable has too many values")
-        return Domain(range(min(numbers), max(numbers) + 1), {"lower", "upper"} <= set(sides))
-    tested = _collections(variable, binder.walk(), known, "in", "!in")
-    present = (part for value in (*tested, *in_scope) for part in contents(value))
+        return Domain(map(chr, codes) if head == "char" else codes, is_complete=True)
+    tested = dict(_memberships(variable, binder.walk(), known))
+    if _is_settled_outside(binder, tested):
+        held = (member for collection in tested.values() for member in members(collection))
+        return Domain(dict.fromkeys(held), is_complete=True)
+    present = (part for value in (*tested.values(), *in_scope) for part in contents(value))
+    near = (bound + step for bound in lower + upper if type(bound) is int for step in (0, 1, -1))
     # Python takes `1`, `True` and the real `1.0` for one key, so the class is part of the key.
-    distinct = {(type(value), value): value for value in (*SMALL_NUMBERS, *present)}
+    distinct = {(type(value), value): value for value in (*SMALL_NUMBERS, *present, *near)}
     return Domain(distinct.values(), is_complete=False)
 
 
-def _collections(
-    variable: Node, nodes: Iterable[Node], known: Known, *operators: str
-) -> Iterator[Concrete]:
+def _listed(
+    variable: Node, binder: Node, confining: list[Node], known: Known
+) -> Iterable[Concrete] | None:
+    """The variable's values, where a collection or an equation gives them."""
+    for before, part in zip(binder.children, binder.children[1:], strict=False):
+        if before is variable and part.role == Role.DOMAIN and (source := known(part)) is not None:
+            return members(source)
+    for test, collection in _memberships(variable, confining, known):
+        if test.operator == "in":
+            return members(collection)
+    if variable.type and variable.type.head == "bool":
+        return (False, True)
+    for equation in (guard for guard in confining if guard.operator == "=="):
+        sides = [bare(side) for side in equation.all(Role.FIRST, Role.SECOND)]
+        for own, other in zip(sides, sides[::-1], strict=True):
+            if _is(own, variable) and (value := known(other)) is not None:
+                return (value,)
+            if (quotient := _quotient(variable, own, other, known)) is not None:
+                return (quotient,)
+    return None
+
+
+def _quotient(variable: Node, product: Node, total: Node, known: Known) -> int | None:
+    """The only integer that can make `variable * factor` equal to the total."""
+    if product.operator != "*" or not product.type or product.type.head != "int":
+        return None
+    factors = product.children
+    for own, other in zip(factors, factors[::-1], strict=True):
+        if _is(own, variable) and (factor := known(other)) and (whole := known(total)) is not None:
+            return int(whole // factor)
+    return None
+
+
+def _is(node: Node, variable: Node) -> bool:
+    node = bare(node)
+    return node.kind == Kind.NAME and node.target == variable.target
+
+
+def _memberships(
+    variable: Node, nodes: Iterable[Node], known: Known
+) -> Iterator[tuple[Node, Concrete]]:
+    """Each test of whether the variable is in a collection, with that collection."""
     for node in nodes:
-        tests = node.operator in operators and node[Role.FIRST].target == variable.target
-        if tests and (collection := known(node[Role.SECOND])) is not None:
-            yield collection
+        is_test = node.operator in ("in", "!in") and _is(node[Role.FIRST], variable)
+        if is_test and (collection := known(node[Role.SECOND])) is not None:
+            yield node, collection
 
 
-def _bounds(variable: Node, confines: list[Node], known: Known) -> Iterator[tuple[str, Concrete]]:
-    """The values that the variable is compared with, each as a `lower` or an `upper` bound."""
-    if variable.type and variable.type.text == "nat":
-        yield "lower", 0
-    for guard in confines:
-        operands = guard.all(Role.OPERANDS, Role.FIRST, Role.SECOND)
-        targets, signs = [operand.target for operand in operands], set(guard.operator.split())
-        if not signs or not signs <= COMPARISONS - {"!="} or variable.target not in targets:
-            continue
+def _is_settled_outside(binder: Node, tests: Iterable[Node]) -> bool:
+    """Whether a value that is in none of the tested collections cannot affect the binder."""
+    truths = {test: test.operator == "!in" for test in tests}
+    if any(_truth(part, truths) is False for part in binder.all(Role.RANGE)):
+        return True
+    is_quantifier = binder.kind in (Kind.FORALL, Kind.EXISTS)
+    return is_quantifier and _truth(binder[Role.TERM], truths) is (binder.kind == Kind.FORALL)
+
+
+def _truth(node: Node, truths: dict[Node, bool]) -> bool | None:
+    """The truth of an expression, where that of some of its parts settles it."""
+    node = bare(node)
+    if node.operator == "Not":
+        inner = _truth(node[Role.INNER], truths)
+        return None if inner is None else not inner
+    sides = node.all(Role.FIRST, Role.SECOND)
+    if node.operator not in ("&&", "||", "==>", "<==>", "==") or len(sides) != 2:
+        return truths.get(node)
+    left, right = (_truth(side, truths) for side in sides)
+    if node.operator == "==>" and left is not None:
+        left = not left
+    if node.operator in ("<==>", "=="):
+        return None if None in (left, right) else left == right
+    deciding = node.operator != "&&"
+    if deciding in (left, right):
+        return deciding
+    return None if None in (left, right) else not deciding
+
+
+def _bounds(
+    variable: Node, confining: list[Node], known: Known, *, is_upper: bool
+) -> Iterator[Concrete]:
+    """The values that the variable lies below, or above, also by way of other variables."""
+    if not variable.type or variable.type.head not in ("int", "char", "newtype", "bitvector"):
+        return
+    orders = [pair for guard in confining for pair in _orders(guard)]
+    reached = [variable]
+    for current in reached:
+        if not is_upper and current.type and current.type.text == "nat":
+            yield 0
+        for smaller, larger in orders:
+            own, other = (smaller, larger) if is_upper else (larger, smaller)
+            if _is(own, current) and (value := known(other)) is not None:
+                yield value
+            elif _is(own, current) and other.kind == Kind.NAME:
+                reached += [] if any(_is(other, seen) for seen in reached) else [other]
+            elif _is_square(smaller, current) and type(value := known(larger)) is int:
+                yield isqrt(max(value, 0)) * (1 if is_upper else -1)
+
+
+def _is_square(node: Node, variable: Node) -> bool:
+    """A bit vector's square wraps round, and so bounds nothing."""
+    is_product = node.operator == "*" and node.type is not None and node.type.head == "int"
+    return is_product and all(_is(factor, variable) for factor in node.children)
+
+
+def _orders(guard: Node) -> Iterator[tuple[Node, Node]]:
+    """Each pair of operands of which a comparison says that the first is at most the second."""
+    signs = set(guard.operator.split())
+    if signs and signs <= COMPARISONS - {"!="}:
+        operands = [bare(operand) for operand in guard.all(Role.OPERANDS, Role.FIRST, Role.SECOND)]
         # Dafny lets a chain either rise or fall, but not both.
-        falls, own = bool(signs & {">", ">="}), targets.index(variable.target)
-        for at, value in enumerate(map(known, operands)):
-            if value is not None:
-                yield "lower" if (at < own) != falls else "upper", value
+        if not signs & {">", ">="}:
+            yield from combinations(operands, 2)
+        if not signs & {"<", "<="}:
+            yield from combinations(operands[::-1], 2)

@@ -22,10 +22,10 @@ from dafcheck.evaluation.concrete import (
     require,
 )
 
-LARGEST_NUMBER = 2**128
-"""A result beyond it comes from a runaway recursion, and soon fills the memory."""
 MOST_DIGITS = 1024
 """The longest numeral, and the widest bit vector."""
+LARGEST_NUMBER = 10**MOST_DIGITS
+"""A result beyond it comes from a runaway recursion, and soon fills the memory."""
 
 type _Table = dict[str, Callable[[Concrete, Concrete], Concrete]]
 
@@ -184,8 +184,11 @@ def attribute(value: Concrete, name: str) -> Concrete:
             return frozenset(value.table.values())
         case Map(), "Items":
             return frozenset(map(Record.tuple_of, value.items))
-        case Array(), "Length":
-            return len(value.cells)
+        case Array(), _:
+            cells = value.cells
+            for _ in range(int(name.removeprefix("Length") or 0)):
+                cells = cells[0] if cells else ()
+            return len(cells)
         case Fraction(), "Floor":
             return value // 1
     raise Unsupported(f"`{name}` is not evaluated")
