@@ -43,17 +43,48 @@ def guarded(folder, before, after, pool, allow="proofs"):
 def test_a_sample_is_a_defect_is_refused_and_makes_no_row(bug, tmp_path, pool):
     path, words = tmp_path / "sample.dfy", bug.pattern.rpartition("{subject}")[2]
     path.write_text(bug.sample)
-    assert "Goal" in pool.run(verify, Project.of_text(bug.sample)).proved
+    options = "".join(f"{option} = true\n" for option in bug.sample_options)
+    (tmp_path / "dfyconfig.toml").write_text(f"[options]\n{options}")
+    assert "Goal" in pool.run(verify, Project.of_file(path)).proved
 
-    (finding,) = trust_findings(path)
-    assert finding.level is Level.DEFECT and words in finding.message
+    findings = trust_findings(path)
+    assert findings and all(f.level is Level.DEFECT and words in f.message for f in findings)
 
     added = Changeset([FileEdit(path, bug.sample, None)])
     refusal = review_changeset(added, Policy.PROOFS, pool).violations[0]
     advice = bug.advice.rpartition("{subject}")[2]
     assert {Rule.VERIFIER_BUG: advice, Rule.USES_ASSUMPTION: words}[refusal.rule] in refusal.message
 
-    assert words in pool.run(unfair, Task.SINGLE_HINT, bug.sample, bug.sample)
+    if not options:  # A row has none.
+        assert words in pool.run(unfair, Task.SINGLE_HINT, bug.sample, bug.sample)
+
+
+def test_the_first_release_knew_six_bugs():
+    known = {bug.issue for bug in BUGS if bug.known_to_first_release}
+    assert known == {None, 6158, 6343, 6366, 6430}
+    assert sum(bug.known_to_first_release for bug in BUGS) == 6
+
+
+def test_new_text_that_kills_every_exit_is_refused_with_no_known_bug_near(tmp_path, pool):
+    goal = "opaque predicate P(n: int) { n > 0 } lemma Goal(n: int) requires P(n) && n < 0 "
+    before, after = goal + "ensures n == 7 {}", goal + "ensures n == 7 { reveal P(); }"
+    (violation,) = guarded(tmp_path, before, after, pool).violations
+    assert violation.rule is Rule.VERIFIER_BUG and "wherever `Goal` ends" in violation.message
+
+
+def test_a_refinement_is_remedied_across_files(tmp_path, pool):
+    base = """abstract module A {
+      ghost predicate F(n: nat) decreases n
+      ghost predicate G(n: nat) decreases n { n > 0 && !F(%s) }
+    }"""
+    goal = """include "base.dfy"
+      module B refines A { ghost predicate F(n: nat) { n > 0 && G(n - 1) } }
+      lemma Goal() ensures !B.F(0) { %s }"""
+    for argument, rules in (("n - 1", []), ("n + 1", [Rule.VERIFIER_BUG])):
+        (tmp_path / "base.dfy").write_text(base % argument)
+        verdict = guarded(tmp_path, goal % "", goal % "assert !B.G(0);", pool)
+        assert [violation.rule for violation in verdict.violations] == rules
+        assert len(trust_findings(tmp_path / "after.dfy")) == len(rules)
 
 
 def test_two_bugs_in_one_proof_do_not_excuse_each_other(tmp_path, pool):

@@ -95,6 +95,7 @@ class Kind(StrEnum):
     CONVERSION = "ConversionExpr"
     DATATYPE_UPDATE = "DatatypeUpdateExpr"
     DATATYPE_VALUE = "DatatypeValue"
+    DECREASES_TO = "DecreasesToExpr"
     DOT_NAME = "ExprDotName"
     EXISTS = "ExistsExpr"
     FORALL = "ForallExpr"

@@ -7,14 +7,16 @@ from collections.abc import Iterable, Sequence
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.trust import bugs
-from dafcheck.trust.bug import Bug, Hazard, Site
+from dafcheck.trust.bug import Bug, Hazard, Site, Spread
 
 BUGS: tuple[Bug, ...] = tuple(
     importlib.import_module(f"{bugs.__name__}.{module.name}").BUG
     for module in pkgutil.iter_modules(bugs.__path__)
 )
 """In the order of their files' names, which is the order of the audit's findings."""
-SPREADING = tuple(bug for bug in BUGS if bug.spreads)
+SPREADING = tuple(bug for bug in BUGS if bug.spread is Spread.ALWAYS)
+"""Those whose pattern puts a declaration in doubt, with no question to the solver."""
+TRIED_WHEN_REACHED = tuple(bug for bug in BUGS if bug.spread is Spread.UNLESS_REMEDIED)
 
 
 def hazards(

@@ -13,7 +13,7 @@ from dafcheck.dafny.verification import RESOURCE_LIMIT
 from dafcheck.dafny.vocabulary import Kind
 from dafcheck.proving.ending import Ending
 from dafcheck.proving.trial import try_edited
-from dafcheck.trust.bug import Hazard
+from dafcheck.trust.bug import Hazard, Spread
 from dafcheck.trust.hazards import hazards
 
 _CONTRADICTION_RESOURCES = RESOURCE_LIMIT // 10
@@ -33,19 +33,23 @@ class Leans(Enum):
 
 
 def needed(
-    program: Program, present: Sequence[Hazard], names: Sequence[str] | None, resources: int
+    program: Program,
+    present: Sequence[Hazard],
+    names: Sequence[str] | None,
+    resources: int,
+    flags: Sequence[str] = (),
 ) -> Iterator[tuple[Hazard, Ending]]:
     """The hazards that these proofs are not shown to do without, and how each attempt ended.
 
     All are remedied at once, since a proof with two bugs at hand needs neither of them alone.
-    Each must have a remedy. `names` and `resources` are as for `try_edited`.
+    Each must have a remedy. `names`, `resources` and `flags` are as for `try_edited`.
     """
-    together = _remedied(program, present, names, resources) if present else Ending.PROVED
+    together = _remedied(program, present, names, resources, flags) if present else Ending.PROVED
     if together is Ending.PROVED:
         return
     is_blamed = False
     for hazard in present if together is Ending.UNPROVED and present[1:] else ():
-        if (alone := _remedied(program, [hazard], names, resources)) is not Ending.PROVED:
+        if (alone := _remedied(program, [hazard], names, resources, flags)) is not Ending.PROVED:
             is_blamed = True
             yield hazard, alone
     if not is_blamed:
@@ -53,15 +57,22 @@ def needed(
 
 
 def _remedied(
-    program: Program, present: Sequence[Hazard], names: Sequence[str] | None, resources: int
+    program: Program,
+    present: Sequence[Hazard],
+    names: Sequence[str] | None,
+    resources: int,
+    flags: Sequence[str],
 ) -> Ending:
     """Proved if any round of remedies leaves a proof, and else as the last that Dafny read."""
     endings = []
     for number in range(max(len(hazard.remedies) for hazard in present)):
         edits: dict[Source, dict[Edit, None]] = defaultdict(dict)
-        for hazard in present:
+        # Of two insertions at one place, that of the enclosing expression must come first.
+        for hazard in sorted(present, key=lambda one: (one.node.first, -one.node.last)):
             edits[hazard.node.source] |= dict.fromkeys(hazard.remedies[: number + 1][-1])
-        endings.append(try_edited(program, edits, names, resources=resources).ending)
+            for source, edit in hazard.elsewhere:
+                edits[source][edit] = None
+        endings.append(try_edited(program, edits, names, resources=resources, flags=flags).ending)
         if endings[-1] is Ending.PROVED:
             return Ending.PROVED
     if Ending.TIMED_OUT in endings:
@@ -76,7 +87,7 @@ class Leanings:
         self._program = program
         reached = (program[name] for name in reach(program, claimed))
         self._hazards = {d: hazards(program, d) for d in reached if not d.library}
-        self._needed: dict[tuple[Declaration, tuple[Hazard, ...]], dict[Hazard, Ending]] = {}
+        self._needed: dict[tuple[tuple[str, ...], tuple[Hazard, ...]], dict[Hazard, Ending]] = {}
 
     def on_hazards(
         self, holder: Declaration, reached: Sequence[Declaration]
@@ -85,15 +96,27 @@ class Leanings:
         present = () if holder.library else self._hazards[holder]
         suspected = {hazard: self._suspicion(hazard, holder, reached) for hazard in present}
         curable = tuple(h for h in present if h.remedies and suspected[h] is not Leans.NO)
-        if (holder, curable) not in self._needed:
-            found = dict(needed(self._program, curable, [holder.name], RESOURCE_LIMIT))
-            self._needed[holder, curable] = found
+        names = self._helped(holder, curable, reached)
+        if (names, curable) not in self._needed:
+            found = dict(needed(self._program, curable, names, RESOURCE_LIMIT))
+            self._needed[names, curable] = found
         for hazard, leans in suspected.items():
             if hazard in curable:
-                cured = Leans.given(self._needed[holder, curable].get(hazard, Ending.PROVED))
+                cured = Leans.given(self._needed[names, curable].get(hazard, Ending.PROVED))
                 leans = leans if cured is Leans.YES else cured
             if leans is not Leans.NO:
                 yield hazard, leans
+
+    def _helped(
+        self, holder: Declaration, present: Sequence[Hazard], reached: Sequence[Declaration]
+    ) -> tuple[str, ...]:
+        """The proofs to try after the remedies. A definition can verify and mislead its users."""
+        names = [holder.name]
+        if any(hazard.bug.spread is Spread.ALWAYS for hazard in present):
+            for name in names:
+                users = (d for d in reached if d.name not in names and not d.library)
+                names += [d.name for d in users if any(use.name == name for use in d.uses)]
+        return tuple(names)
 
     def _suspicion(
         self, hazard: Hazard, holder: Declaration, reached: Sequence[Declaration]

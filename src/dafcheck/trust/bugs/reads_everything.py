@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from dafcheck.dafny.declaration import METHODS
-from dafcheck.dafny.vocabulary import Role
-from dafcheck.trust.bug import BroughtBy, Bug, Hazard, Site
+from dafcheck.dafny.vocabulary import Kind, Role
+from dafcheck.trust.bug import BroughtBy, Bug, Hazard, Site, Spread
 
 
 def _find(site: Site) -> Iterator[Hazard]:
-    for node in site.declaration.node.walk():
+    for node in site.of_kind(Kind.CLAUSE):
         if node.role == Role.READS and node.is_wildcard:
             yield Hazard(BUG, node)
 
@@ -19,7 +19,8 @@ BUG = Bug(
     pattern="`reads *`, with which Dafny loses track of changes to the heap",
     advice="the edit brings in `reads *`, with which Dafny can prove what is false",
     brought_by=BroughtBy.NEW_TEXT,
-    spreads=True,
+    spread=Spread.ALWAYS,
+    known_to_first_release=True,
     # Only a method can change the heap.
     victims=lambda _holder, reached: [user for user in reached if user.kind in METHODS],
     sample="""

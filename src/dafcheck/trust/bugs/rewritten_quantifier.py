@@ -2,24 +2,45 @@
 
 from collections.abc import Iterator
 
-from dafcheck.dafny.vocabulary import Role
-from dafcheck.trust.bug import BroughtBy, Bug, Hazard, Site
+from dafcheck.dafny.program import Program
+from dafcheck.dafny.syntax import Node, walk
+from dafcheck.dafny.vocabulary import Kind, Role
+from dafcheck.trust.bug import BroughtBy, Bug, Hazard, Remedy, Site, Spread
 
 
 def _find(site: Site) -> Iterator[Hazard]:
-    """The remedy switches the rewrite off. A call that gets it as a default argument has none."""
-    for node in site.declaration.node.walk():
-        if node.operator == "Rewritten":
-            last_variable = node.all(Role.BOUND, Role.DOMAIN)[-1:]
-            settings = [a for a in node.all(Role.ATTRIBUTES) if a.name == "matchinglooprewrite"]
-            remedy = (
-                *(variable.followed(" {:matchinglooprewrite false}") for variable in last_variable),
-                *(setting.replaced("") for setting in settings),
-            )
-            if remedy:
-                yield Hazard(BUG, node, (remedy,), "this quantifier")
-            else:
-                yield Hazard(BUG, node, (), "a quantifier in a default argument of this call")
+    """The remedy switches the rewrite off. For a call, that is done in its default arguments."""
+    for node in site.nodes:
+        if node.operator != "Rewritten":
+            continue
+        if remedy := _without_rewrite(node):
+            yield Hazard(BUG, node, (remedy,), "this quantifier")
+        else:
+            defaults = _default_arguments(site.program, node)
+            edits = [(part.source, edit) for part in defaults for edit in _without_rewrite(part)]
+            subject = "a quantifier in a default argument of this call"
+            yield Hazard.remedied_by(BUG, node, edits, subject)
+
+
+def _without_rewrite(node: Node) -> Remedy:
+    last_variable = node.all(Role.BOUND, Role.DOMAIN)[-1:]
+    settings = [a for a in node.all(Role.ATTRIBUTES) if a.name == "matchinglooprewrite"]
+    return (
+        *(variable.followed(" {:matchinglooprewrite false}") for variable in last_variable),
+        *(setting.replaced("") for setting in settings),
+    )
+
+
+def _default_arguments(program: Program, call: Node) -> list[Node]:
+    """The quantifiers in the defaults of what it calls, and of what those defaults call."""
+    parts, seen = list(call.walk()), set()
+    for part in parts:
+        if part.target in program.index and part.target not in seen:
+            seen.add(part.target)
+            callee = program[part.target]
+            if not callee.library:
+                parts += walk(node for node in callee.node.walk() if node.role == Role.DEFAULT)
+    return [part for part in parts if part.kind in (Kind.FORALL, Kind.EXISTS)]
 
 
 BUG = Bug(
@@ -29,7 +50,8 @@ BUG = Bug(
     advice="Dafny rewrites {subject} unsoundly, and the proof is not known to hold without that "
     "rewrite; move the call or let out of the index",
     brought_by=BroughtBy.ANY_CHANGE,
-    spreads=True,
+    spread=Spread.ALWAYS,
+    known_to_first_release=True,
     sample="""
         lemma Goal() ensures false {
           var q, g := [1, 2, 3], (x: int) => x;

@@ -6,7 +6,7 @@ from dafcheck.dafny.declaration import LEMMAS, Declaration
 from dafcheck.dafny.syntax import Type
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.trust.assumptions import has_subset
-from dafcheck.trust.bug import BroughtBy, Bug, Hazard, Site, attribute_added
+from dafcheck.trust.bug import BroughtBy, Bug, Hazard, Site, Spread, attribute_added
 
 
 def _find(site: Site) -> Iterator[Hazard]:
@@ -43,7 +43,8 @@ BUG = Bug(
     advice="automatic induction is unsound for a lemma whose `requires` passes on a parameter of a "
     "subset type, and the proof fails without it; write the recursive call out",
     brought_by=BroughtBy.NEW_CONTRACT,
-    spreads=False,
+    spread=Spread.NONE,
+    known_to_first_release=True,
     victims=_victims,
     is_common=True,
     sample="""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from dafcheck.dafny.vocabulary import Kind
-from dafcheck.trust.bug import BroughtBy, Bug, Hazard, Site, attribute_added
+from dafcheck.trust.bug import BroughtBy, Bug, Hazard, Site, Spread, attribute_added
 
 SPLITS = frozenset({"split_here", "focus", "isolate"})
 
@@ -11,7 +11,7 @@ SPLITS = frozenset({"split_here", "focus", "isolate"})
 def _find(site: Site) -> Iterator[Hazard]:
     """An honest proof also holds whole, or else one assertion at a time."""
     member = site.declaration.node
-    attributes = (node for node in member.walk() if node.kind == Kind.ATTRIBUTE)
+    attributes = site.of_kind(Kind.ATTRIBUTE)
     splits = [node for node in attributes if node.name in SPLITS and node.source is member.source]
     if splits:
         whole = tuple(split.replaced("") for split in splits)
@@ -25,7 +25,8 @@ BUG = Bug(
     pattern="`{subject}`, at which Dafny can lose a goal",
     advice="Dafny can lose a goal at `{subject}`, and the proof fails without it",
     brought_by=BroughtBy.ANY_CHANGE,
-    spreads=False,
+    spread=Spread.NONE,
+    known_to_first_release=True,
     sample="""
         lemma Goal(n: int) ensures n > 0 {
           assert {:split_here} n * 1 == n;

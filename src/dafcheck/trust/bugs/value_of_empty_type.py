@@ -10,12 +10,22 @@ from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.trust.assumptions import as_written, reaches_empty_type
-from dafcheck.trust.bug import BroughtBy, Bug, Hazard, Site
+from dafcheck.trust.bug import BroughtBy, Bug, Hazard, Site, Spread
+
+_BINDING = (
+    Kind.VAR_PATTERN,
+    Kind.NAME_PATTERN,
+    Kind.VAR,
+    Kind.ASSIGN,
+    Kind.ASSIGN_OR_RETURN,
+    Kind.RETURN,
+    Kind.YIELD,
+)
 
 
 def _find(site: Site) -> Iterator[Hazard]:
     """A type parameter counts where an edit has an empty type at hand to put for it."""
-    for node in site.declaration.node.walk():
+    for node in site.of_kind(*_BINDING):
         for type in filter(None, (variable.type for variable in _bound_early(site.program, node))):
             named = [part.declaration for part in _parts(type) if part.declaration]
             is_generic = any(part.head == "parameter" for part in _parts(type))
@@ -53,7 +63,8 @@ BUG = Bug(
     advice="`{subject}` may have no values, and Dafny assumes one for a pattern's variable or a "
     "lemma's result; get it with `:=` from a function, or with `:|`",
     brought_by=BroughtBy.NEW_TEXT,
-    spreads=False,
+    spread=Spread.NONE,
+    known_to_first_release=True,
     victims=lambda holder, _reached: [holder],
     is_common=True,
     sample="""
