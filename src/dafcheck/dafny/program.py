@@ -171,20 +171,23 @@ class Program:
         stop_at_failure: bool = False,
         first: Iterable[str] = (),
         skip: Iterable[str] = (),
-        outcomes_only: bool = False,
+        as_probe: bool = False,
     ) -> Verification:
         """Verify these declarations, wherever they are written, or all that `dafny verify` would.
 
         The limits are for one batch, `seconds` in Z3's processor time; 0 leaves a limit to the
-        project's options. Each call translates its modules' signatures, so ask for much at once.
+        project's options. Each call translates whole modules, so ask for much at once.
 
         The declarations in `first` are taken before the others. A batch whose query is in `skip`,
-        as `queries` names it, is left out. With `outcomes_only` a failure may come from the store
-        as a proof does, and then it has no errors.
+        as `queries` names it, is left out.
+
+        `as_probe` is for declarations that no user wrote, and saves time in two ways. No other
+        proof is translated, which can order a query differently from `dafny verify`. And a failure
+        may come from the store as a proof does, in which case it has no errors.
         """
         batches: list[Batch] = []
         unwanted, skipped = frozenset(skip), 0
-        answers = Answers(self.stored, failures=outcomes_only)
+        answers = Answers(self.stored, failures=as_probe)
         known: Answer | None = None
 
         def is_settled(query: Query) -> bool:
@@ -210,7 +213,9 @@ class Program:
             )
             return answer.outcome is BatchOutcome.PROVED or not stop_at_failure
 
-        self._ask(names, is_settled, take, list(first), resource_limit, seconds, error_limit)
+        self._ask(
+            names, is_settled, take, list(first), resource_limit, seconds, error_limit, as_probe
+        )
         errors = _diagnostics(json.loads(self._session.Errors()))
         return Verification(tuple(batches), errors, self.warnings, skipped)
 
@@ -237,6 +242,7 @@ class Program:
         resource_limit: int = 0,
         seconds: float = 0,
         error_limit: int = 1,
+        chosen_only: bool = False,
     ) -> None:
         """Go through the batches. Z3 gets each query that is not settled, and `take` each batch."""
         assert self._resolved and not self.errors
@@ -252,8 +258,8 @@ class Program:
 
         with runtime.bridge("translate"):
             callbacks = map(runtime.callback, (on_query, on_batch))
-            limits = (resource_limit, seconds, error_limit)
-            solving = self._session.Verify(chosen, first, *limits, *callbacks)
+            terms = (resource_limit, seconds, error_limit, chosen_only)
+            solving = self._session.Verify(chosen, first, *terms, *callbacks)
         runtime.seconds_spent["translate"] -= solving
         runtime.seconds_spent["z3"] += solving
 

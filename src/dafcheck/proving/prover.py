@@ -57,7 +57,7 @@ class Prover:
             edits, names, lines = _place(anchors)
             try:
                 trial = try_edited(
-                    self._program, edits, names, resources=0, seconds=SECONDS, outcomes_only=True
+                    self._program, edits, names, resources=0, seconds=SECONDS, as_probe=True
                 )
             except Crash:
                 return endings | self._halve(list(anchors), Ending.CRASHED)

@@ -44,12 +44,12 @@ def try_edited(
     seconds: float = 0,
     flags: Sequence[str] = (),
     errors: int = 1,
-    outcomes_only: bool = False,
+    as_probe: bool = False,
 ) -> Trial:
     """Verify these declarations after the edits, or all that `dafny verify` would.
 
     `resources` and `seconds` limit each batch, and 0 leaves a limit to the project. `errors` is the
-    most that one batch reports. `outcomes_only` is as for `Program.verify`.
+    most that one batch reports. `as_probe` is as for `Program.verify`.
     """
     project = program.project
     if names is not None:
@@ -67,7 +67,7 @@ def try_edited(
         resource_limit=resources,
         seconds=seconds,
         error_limit=errors,
-        outcomes_only=outcomes_only,
+        as_probe=as_probe,
     )
     if not are_repeatable(verification.batches):
         _tried_unrepeatably.add(program)

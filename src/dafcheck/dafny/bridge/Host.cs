@@ -1,6 +1,7 @@
 using System;
 using System.IO;
 using System.Linq;
+using System.Runtime.CompilerServices;
 using System.Runtime.Loader;
 
 namespace DafCheck;
@@ -11,10 +12,27 @@ public static class Host {
   internal static Version SolverVersion;
 
   public static void Start(string libraries, string solverPath, string solverVersion) {
+    FixHashSeed();
     (SolverPath, SolverVersion) = (solverPath, Version.Parse(solverVersion));
     // An assembly's name has no letter case. Dafny takes the one for its standard library from an address, in lower case.
     var assemblies = Directory.GetFiles(libraries, "*.dll").ToDictionary(Path.GetFileNameWithoutExtension, StringComparer.OrdinalIgnoreCase);
     AssemblyLoadContext.Default.Resolving += (context, name) =>
       assemblies.TryGetValue(name.Name, out var path) ? context.LoadFromAssemblyPath(path) : null;
   }
+
+  /// <summary>
+  /// Boogie orders a query's axioms by their hashes, and .NET seeds the hash of a large integer anew in each
+  /// process. With one seed for all, every worker sends Z3 the same query and gets the same answer.
+  /// </summary>
+  static void FixHashSeed() {
+    try {
+      HashCode.Combine(0);  // The class chooses its seed when it is first used.
+      HashSeed(default) = 0;
+    } catch (MissingFieldException) {
+      // Under a .NET that keeps it elsewhere, such queries are only found in the cache less often.
+    }
+  }
+
+  [UnsafeAccessor(UnsafeAccessorKind.StaticField, Name = "s_seed")]
+  static extern ref uint HashSeed(HashCode owner);
 }

@@ -17,6 +17,7 @@ class Loader(Disk files) : ProgramParser(NullLogger<ProgramParser>.Instance, fil
   readonly HashSet<DafnyFile> ofOtherProjects = [];
   public readonly Dictionary<Uri, Source> Sources = new();
   public List<Uri> Covered { get; private set; } = [];
+  Dictionary<Uri, string> excerpts = [];
   readonly Dictionary<Uri, Lazy<Branch>> trees = new();
 
   public Branch TreeOf(Uri file) => trees[file].Value;
@@ -53,6 +54,11 @@ class Loader(Disk files) : ProgramParser(NullLogger<ProgramParser>.Instance, fil
     roots = roots.Where(file => file != null).DistinctBy(file => file.Uri).ToList();
     if (reporter.HasErrors) {
       return null;
+    }
+    if (roots.FindAll(file => !file.Uri.IsFile) is { Count: > 0 } standard) {
+      // A first pass finds the files that are included, since they too may import from the standard library.
+      ParseFiles(root.ToString(), [.. roots.Except(standard)], new BatchErrorReporter(options), default).Wait();
+      excerpts = StandardLibrary.Excerpts(standard, Sources.Values);
     }
     var program = ParseFiles(root.ToString(), roots, reporter, default).Result.Program;
     TreatSourceLibrariesAsIncluded(program);
@@ -109,7 +115,7 @@ class Loader(Disk files) : ProgramParser(NullLogger<ProgramParser>.Instance, fil
   protected override DfyParseFileResult ParseFile(DafnyOptions options, FileSnapshot snapshot, Uri uri,
     CancellationToken cancellation) {
     using var reader = snapshot.Reader;
-    var written = reader.ReadToEnd().Replace("\r\n", "\n").Replace('\r', '\n');
+    var written = excerpts.GetValueOrDefault(uri) ?? reader.ReadToEnd().Replace("\r\n", "\n").Replace('\r', '\n');
     Sources[uri] = new Source(uri, written);
     var tooDeep = uri.IsFile ? Sources[uri].TooDeep() : null;
     var parsed = base.ParseFile(options, snapshot with { Reader = new StringReader(tooDeep == null ? written : "") }, uri, cancellation);

@@ -7,6 +7,9 @@ namespace DafCheck;
 
 /// <summary>One Dafny program, as Python sees it. Every method that returns a string returns JSON.</summary>
 public partial class Session {
+  /// <summary>Of a syntax tree. Each operator of a chain such as `a + b + c` adds one, and so does each `else if`.</summary>
+  const int MostLevels = 1500;
+
   readonly Loader loader;
   readonly BatchErrorReporter reporter;
   readonly Program program;
@@ -63,6 +66,11 @@ public partial class Session {
   });
 
   public void Resolve() {
+    if (loader.Sources.Keys.Select(loader.TreeOf).Select(tree => Below(tree, MostLevels)).FirstOrDefault(deep => deep != null) is { } branch) {
+      reporter.Error(MessageSource.Parser, "", branch.Source.Tokens[branch.First], "{0}",
+        $"this is nested too deeply: dafcheck reads up to {MostLevels} levels of expressions and statements");
+      return;
+    }
     written = new Written(loader.Sources.Keys.Select(loader.TreeOf));
     names = new Names(written);
     new ProgramResolver(program).Resolve(default).GetAwaiter().GetResult();
@@ -71,20 +79,30 @@ public partial class Session {
       .Where(declaration => names.Of(declaration) is { } name && names[name] == declaration).ToList();
   }
 
+  /// <summary>A part of the tree that lies this many levels down, or null.</summary>
+  static Branch Below(Branch tree, int levels) {
+    var found = levels == 0 ? tree : null;
+    for (var index = 0; found == null && index < tree.Parts.Count; index++) {
+      found = Below(tree.Parts[index], levels - 1);
+    }
+    return found;
+  }
+
   /// <param name="chosen">Null for all that `dafny verify` would verify.</param>
   /// <param name="first">Those of them to begin with.</param>
   /// <param name="seconds">Z3's processor time for one batch. Here and for the resource limit, 0 leaves it to the options.</param>
+  /// <param name="chosenOnly">See `Selection`.</param>
   /// <param name="isSettled">Is given each query, and says whether Z3 can be spared it.</param>
   /// <param name="take">Is given each batch, and says whether to go on.</param>
   /// <returns>The seconds spent waiting for Z3.</returns>
-  public double Verify(string[] chosen, string[] first, uint resourceLimit, double seconds, int errorLimit,
+  public double Verify(string[] chosen, string[] first, uint resourceLimit, double seconds, int errorLimit, bool chosenOnly,
     Func<string, bool> isSettled, Func<string, bool> take) {
     program.Options.ErrorLimit = errorLimit;
     var verifier = new Verifier(program, resourceLimit, seconds, query => isSettled(Json.Of(json =>
       json.Open().Text(query.Hash).Number(query.ResourceLimit).Fraction(query.Seconds).Text(query.OwnLimits).Close())));
     var early = first.ToHashSet();
     var owners = Verifiable(chosen).Distinct().OrderBy(owner => early.Count > 0 && !early.Contains(NameOf(owner)));
-    foreach (var batch in verifier.Verify([.. owners])) {
+    foreach (var batch in verifier.Verify([.. owners], chosenOnly)) {
       var described = Json.Of(json => {
         json.Open().Text(NameOf(batch.Owner)).Text(batch.Outcome).Flag(batch.WellFormedness).Number(batch.Resources).Fraction(batch.Seconds);
         Export.Write(json, batch.Errors);

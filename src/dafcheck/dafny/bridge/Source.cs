@@ -10,7 +10,7 @@ namespace DafCheck;
 /// <summary>One file's text as the parser saw it, and every token that Dafny's scanner finds there.</summary>
 class Source {
   /// <summary>Open at once. Dafny's parser takes time that grows as the square of this, or faster.</summary>
-  public const int MostBrackets = 256;
+  public const int MostBrackets = 500;
 
   public readonly Uri Uri;
   public readonly string Text;
@@ -50,10 +50,16 @@ class Source {
 
   /// <summary>The first bracket that opens beyond the limit, or null.</summary>
   public Token TooDeep() {
-    if (Text.Count(character => character is '(' or '[' or '{') <= MostBrackets) {
+    // Counting characters is far cheaper than scanning, and differs only by the brackets in comments and strings.
+    var depth = 0;
+    if (Text.All(character => (depth = Math.Max(0, depth + character switch {
+          '(' or '[' or '{' => 1,
+          ')' or ']' or '}' => -1,
+          _ => 0,
+        })) <= MostBrackets)) {
       return null;
     }
-    var depth = 0;
+    depth = 0;
     return Tokens.Find(token => (depth = Math.Max(0, depth + token.val switch {
       "(" or "[" or "{" or "{:" => 1,
       ")" or "]" or "}" => -1,

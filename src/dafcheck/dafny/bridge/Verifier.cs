@@ -36,10 +36,11 @@ class Verifier(Program program, uint resourceLimit, double seconds, Func<Query, 
   /// <summary>Time spent waiting for Z3.</summary>
   public TimeSpan Solving { get; private set; }
 
-  public IEnumerable<Batch> Verify(IReadOnlyList<ICanVerify> chosen) {
+  public IEnumerable<Batch> Verify(IReadOnlyList<ICanVerify> chosen, bool chosenOnly) {
     var before = (program.Compilation.UrisToVerify, options.VerifyAllModules, options.ResourceLimit);
-    var selection = new Selection(chosen);
-    (program.Compilation.UrisToVerify, options.VerifyAllModules) = (selection, true);
+    var selection = new Selection(before.UrisToVerify, chosen, chosenOnly);
+    program.Compilation.UrisToVerify = selection;
+    options.VerifyAllModules |= chosen.Any(owner => owner.Origin.FromIncludeDirective(program) || owner.ContainingModule.Origin.FromIncludeDirective(program));
     options.ResourceLimit = resourceLimit > 0 ? resourceLimit : ownResourceLimit;
     try {
       foreach (var batch in Batches(chosen, selection)) {
@@ -60,8 +61,10 @@ class Verifier(Program program, uint resourceLimit, double seconds, Func<Query, 
       var boogie = Translate(engine, module.Key, [.. module], selection);
       var bodies = boogie.Implementations.Where(body => !body.IsSkipVerification(options))
         .OrderByDescending(body => body.Priority).ToLookup(body => Owner(body.tok));
+      var pruning = new Pruning(boogie);
       foreach (var owner in module) {
         foreach (var split in bodies[owner].SelectMany(body => Splits(engine, boogie, body))) {
+          pruning.Apply(split);
           yield return Check(owner, split);
         }
       }
