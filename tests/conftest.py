@@ -23,6 +23,7 @@ def isolation(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith(PROVIDER_VARIABLES)]:
             patch.delenv(name)
         patch.delenv("DAFCHECK_CACHE", raising=False)
+        patch.delenv("DAFCHECK_JOBS", raising=False)
         ensure_toolchain()
         patch.setenv("DAFCHECK_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield

@@ -3,7 +3,7 @@
 import multiprocessing
 import os
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pool_jobs
 import psutil
@@ -83,9 +83,8 @@ def test_a_job_that_ends_every_worker_is_given_up(single):
 
 def test_a_worker_that_grows_too_large_is_replaced_after_its_job(single, monkeypatch):
     processes = warm(single)
-    monkeypatch.setattr(
-        "dafcheck.workers.pool.MEMORY_BOUND", processes[0].memory_info().rss + 10**8
-    )
+    used = sum(process.memory_info().rss for process in processes)
+    monkeypatch.setattr("dafcheck.workers.pool.MEMORY_BOUND", used + 10**8)
     assert single.run(pool_jobs.grow, 1) == processes[0].pid
     assert single.run(pool_jobs.grow, 2 * 10**8) == processes[0].pid
     assert all_end(processes)
@@ -99,6 +98,25 @@ def test_a_cancelled_job_never_runs(single, tmp_path):
     gate.write_text("")
     single.run(os.getpid)
     assert not (tmp_path / "ran").exists()
+
+
+def test_cancelling_a_running_job_ends_its_worker_and_the_next_goes_on(single, tmp_path):
+    processes = warm(single)
+    job = single.submit(pool_jobs.hang_once, tmp_path / "mark")
+    waiting = single.submit(os.getpid)
+    wait_until((tmp_path / "mark").exists)
+    assert job.cancel()
+    assert all_end(processes)
+    assert waiting.result() != processes[0].pid
+    assert wait([job], PATIENCE).done == {job}
+
+
+def test_a_workers_solver_counts_towards_its_memory(single, monkeypatch):
+    worker, solver = warm(single)
+    bound = worker.memory_info().rss + solver.memory_info().rss // 2
+    monkeypatch.setattr("dafcheck.workers.pool.MEMORY_BOUND", bound)
+    single.run(os.getpid)
+    assert all_end([worker, solver])
 
 
 def test_each_thread_gets_the_result_of_its_own_job(pool):

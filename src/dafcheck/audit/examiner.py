@@ -1,6 +1,7 @@
 """The job that examines some declarations of a program. It runs in a worker."""
 
-import functools
+import bisect
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -97,7 +98,7 @@ def survey_together(
     surveys: dict[int, Survey] = {}
     for number, request in enumerate(requests):
         if number not in surveys:
-            program = Program(request.project, cache)
+            program = _warm.program_for(request.project, cache)
             sharing = {number: request} | {
                 later: requests[later]
                 for later in range(number + 1, len(requests))
@@ -106,6 +107,30 @@ def survey_together(
             made = _surveys(program, list(sharing.values()), depth, trusted)
             surveys.update(zip(sharing, made, strict=True))
     return [surveys[number] for number in range(len(requests))]
+
+
+class _Warm:
+    """The last program of a project file that this worker read. The next job often wants it too."""
+
+    _program: Program | None = None
+
+    def program_for(self, project: Project, cache: Cache) -> Program:
+        if self._program and self._program.stored == cache and _serves(self._program, project):
+            return self._program
+        self._program = None  # Or two large programs would be in memory at once.
+        started, program = time.time(), Program(project, cache)
+        if project.root in program.covered and not program.inputs.touched_since(started):
+            self._program = program
+        return program
+
+
+_warm = _Warm()
+
+
+def _serves(program: Program, project: Project) -> bool:
+    """Whether a program from an earlier job is as good as reading this project now."""
+    is_sound = not program.errors and trials_were_repeatable(program)
+    return is_sound and _is_program_of(program, project) and program.inputs.are_current()
 
 
 def _is_program_of(program: Program, project: Project) -> bool:
@@ -119,7 +144,7 @@ def _surveys(
     if not program.resolve():
         return [Survey(program.inputs, program.errors)] * len(requests)
     warnings = defaultdict(list)
-    for warning in program.warnings:
+    for warning in sorted(program.warnings, key=_line_number):
         warnings[warning.location.file].append(warning)
     lookups = [Lookup(program.seen_from(request.project.root)) for request in requests]
     found = [_wanted(lookups[at], request.names) for at, request in enumerate(requests)]
@@ -211,9 +236,14 @@ def _read(
     contract, reading = contract_of(program, declaration), reading_of(program, declaration)
     node = declaration.node
     first, last = node.source.lines[node.first], node.source.lines[node.last]
-    inside = (w for w in warnings.get(node.source.name, ()) if first <= w.location.line <= last)
+    in_file = warnings.get(node.source.name, ())
+    start, end = (bisect.bisect_left(in_file, n, key=_line_number) for n in (first, last + 1))
     heading = _heading(lookup, declaration)
-    return Examination(heading, contract, reading, depth, warnings=tuple(inside))
+    return Examination(heading, contract, reading, depth, warnings=tuple(in_file[start:end]))
+
+
+def _line_number(diagnostic: Diagnostic) -> int:
+    return diagnostic.location.line
 
 
 def _is_in(trusted: Trusted, declaration: Declaration) -> bool:
@@ -269,18 +299,16 @@ def _failures_of(
 def _failures(program: Program, batch: Batch, route: list[str]) -> list[Failure]:
     location = program[batch.declaration].location
     errors = batch.errors or [Diagnostic(f"its verification {batch.outcome}", location, 0)]
-    line_of = functools.partial(_line_of, program)
+
+    def line_of(error: Diagnostic) -> str:
+        return program.line_at(error.location)
+
     return [
         Failure(
             tuple(route), error, line_of(error), tuple(map(line_of, error.related)), batch.outcome
         )
         for error in errors
     ]
-
-
-def _line_of(program: Program, error: Diagnostic) -> str:
-    file, line = error.location.file, error.location.line
-    return program.source(file).text.split("\n")[line - 1] if file in program.files else ""
 
 
 def _contract_stands(program: Program, declaration: Declaration, failed: _Failed) -> bool:

@@ -66,6 +66,7 @@ class Program:
         """
         self._sources: dict[str, Source] = {}
         self._declarations: dict[str, Declaration] = {}
+        self._lines: dict[str, list[str]] = {}
         self._resolved = False
         with runtime.bridge("parse") as session:
             self._session = session(
@@ -138,6 +139,13 @@ class Program:
             self._sources[name] = _source(self._session.SourceOf(name))
         return self._sources[name]
 
+    def line_at(self, place: Location) -> str:
+        """The text of a line, or nothing for a place that is in no source."""
+        if place.file not in self._lines:
+            text = self.source(place.file).text if place.file in self.files else ""
+            self._lines[place.file] = text.split("\n")
+        return "".join(self._lines[place.file][place.line - 1 : place.line])
+
     def resolve(self) -> bool:
         """Resolve names and types, once. Where that fails, or parsing did, `errors` says why."""
         if not self.errors and not self._resolved:
@@ -189,6 +197,7 @@ class Program:
         unwanted, skipped = frozenset(skip), 0
         answers = Answers(self.stored, failures=as_probe)
         known: Answer | None = None
+        earlier_errors = len(json.loads(self._session.Errors()))
 
         def is_settled(query: Query) -> bool:
             nonlocal known
@@ -216,7 +225,7 @@ class Program:
         self._ask(
             names, is_settled, take, list(first), resource_limit, seconds, error_limit, as_probe
         )
-        errors = _diagnostics(json.loads(self._session.Errors()))
+        errors = _diagnostics(json.loads(self._session.Errors())[earlier_errors:])
         return Verification(tuple(batches), errors, self.warnings, skipped)
 
     def queries(self, names: Iterable[str] | None = None) -> Mapping[str, tuple[str, ...]]:

@@ -4,6 +4,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from dafcheck.dafny.declaration import CALLABLES, Declaration
 from dafcheck.dafny.location import Location
@@ -63,10 +64,7 @@ class Prover:
                 return endings | self._halve(list(anchors), Ending.CRASHED)
             if not (errors := trial.verification.early_errors):
                 # An attempt that has no batch was not checked, and must not count as proved.
-                checked = defaultdict(list)
-                for batch in trial.verification.batches:
-                    checked[names[batch.declaration]].append(batch)
-                return endings | {attempt: Ending.of(checked[attempt]) for attempt in checked}
+                return endings | {names[name]: trial.ending_of(name) for name in trial.batches}
             guilty = {lines[error.location]: error for error in errors if error.location in lines}
             if not guilty:
                 return endings | self._halve(list(anchors), Ending.UNRESOLVED)
@@ -89,12 +87,16 @@ class Prover:
         if not beside.inherited:
             return None if beside.library else beside.node
         scope = beside.name.rpartition(".")[0]
-        siblings = (
-            self._program[entry.name]
-            for entry in self._program.index.values()
-            if entry.name.rpartition(".")[0] == scope and entry.kind in CALLABLES
-        )
+        siblings = (self._program[name] for name in self._callables_by_scope.get(scope, ()))
         return next((sibling.node for sibling in siblings if not sibling.inherited), None)
+
+    @cached_property
+    def _callables_by_scope(self) -> Mapping[str, list[str]]:
+        found = defaultdict(list)
+        for entry in self._program.index.values():
+            if entry.kind in CALLABLES:
+                found[entry.name.rpartition(".")[0]].append(entry.name)
+        return found
 
 
 def _name(attempt: Attempt) -> str:

@@ -1,12 +1,14 @@
 """Verifying a program again with edits to its text, in a copy that is never written out."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from weakref import WeakSet
 
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Edit, Source
-from dafcheck.dafny.verification import RESOURCE_LIMIT, Verification
+from dafcheck.dafny.verification import RESOURCE_LIMIT, Batch, Verification
 from dafcheck.proving.ending import Ending, are_repeatable
 from dafcheck.proving.excerpt import excerpt
 
@@ -32,7 +34,15 @@ class Trial:
         """The ending of one declaration. One that has nothing to prove counts as proved."""
         if self.verification.early_errors:
             return Ending.UNRESOLVED
-        return Ending.of(batch for batch in self.verification.batches if batch.declaration == name)
+        return Ending.of(self.batches.get(name, ()))
+
+    @cached_property
+    def batches(self) -> Mapping[str, Sequence[Batch]]:
+        """The batches of each declaration that has any."""
+        found = defaultdict(list)
+        for batch in self.verification.batches:
+            found[batch.declaration].append(batch)
+        return dict(found)
 
 
 def try_edited(

@@ -12,10 +12,9 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
-import psutil
-
 from dafcheck.errors import Fault, InputError
 from dafcheck.toolchain.installation import Toolchain, ensure_toolchain
+from dafcheck.workers.capacity import default_size
 from dafcheck.workers.faults import Crash, Overdue, SolverKilled
 from dafcheck.workers.process import WorkerKilled, WorkerProcess
 from dafcheck.workers.schedule import Routine, in_turn
@@ -23,7 +22,7 @@ from dafcheck.workers.schedule import Routine, in_turn
 DEADLINE = 600.0
 """Seconds for a whole job. Limits on each batch should decide first; this ends what hangs."""
 MEMORY_BOUND = 900 << 20
-"""A worker that has grown past this is replaced after its job."""
+"""A worker that has grown past this, together with its Z3, is replaced after its job."""
 ATTEMPTS = 3
 """For a job whose worker or Z3 is killed under it."""
 
@@ -54,7 +53,7 @@ class Pool:
     def __init__(self, size: int | None = None) -> None:
         if size is not None and size < 1:
             raise InputError(f"the number of workers must be at least 1, not {size}")
-        self._size = size or _default_size()
+        self._size = size
         self.seconds_spent: defaultdict[str, float] = defaultdict(float)
         """Where the workers' time has gone: `parse`, `resolve`, `translate`, `z3`, `python`."""
         self._reset()
@@ -65,12 +64,15 @@ class Pool:
         self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._threads: list[threading.Thread] = []
         self._workers: dict[int, WorkerProcess] = {}
+        self._running: dict[Future[Any], WorkerProcess] = {}
         self._toolchain: Toolchain | None = None
         self._unfinished = 0
         self._closed = False
 
     @property
     def size(self) -> int:
+        # Not before it is needed, or a mistaken `DAFCHECK_JOBS` would fail an import.
+        self._size = self._size or default_size()
         return self._size
 
     @property
@@ -80,13 +82,16 @@ class Pool:
     def submit[T](
         self, function: Callable[..., T], /, *arguments: object, deadline: float = DEADLINE
     ) -> Future[T]:
+        """The future can be cancelled until it is done. That ends the worker which is on it."""
         job = _Job(pickle.dumps((function, arguments)), deadline, Future())
+        job.future.add_done_callback(self._interrupt)
+        size = self.size
         with self._lock:
             if self._closed:
                 raise Fault("the pool of Dafny workers has been closed")
             self._toolchain = self._toolchain or ensure_toolchain()
             self._unfinished += 1
-            if len(self._threads) < min(self._unfinished, self._size):
+            if len(self._threads) < min(self._unfinished, size):
                 slot = (len(self._threads), self._toolchain)
                 self._threads.append(threading.Thread(target=self._serve, args=slot, daemon=True))
                 self._threads[-1].start()
@@ -118,16 +123,18 @@ class Pool:
     def _serve(self, slot: int, toolchain: Toolchain) -> None:
         while job := self._jobs.get():
             result, error = None, None
-            wanted = job.future.set_running_or_notify_cancel()
             try:
-                result = self._finish(job, slot, toolchain) if wanted else None
+                result = self._finish(job, slot, toolchain)
             except Exception as raised:
                 error = raised
             with self._lock:
                 self._unfinished -= 1
+            # Only now is it marked as running, since a running future refuses to be cancelled.
+            if not job.future.set_running_or_notify_cancel():
+                continue
             if error:
                 job.future.set_exception(error)
-            elif wanted:
+            else:
                 job.future.set_result(result)
         self._retire(slot)
 
@@ -150,35 +157,40 @@ class Pool:
 
     def _attempt(self, job: _Job, slot: int, toolchain: Toolchain) -> Any:
         with self._lock:
-            if self._closed:
+            if self._closed or job.future.cancelled():
                 raise Fault("Dafny was stopped before it finished")
             if slot not in self._workers:
                 try:
                     self._workers[slot] = WorkerProcess(toolchain)
                 except OSError as error:
                     raise Fault(f"cannot start a Dafny worker: {error}") from None
-            worker = self._workers[slot]
-        result, failure, seconds = pickle.loads(worker.exchange(job.message, job.deadline))
+            worker = self._running[job.future] = self._workers[slot]
+        try:
+            reply = worker.exchange(job.message, job.deadline)
+        finally:
+            with self._lock:
+                interrupted = self._running.pop(job.future, None) is None
+        result, failure, seconds, solver = pickle.loads(reply)
         with self._lock:
             for stage, spent in seconds.items():
                 self.seconds_spent[stage] += spent
-        if worker.memory() > MEMORY_BOUND:
+        if interrupted or worker.memory(solver) > MEMORY_BOUND:
             self._retire(slot)
         if failure:
             raise failure
         return result
+
+    def _interrupt(self, future: Future[Any]) -> None:
+        if future.cancelled():
+            with self._lock:
+                if worker := self._running.pop(future, None):
+                    worker.kill()
 
     def _retire(self, slot: int) -> None:
         with self._lock:
             worker = self._workers.pop(slot, None)
         if worker:
             worker.close()
-
-
-def _default_size() -> int:
-    """One worker for each core that we may use, as far as memory allows."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, min(cores or 1, int(psutil.virtual_memory().total) >> 30))
 
 
 def _reset_pools() -> None:

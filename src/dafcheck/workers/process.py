@@ -62,12 +62,13 @@ class WorkerProcess:
     def pid(self) -> int:
         return self._process.pid
 
-    def memory(self) -> int:
-        """Resident bytes."""
-        try:
-            return int(psutil.Process(self.pid).memory_info().rss)
-        except psutil.Error:
-            return 0
+    def memory(self, solver: int = 0) -> int:
+        """Resident bytes, with those of the worker's Z3 if its process id is given."""
+        total = 0
+        for pid in filter(None, (self.pid, solver)):
+            with contextlib.suppress(psutil.Error):
+                total += psutil.Process(pid).memory_info().rss
+        return total
 
     def exchange(self, message: bytes, deadline: float) -> bytes:
         if not self._ready:

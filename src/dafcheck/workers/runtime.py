@@ -38,6 +38,11 @@ def start(toolchain: Toolchain) -> None:
     _session_class = Session
 
 
+def solver_id() -> int:
+    """The process id of this worker's Z3, or 0 if it has none at present."""
+    return int(_session_class.SolverId)
+
+
 def callback(function: Callable[[str], bool]) -> Any:
     """The function as a .NET delegate, for the bridge to call."""
     from System import Boolean, Func, String

@@ -25,7 +25,7 @@ def as_finished[T](routines: Iterable[Routine[T]], limit: int) -> Iterator[T]:
     """Each routine's value as it ends. No more are taken while `limit` futures are awaited.
 
     Routines that share a future count once, or a group of identical answers would idle the
-    workers. If the caller stops early, the futures that have not started are cancelled.
+    workers. If the caller stops early, the futures that are awaited are cancelled.
     """
     unstarted = iter(routines)
     ready: deque[Routine[T]] = deque()

@@ -63,13 +63,17 @@ def _run(message: bytes) -> bytes:
         function, arguments = pickle.loads(message)
         with runtime.own_time():
             result = function(*arguments)
-        return pickle.dumps((result, None, runtime.seconds_spent))
+        return _reply(result, None)
     except DafcheckError as error:
-        return pickle.dumps((None, error, runtime.seconds_spent))
+        return _reply(None, error)
     except Exception as error:
         bug = Fault(f"a bug in dafcheck: {type(error).__name__}: {error}")
         bug.add_note(traceback.format_exc())
-        return pickle.dumps((None, bug, runtime.seconds_spent))
+        return _reply(None, bug)
+
+
+def _reply(result: object, failure: DafcheckError | None) -> bytes:
+    return pickle.dumps((result, failure, runtime.seconds_spent, runtime.solver_id()))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ namespace DafCheck;
 /// <summary>One Dafny program, as Python sees it. Every method that returns a string returns JSON.</summary>
 public partial class Session {
   /// <summary>Of a syntax tree. Each operator of a chain such as `a + b + c` adds one, and so does each `else if`.</summary>
-  const int MostLevels = 1500;
+  const int MostLevels = 1000;
 
   readonly Loader loader;
   readonly BatchErrorReporter reporter;
@@ -19,6 +19,9 @@ public partial class Session {
   List<Declaration> declarations;
 
   static Uri UriOf(string path) => new UriBuilder { Scheme = "file", Host = "", Path = path.Replace("%", "%25") }.Uri;
+
+  /// <summary>The process id of the Z3 that all sessions share, or 0.</summary>
+  public static int SolverId => Verifier.SolverId;
 
   public static string Scan(string path, string text) => Json.Of(new Source(UriOf(path), text).Write);
 

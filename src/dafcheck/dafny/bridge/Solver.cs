@@ -43,6 +43,7 @@ class Solver : SMTLibSolver {
 
   /// <summary>It was stopped because it used up its time.</summary>
   public bool Expired { get; private set; }
+  public int Id => process.Id;
   public bool Dead { get; private set; }
   public TimeSpan Waited => waited.Elapsed;
   public Func<string, bool> IsSettled { set => conversation.IsSettled = value; }

@@ -33,6 +33,8 @@ class Verifier(Program program, uint resourceLimit, double seconds, Func<Query, 
   CheckerPool checkers;
   Microsoft.Boogie.Program outline;
 
+  public static int SolverId => solver?.Id ?? 0;
+
   /// <summary>Time spent waiting for Z3.</summary>
   public TimeSpan Solving { get; private set; }
 
