@@ -181,3 +181,5 @@ def test_a_clause_is_all_that_is_shown_and_other_shapes_change_nothing(space):
     assert "Cost" not in first["reading"] and "Cost" in whole["reading"]
     assert "has 2 `ensures` clauses" in missing["error"]
     assert whole.keys().isdisjoint(others)
+    jobs = space.runner.jobs
+    assert (space.results("--no-probes")[0], space.runner.jobs) == (first, jobs)

@@ -205,3 +205,22 @@ def test_python_has_the_same_options(space):
     assert explain(lazy, fail_on="warning").has_findings and not explain(lazy).has_findings
     with pytest.raises(InputError, match="list of strings"):
         explain(lazy, trust="Base")
+
+
+def test_a_mistyped_flag_is_refused_and_does_not_switch_verification_off(space):
+    space.write("a.dfy", GOOD)
+    done = space.run("explain", "a.dfy", "--dafny-option=--funtion-syntax=3")
+    assert done.code == 2 and "did you mean --function-syntax?" in done.err
+
+
+def test_the_command_line_goes_before_dafcheck_toml(space):
+    space.write("a.dfy", GOOD.replace("== n + 1", "== n"))
+    space.write("dafcheck.toml", "no-verify = true")
+    assert report(space, "a.dfy")["results"][0]["unverified"] == "--no-verify"
+    assert report(space, "a.dfy", "--verify")["results"][0]["status"] == "verify-failed"
+
+
+def test_trusting_a_claims_own_declaration_does_not_pass_for_a_proof(space):
+    space.write("a.dfy", GOOD.replace("== n + 1", "== n"))
+    [result] = report(space, "a.dfy", "--trust", "Good")["results"]
+    assert result["status"] == "verify-failed" or result["unverified"] == "`trust`"

@@ -7,7 +7,7 @@ from typing import Any
 
 from dafcheck.audit.claims import parse_claims, read_claims
 from dafcheck.audit.examination import Depth
-from dafcheck.audit.explanation import Explanation
+from dafcheck.audit.explanation import Explanation, paths_and_names
 from dafcheck.audit.judge.methods import Mode
 from dafcheck.audit.pipeline import audit_claims
 from dafcheck.audit.report import Report
@@ -84,4 +84,5 @@ def explain(
     """
     options = Options(project, dafny_options, trust, no_verify, fail_on, baseline)
     settings = Settings(shared_pool(), use_cache=cache, options=options)
-    return Explanation([fspath(word) for word in (file, *names)], settings).completed()
+    arguments = [fspath(word) for word in (file, *names)]
+    return Explanation(*paths_and_names(arguments, settings), settings).completed()

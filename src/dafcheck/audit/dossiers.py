@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from dafcheck.audit.claims import Claim
-from dafcheck.audit.clauses import clauses_in
+from dafcheck.audit.clauses import clauses_of
 from dafcheck.audit.examination import Depth, Examination, Heading, Unexamined
 from dafcheck.audit.examiner import unresolved_contract
 from dafcheck.audit.result import Cause, Dossier
 from dafcheck.audit.settings import Options, Settings
 from dafcheck.audit.surveys import FileSurvey, Names, survey_files
+from dafcheck.dafny.flags import switching_checks_off
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.verification import Diagnostic
 from dafcheck.errors import Fault, InputError
@@ -19,6 +20,8 @@ from dafcheck.storage.files import read_text, shown_path
 from dafcheck.toolchain.installation import DAFNY_VERSION
 
 MOST_ERRORS = 5
+_USAGE = "\n\nDescription:"
+"""After an error in a flag, Dafny prints all of its help, which starts with this."""
 
 type Surveys = Mapping[Path | str, FileSurvey | InputError]
 """By a file's whole path, or by inline code. A file that cannot be opened has the error."""
@@ -46,8 +49,12 @@ def surveys_for(claims: Iterable[Claim], settings: Settings) -> Surveys:
 def project_of(file: Path, settings: Settings | None = None) -> Project:
     """The project of a user's file. One that is missing or is not text is an `InputError`."""
     read_text(file)
-    options = settings.options if settings else Options()
-    return options.configuration_for(file).project_of(file)
+    if settings:
+        return settings.options.configuration_for(file).project_of(file)
+    # Without settings nothing would say that a check is switched off, so none may be.
+    project = Options().configuration_for(file).project_of(file)
+    unsafe = switching_checks_off(project.flags)
+    return replace(project, flags=tuple(flag for flag in project.flags if flag not in unsafe))
 
 
 def readable_survey(file: Path, settings: Settings) -> FileSurvey:
@@ -78,9 +85,9 @@ def _narrowed(
     dossiers: Sequence[Dossier], survey: FileSurvey, settings: Settings
 ) -> Iterator[Dossier]:
     """The dossiers of one program's claims, each with only the `ensures` clause that it names."""
-    wanted = [(dossier.claim.names[0], dossier.claim.clause) for dossier in dossiers]
+    wanted = [(dossier.claim.names[0], dossier.claim.clause or 0) for dossier in dossiers]
     try:
-        clauses = settings.runner.submit(clauses_in, survey.project, wanted).result()
+        clauses = clauses_of(survey, wanted, settings)
     except Fault as fault:
         yield from (
             Dossier(d.index, d.claim, error=str(fault), cause=Cause.FAULT) for d in dossiers
@@ -165,7 +172,13 @@ def _dossier(index: int, claim: Claim, surveys: Surveys, settings: Settings) -> 
         return Dossier(index, claim, error=place + missing.reason, cause=cause)
     examinations = tuple(answer for answer in found if isinstance(answer, Examination))
     contracts = tuple(examination.contract for examination in examinations)
-    return Dossier(index, claim, contracts, examinations, unverified=survey.unverified)
+    headings = (examination.heading for examination in examinations)
+    is_trusted = any(
+        survey.trusted.covering(h.name, h.name.rpartition(".")[0], h.location.file)
+        for h in headings
+    )
+    unverified = survey.unverified or ("`trust`" if is_trusted else "")
+    return Dossier(index, claim, contracts, examinations, unverified=unverified)
 
 
 def _unresolved(index: int, claim: Claim, settings: Settings, unverified: str) -> Dossier:
@@ -188,6 +201,6 @@ def why_unread(survey: FileSurvey) -> str:
 
 def first_errors(errors: Sequence[Diagnostic]) -> str:
     """The first few as Dafny prints them, and the number of the rest."""
-    lines = [error.render() for error in errors[:MOST_ERRORS]]
+    lines = [error.render().partition(_USAGE)[0] for error in errors[:MOST_ERRORS]]
     more = len(errors) - MOST_ERRORS
     return "\n".join([*lines, *([f"... and {more} more"] if more > 0 else [])])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from os.path import commonpath
 from pathlib import Path
 
 from dafcheck.audit.baseline import Baseline
@@ -31,11 +32,10 @@ from dafcheck.toolchain.installation import versions
 class Explanation:
     """One run. Its report can be had at any time, so an interrupt keeps what has been finished."""
 
-    def __init__(self, arguments: Sequence[str], settings: Settings) -> None:
-        """`arguments` are paths, or one file and then the names of some of its declarations."""
-        self._settings = settings
-        paths, self._names = _paths_and_names(arguments, settings)
-        self.has_one_file = len(paths) == 1 and not _holds_files(paths[0])
+    def __init__(self, paths: Sequence[Path], names: Sequence[str], settings: Settings) -> None:
+        """`names` chooses some declarations of a single file. With none, every contract is read."""
+        self._settings, self._names = settings, names
+        self._has_one_file = len(paths) == 1 and not _holds_files(paths[0])
         self.files: dict[Path, tuple[Path, Path | None]] = {}
         """By whole path: each file as it was written, and the project file that led to it."""
         for path in paths:
@@ -44,8 +44,8 @@ class Explanation:
                 self.files.setdefault(file.resolve(), (file, config))
         self._configuration = settings.options.configuration_for(paths[0])
         self._baseline, self._ignores = Baseline(self._configuration.baseline), Ignores()
-        named = paths[0].resolve().parent if _is_project(paths[0]) else paths[0].resolve()
-        self._domain = paths[0].stem if self.has_one_file else named.stem
+        folders = (p.resolve() if p.is_dir() else p.resolve().parent for p in paths)
+        self._domain = paths[0].stem if self._has_one_file else Path(commonpath(folders)).name
         self._surveys: dict[Path | str, FileSurvey | InputError] = {}
         self._finished: dict[Path, tuple[ClaimResult, ...] | Skipped] = {}
 
@@ -105,7 +105,7 @@ class Explanation:
         )
 
     def _skip(self, whole: Path, reason: str, cause: Cause) -> Skipped:
-        if self.has_one_file:
+        if self._has_one_file:
             raise (InputError if cause is Cause.INPUT else Fault)(reason)
         skipped = self._finished[whole] = Skipped(str(whole), reason, cause)
         return skipped
@@ -125,8 +125,11 @@ def _holds_files(path: Path) -> bool:
     return _is_project(path) or path.is_dir()
 
 
-def _paths_and_names(arguments: Sequence[str], settings: Settings) -> tuple[list[Path], list[str]]:
-    """After a file, a word is a name, unless it is a folder and the file declares no such thing."""
+def paths_and_names(arguments: Sequence[str], settings: Settings) -> tuple[list[Path], list[str]]:
+    """Tells the paths among `explain`'s arguments from the names of declarations.
+
+    After a file, a word is a name, unless it is a folder and the file declares no such thing.
+    """
     first, rest = Path(arguments[0]), arguments[1:]
 
     def is_path(word: str) -> bool:

@@ -70,4 +70,4 @@ def _with_source(dossier: Dossier, coverage: Coverage) -> Dossier:
 
 def explain_file(file: Path, names: Sequence[str], settings: Settings) -> Report:
     """The same with no English and no model, for these declarations or for every contract."""
-    return Explanation([str(file), *names], settings).completed()
+    return Explanation([file], names, settings).completed()

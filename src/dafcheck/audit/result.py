@@ -176,7 +176,7 @@ class ClaimResult(Dossier):
     @property
     def open_findings(self) -> list[Finding]:
         """Those to act on. A warning is noise once a model has weighed it and found no gap."""
-        if self.status is Status.WAIVED or self.cause is Cause.AWAITED:
+        if self.waiver or self.cause is Cause.AWAITED:
             return self.defects if self.status is Status.DISPUTED else []
         found = [finding for finding in self.findings if finding.level is not Level.NOTE]
         settled = self.status is Status.CONFIRMED

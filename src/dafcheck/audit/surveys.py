@@ -15,7 +15,7 @@ from dafcheck.audit.examiner import Request, Survey, survey_together
 from dafcheck.audit.settings import Settings
 from dafcheck.audit.sources import files_of_project, mending_flags, remedies_for
 from dafcheck.configuration import Configuration
-from dafcheck.dafny.flags import switching_checks_off
+from dafcheck.dafny.flags import check_known, switching_checks_off
 from dafcheck.dafny.inputs import Inputs, Origin
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.verification import Diagnostic
@@ -24,7 +24,7 @@ from dafcheck.storage.cache import Cache, digest, stored_proofs
 from dafcheck.storage.files import shown_path
 from dafcheck.text import listed
 from dafcheck.toolchain.installation import fingerprint
-from dafcheck.trust.trusted import Trusted
+from dafcheck.trust.trusted import NOTHING_TRUSTED, Trusted
 from dafcheck.workers.faults import Crash, Overdue
 from dafcheck.workers.pool import DEADLINE
 from dafcheck.workers.schedule import Routine, as_finished, result_of
@@ -70,6 +70,8 @@ class FileSurvey:
     """How that differs from what was asked for or, with errors, which flags would mend them."""
     unverified: str = ""
     """The option because of which its proofs were not checked."""
+    trusted: Trusted = NOTHING_TRUSTED
+    """The declarations that this covers are not verified."""
 
     def __or__(self, later: "FileSurvey") -> "FileSurvey":
         read = self if later.headings is None else later
@@ -136,7 +138,9 @@ class _Surveyor:
         if found.errors and project.includes and remedies_for(found.errors):
             found = replace(found, remark=(yield from self._advice(project, found.errors)))
         self._advance(int(self._whole_files))
-        return replace(found, unverified=self._unverified(project))
+        if found.inputs and found.inputs.options:
+            check_known(project.flags, found.inputs.options)
+        return replace(found, unverified=self._unverified(project), trusted=request.trusted)
 
     def _configuration(self, project: Project) -> Configuration:
         """Inline code is in no folder, so only the caller's options apply to it."""

@@ -46,7 +46,7 @@ def command(
     A PATH is a Dafny file, a folder or a dfyconfig.toml. After one FILE, each NAME chooses a
     declaration.
     """
-    from dafcheck.audit.explanation import Explanation
+    from dafcheck.audit.explanation import Explanation, paths_and_names
     from dafcheck.audit.reports.text import Printer
     from dafcheck.audit.settings import Settings
 
@@ -54,7 +54,7 @@ def command(
         raise click.UsageError("choose one of --readings and --findings-only")
     with Pool(jobs) as pool, progress_bar() as progress:
         settings = Settings(pool, use_cache=not no_cache, progress=progress, options=checks)
-        explanation = Explanation(arguments, settings)
+        explanation = Explanation(*paths_and_names(arguments, settings), settings)
         options.refuse_to_overwrite(output, explanation.files)
         has_several = len(explanation.files) > 1
         printer = Printer(

@@ -1,7 +1,8 @@
 """The flags of `dafny verify` that a user passes on with `--dafny-option`."""
 
+import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from dafcheck.errors import InputError
 
@@ -37,3 +38,12 @@ def normalized(flag: str) -> str:
 def switching_checks_off(flags: Iterable[str]) -> list[str]:
     """Those of these normalized flags that are not known to leave every check on."""
     return [flag for flag in flags if flag[2:].partition("=")[0] not in _KEEP_EVERY_CHECK]
+
+
+def check_known(flags: Iterable[str], options: Collection[str]) -> None:
+    """Refuses a flag that is not among Dafny's options, since Dafny passes over it in silence."""
+    for name in (flag[2:].partition("=")[0] for flag in switching_checks_off(flags)):
+        if name not in options and name != "no-verify":
+            close = difflib.get_close_matches(name[:200], options, n=1)
+            hint = f"; did you mean --{close[0]}?" if close else ""
+            raise InputError(f"`dafny verify` has no flag --{name}{hint}")

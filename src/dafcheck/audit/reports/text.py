@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import click
 
+from dafcheck.audit.examination import Failure
 from dafcheck.audit.finding import Finding, Level
 from dafcheck.audit.reports import summary
 from dafcheck.audit.result import AuditResult, Cause, ClaimResult, Skipped, Status
@@ -32,6 +33,7 @@ class Printer:
     def __init__(self, *, explains: bool, readings: bool = True, colour: bool = False) -> None:
         self._explains, self._readings, self._colour = explains, readings, colour
         self._errors: dict[str, str] = {}
+        self._failed: dict[tuple[Failure, ...], str] = {}
         self._definitions: set[str] = set()
         self._quoted: set[object] = set()
         self._last_block: Sequence[str] = ()
@@ -141,6 +143,11 @@ class Printer:
             yield from self._error("not checked", result.error, result.name)
 
     def _failures(self, result: ClaimResult) -> Iterator[str]:
+        failures = tuple(result.failures)
+        if failures and failures in self._failed:
+            yield from _labelled("not verified", f"as for {self._failed[failures]}", "red")
+            return
+        self._failed[failures] = summary.label(result)
         for failure in result.failures[:MOST_FAILURES]:
             yield from _labelled("not verified", summary.failure_text(failure), "red")
             yield from _quote(failure.error.location, failure.quote, result)
