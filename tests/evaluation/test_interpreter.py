@@ -45,6 +45,7 @@ CERTAINTIES = {
     "forall i :: forall j :: 0 <= i < j < 9 ==> i < 8": (EXACT, True),
     "forall i :: 0 <= i ==> i < 3 ==> i < 1000000 ==> i != 3": (EXACT, True),
     "forall i :: 2 <= i && i * i <= 97 ==> 97 % i != 0": (EXACT, True),
+    "forall i :: i - 1 >= 0 && i + 1 < 9 ==> i < 8": (EXACT, True),
     "exists k :: 1000 == k * 7": (EXACT, False),
     "forall x :: x in [7, 8] <==> x in {8, 7, 9} && x < 9": (EXACT, True),
     "|set c | 'a' <= c <= 'z'| == 26": (EXACT, True),

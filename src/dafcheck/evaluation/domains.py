@@ -83,7 +83,16 @@ def domain(
     near = (bound + step for bound in lower + upper if type(bound) is int for step in (0, 1, -1))
     # Python takes `1`, `True` and the real `1.0` for one key, so the class is part of the key.
     distinct = {(type(value), value): value for value in (*SMALL_NUMBERS, *present, *near)}
-    return Domain(distinct.values(), is_complete=False)
+    return Domain([*distinct.values(), *_small_collections(head)], is_complete=False)
+
+
+def _small_collections(head: str) -> list[Concrete]:
+    """Sets or sequences of small numbers, among which a witness is often found."""
+    if head not in ("set", "seq"):
+        return []
+    numbers = range(SMALL_NUMBERS.stop)
+    rising = (chosen for length in range(4) for chosen in combinations(numbers, length))
+    return list(map(frozenset, rising) if head == "set" else rising)
 
 
 def _listed(
@@ -178,10 +187,20 @@ def _bounds(
             own, other = (smaller, larger) if is_upper else (larger, smaller)
             if _is(own, current) and (value := known(other)) is not None:
                 yield value
+            elif (shift := _shift(own, current, known)) and type(value := known(other)) is int:
+                yield value - shift
             elif _is(own, current) and other.kind == Kind.NAME:
                 reached += [] if any(_is(other, seen) for seen in reached) else [other]
             elif _is_square(smaller, current) and type(value := known(larger)) is int:
                 yield isqrt(max(value, 0)) * (1 if is_upper else -1)
+
+
+def _shift(node: Node, variable: Node, known: Known) -> int | None:
+    """What is added to the variable, where the node is an integer sum or difference of it."""
+    is_sum = node.operator in ("+", "-") and node.type is not None and node.type.head == "int"
+    if is_sum and _is(node.children[0], variable) and (step := known(node.children[-1])):
+        return int(step if node.operator == "+" else -step)
+    return None
 
 
 def _is_square(node: Node, variable: Node) -> bool:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from dafcheck.dafny.logic import one_line, variables
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.scope import Scope
-from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.syntax import Node, Type, walk
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.evaluation.concrete import Array, Concrete, Map, Multiset, Unsupported
 from dafcheck.evaluation.interpreter import Evaluator
@@ -71,11 +71,23 @@ class Tracer(Evaluator):
     def _value(self, node: Node, bindings: Bindings) -> Concrete:
         if node in self._told:
             return self._told[node]
-        guesses = self._guesses
+        if (trace := self._trace) is None:
+            return super()._value(node, bindings)
+        guesses, start = self._guesses, len(trace)
         value = super()._value(node, bindings)
-        if self._trace is not None and guesses == self._guesses:
-            self._trace.append(Step(node, bindings, value))
+        if node.kind in _QUANTIFIERS and value is (node.kind == Kind.EXISTS):
+            self._keep_witness(node, trace, start)
+        if guesses == self._guesses:
+            trace.append(Step(node, bindings, value))
         return value
+
+    def _keep_witness(self, quantifier: Node, trace: list[Step], start: int) -> None:
+        """Only the last instance decided this quantifier, so the steps of the others are dropped."""
+        if trace[start:] and trace[-1].node is quantifier[Role.TERM]:
+            witness = trace[-1].bindings
+            del trace[start:]
+            self.forget()
+            self._values(quantifier.all(Role.RANGE, Role.TERM), witness)
 
 
 @dataclass(frozen=True)
@@ -144,12 +156,26 @@ def hints(steps: Iterable[Step], speller: Speller, named: Bindings) -> list[str]
     return list(found)
 
 
+def assertion(node: Node, fact: str, *, is_true: bool = True) -> str:
+    """A statement that has Dafny check that a fact about this node is true, or is false.
+
+    In an `assert`, Dafny unfolds recursive functions further than elsewhere. That makes a
+    comprehension which calls one a new term, of which the hints say nothing, so a test is used.
+    """
+    inner = (part for part in walk(node.children) if part.kind in _COMPREHENSIONS)
+    if any(part.kind == Kind.CALL for part in walk(inner)):
+        return f"if {f'!({fact})' if is_true else fact} {{ assert false; }}"
+    return f"assert {fact};" if is_true else f"assert !({fact});"
+
+
 def _is_worth_a_hint(step: Step) -> bool:
     node = step.node
     if node.kind == Kind.BINARY:
         is_collection = node.type is not None and node.type.head in _COLLECTIONS
         return is_collection or node.operator in ("in", "!in", "%") or _tells_apart(step)
-    return node.kind in _WORTH_A_HINT or node.operator == "Cardinality" or _tells_apart(step)
+    if node.operator == "Cardinality":
+        return (type := node[Role.INNER].type) is not None and type.head != "seq"
+    return node.kind in _WORTH_A_HINT
 
 
 def _tells_apart(step: Step) -> bool:
@@ -174,10 +200,10 @@ class _Hints:
             return
         term = self._term(node, step.bindings)
         if isinstance(value, bool):
-            yield f"assert {term};" if value else f"assert !({term});"
+            yield assertion(node, term, is_true=value)
         elif term != (literal := self._literals.of(value, node.type)):
             is_open = node.kind in (Kind.BINARY, *_COMPREHENSIONS)
-            yield f"assert {f'({term})' if is_open else term} == {literal};"
+            yield assertion(node, f"{f'({term})' if is_open else term} == {literal}")
 
     def _differences(self, step: Step) -> Iterator[str]:
         sides = step.node.children

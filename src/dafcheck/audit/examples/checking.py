@@ -170,16 +170,17 @@ class _Check:
     def _proofs_of(
         self, reading: Reading, conditions: Sequence[Condition], answer: Values | None
     ) -> Iterator[_Proof]:
-        """The ways to prove what the interpreter found, the shortest first."""
+        """The ways to prove what the interpreter found, the likeliest first."""
         proofs, fault = self._proofs, reading.fault
         if isinstance(fault, Breach):
             yield partial(proofs.outside, fault)
-        for hinted in (False, True):
+        for hinted in (True, False):
             if reading.truth:
                 yield partial(proofs.holding, conditions, answer, hinted=hinted)
             elif isinstance(fault, Condition) and self._has_one_state(answer):
                 yield partial(proofs.failing, conditions, fault, answer, hinted=hinted)
-        if answer and not reading.truth:
+        is_direct = isinstance(fault, Condition) and self._has_one_state(answer)
+        if answer and not reading.truth and not is_direct:
             yield partial(proofs.after_call, answer, agrees=False)
 
     def _has_one_state(self, answer: Values | None) -> bool:
@@ -311,7 +312,7 @@ class _Check:
 
 
 def _first_proved(proofs: Iterable[_Proof]) -> Inquiry[Attempt | None]:
-    """One round for each, since a later proof is longer and is seldom needed."""
+    """One round for each, since a later proof is seldom needed."""
     tried: set[Attempt] = set()
     for proof in proofs:
         for attempt in _written([(None, proof)]).keys() - tried:

@@ -28,7 +28,7 @@ from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import Draft, call
 from dafcheck.evaluation.concrete import Unsupported
 from dafcheck.evaluation.literals import Literals
-from dafcheck.evaluation.trace import BEFORE, Speller, differences, hints
+from dafcheck.evaluation.trace import BEFORE, Speller, assertion, differences, hints
 from dafcheck.proving.attempt import Attempt
 
 RESOURCES = 2_000_000
@@ -80,7 +80,7 @@ class Proofs:
         """That one condition is false, wherever those before it make it well formed."""
         denial = [
             *(self._hints(fault, answer) if hinted else ()),
-            f"assert !({self._text(fault, answer)});",
+            assertion(fault.node, self._text(fault, answer), is_true=False),
         ]
         if earlier := [self._text(c, answer) for c in conditions[: conditions.index(fault)]]:
             guard = " && ".join(f"({text})" for text in earlier) if earlier[1:] else earlier[0]
@@ -243,7 +243,7 @@ class Proofs:
     ) -> Iterator[str]:
         for condition in conditions:
             yield from self._hints(condition, answer) if hinted else ()
-            yield f"assert {self._text(condition, answer)};"
+            yield assertion(condition.node, self._text(condition, answer))
 
     def _speller_for(self, condition: Condition, answer: Values | None) -> Speller:
         if answer is None:
