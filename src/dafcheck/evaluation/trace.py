@@ -82,7 +82,7 @@ class Tracer(Evaluator):
         return value
 
     def _keep_witness(self, quantifier: Node, trace: list[Step], start: int) -> None:
-        """Only the last instance decided this quantifier, so the steps of the others are dropped."""
+        """Only the last instance decided this quantifier, so the steps of the others go."""
         if trace[start:] and trace[-1].node is quantifier[Role.TERM]:
             witness = trace[-1].bindings
             del trace[start:]

@@ -4,6 +4,7 @@ The interpreter decides most examples, and Dafny then proves each failure. Where
 cannot decide, Dafny is asked both ways.
 """
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -30,35 +31,47 @@ from dafcheck.dafny.declaration import METHODS, Declaration
 from dafcheck.dafny.logic import one_line
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.vocabulary import Role
+from dafcheck.errors import Fault
 from dafcheck.evaluation.concrete import Unsupported
 from dafcheck.proving.attempt import Attempt, Inquiry, ask, ending_of, together
 from dafcheck.proving.ending import Ending
+from dafcheck.trust.trusted import NOTHING_TRUSTED, Trusted
 
 type Examples = Mapping[Declaration, Sequence[Example]]
 type Results = dict[Declaration, list[ExampleResult]]
 type _Proof = Callable[[], Attempt]
 
+logger = logging.getLogger(__name__)
 
-def check_examples(program: Program, examples: Examples) -> Inquiry[Results]:
+
+def check_examples(
+    program: Program, examples: Examples, trusted: Trusted = NOTHING_TRUSTED
+) -> Inquiry[Results]:
     """A result for each example, in order. The declarations must verify.
 
     Give the inquiry to a `Prover`, `together` with the probes so that they share its rounds.
     """
-    return _checked(program, examples, proves_agreement=False)
+    return _checked(program, examples, trusted, proves_agreement=False)
 
 
-def check_counterexamples(program: Program, examples: Examples) -> Inquiry[Results]:
+def check_counterexamples(
+    program: Program, examples: Examples, trusted: Trusted = NOTHING_TRUSTED
+) -> Inquiry[Results]:
     """The same, but Dafny also proves that an example holds. `Standing.of` reads each result."""
-    return _checked(program, examples, proves_agreement=True)
+    return _checked(program, examples, trusted, proves_agreement=True)
 
 
-def _checked(program: Program, examples: Examples, *, proves_agreement: bool) -> Inquiry[Results]:
+def _checked(
+    program: Program, examples: Examples, trusted: Trusted, *, proves_agreement: bool
+) -> Inquiry[Results]:
     asked = [
         (declaration, example) for declaration in examples for example in examples[declaration]
     ]
     results = yield from together(
         _result(program, declaration, example, resolved, proves_agreement)
-        for (declaration, example), resolved in zip(asked, resolve(program, asked), strict=True)
+        for (declaration, example), resolved in zip(
+            asked, resolve(program, asked, trusted), strict=True
+        )
     )
     found: Results = {declaration: [] for declaration in examples}
     for (declaration, _), result in zip(asked, results, strict=True):
@@ -79,10 +92,22 @@ def _result(
         if isinstance(resolved, BadExample):
             raise resolved
         situation = Situation(resolved)
+        blank = replace(blank, given=_shown(situation.given))
+        return (
+            yield from _Check(program, declaration, situation, blank, proves_agreement).result()
+        )
     except BadExample as fault:
         return replace(blank, message=f"The example cannot be used: {fault}.")
-    blank = replace(blank, given=_shown(situation.given))
-    return (yield from _Check(program, declaration, situation, blank, proves_agreement).result())
+    except Fault:
+        raise
+    except Exception as error:
+        # As with a probe, a bug of ours in one example must not lose the results of the others.
+        logger.debug("checking an example broke", exc_info=True)
+        message = (
+            f"The example was not checked, because of a bug in dafcheck ({type(error).__name__}). "
+            "Run with DAFCHECK_DEBUG=1 to see the traceback."
+        )
+        return replace(blank, outcome=Outcome.UNDECIDED, message=message)
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.proving.ending import Ending
 from dafcheck.proving.excerpt import excerpt
 from dafcheck.trust.doubts import Doubts
+from dafcheck.trust.trusted import Trusted
 
 GIVEN, EXPECT, REJECT = "given", "expect", "reject"
 
@@ -85,7 +86,9 @@ class _Pending:
         return self.slots.owner or self.slots.declaration
 
 
-def resolve(program: Program, asked: Sequence[Asked]) -> list[Resolved | BadExample]:
+def resolve(
+    program: Program, asked: Sequence[Asked], trusted: Trusted
+) -> list[Resolved | BadExample]:
     """Each example as Dafny read it, or why it is bad. A bad one costs only itself."""
     slots = {declaration: Slots(program, declaration) for declaration in dict(asked)}
     found: dict[int, Resolved | BadExample] = {}
@@ -97,6 +100,10 @@ def resolve(program: Program, asked: Sequence[Asked]) -> list[Resolved | BadExam
             found[number] = fault
     found |= _unparsed(pending)
     found |= _resolved(program, {n: waiting for n, waiting in pending.items() if n not in found})
+    support = _Support(program, trusted)
+    for number, resolved in found.items():
+        if isinstance(resolved, Resolved):
+            found[number] = support.fault(asked[number][0], resolved.needs) or resolved
     return [found[number] for number in range(len(asked))]
 
 
@@ -198,7 +205,7 @@ def _resolved(program: Program, pending: dict[int, _Pending]) -> dict[int, Resol
     while pending:
         copy, lines = _copy(program, pending)
         if copy.resolve():
-            return found | _read(program, copy, pending)
+            return found | _read(copy, pending)
         blamed = [(*lines[e.location], e.message) for e in copy.errors if e.location in lines]
         first = {number: (entry, message) for number, entry, message in reversed(blamed)}
         if not first and len(pending) > 1:
@@ -230,7 +237,7 @@ def _copy(
         for line, (entry, _) in enumerate(holder, first):
             lines[Location(source.name, line)] = number, entry
         added[source] += len(holder) + 1
-    project = excerpt(program)
+    project = excerpt(program, [source.name for source in edits])
     for source, changes in edits.items():
         project = project.with_text(source.name, source.edited(changes))
     return Program(project), lines
@@ -280,19 +287,15 @@ def _written_type(slots: Slots, slot: Slot, entry: Entry) -> str:
     return "seq<" * slot.dimensions + element + ">" * slot.dimensions
 
 
-def _read(
-    program: Program, copy: Program, pending: Mapping[int, _Pending]
-) -> dict[int, Resolved | BadExample]:
+def _read(copy: Program, pending: Mapping[int, _Pending]) -> dict[int, Resolved | BadExample]:
     names = dict.fromkeys(waiting.slots.declaration.name for waiting in pending.values())
     slots = {name: Slots(copy, copy[name]) for name in names}
-    support = _Support(program)
     found: dict[int, Resolved | BadExample] = {}
     for number, waiting in pending.items():
         declaration = waiting.slots.declaration
         holder = copy[".".join(filter(None, [declaration.module, f"{_HOLDER}{number}"]))]
         try:
-            found[number] = resolved = _values(slots[declaration.name], waiting.entries, holder)
-            support.check(declaration, resolved.needs)
+            found[number] = _values(slots[declaration.name], waiting.entries, holder)
         except BadExample as fault:
             found[number] = fault
     return found
@@ -341,18 +344,18 @@ class _Support:
     What the declaration itself rests on is the audit's to verify and to report.
     """
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, trusted: Trusted) -> None:
         self._program = program
-        self._doubts = Doubts(program)
+        self._doubts = Doubts(program, trusted)
         self._endings: dict[str, Ending] = {}
 
-    def check(self, declaration: Declaration, needs: Sequence[str]) -> None:
+    def fault(self, declaration: Declaration, needs: Sequence[str]) -> BadExample | None:
         program = self._program
         own = reach(program, [declaration.name]) if needs else {}
         added = [name for name in reach(program, needs) if name not in own]
         for name in added:
             if doubt := self._doubts.about(name):
-                raise BadExample(f"a value uses `{name}`, which rests on {doubt}")
+                return BadExample(f"a value uses `{name}`, which rests on {doubt}")
         proofs = [name for name in added if program[name].kind in CALLABLES]
         if fresh := [name for name in proofs if name not in self._endings]:
             batches = program.verify(fresh, resource_limit=RESOURCE_LIMIT).batches
@@ -360,4 +363,5 @@ class _Support:
                 self._endings[name] = Ending.of(b for b in batches if b.declaration == name)
         for name in proofs:
             if self._endings[name] is not Ending.PROVED:
-                raise BadExample(f"a value uses `{name}`, which Dafny does not verify")
+                return BadExample(f"a value uses `{name}`, which Dafny does not verify")
+        return None

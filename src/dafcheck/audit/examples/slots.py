@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from dafcheck.audit.examples.vetting import BadExample, expression
-from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, Declaration
+from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, METHODS, Declaration
 from dafcheck.dafny.logic import bare, one_line, variables
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.scope import Scope
@@ -82,7 +82,7 @@ class Slots:
                 if "".join(slot.name.split()) == "".join(name.split()):
                     return slot
             named += calls
-        elif view := self._view(name):
+        elif self.declaration.kind in METHODS and (view := self._view(name)):
             return view
         raise BadExample(f"there is no such result; {_choices(named)}")
 
