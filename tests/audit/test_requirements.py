@@ -60,6 +60,8 @@ DUVET = """
     ("name", "text"),
     [
         ("a.md", "# Shop\nIt must.\n\n- REQ-1: Fees\n  are low.\n- **REQ-2** Totals add up."),
+        ("a.md", "REQ-1: Fees\nare low.\nREQ-2: Totals add up."),
+        ("a.md", "- REQ-1: Fees are low.\n-\u00a0REQ-2:\u00a0Totals add up."),
         ("a.md", "---\nid: X-1\n---\n[REQ-1] Fees are low.\n\n```\nREQ-9: No.\n```\n"
                  "REQ-2. Totals add up."),
         ("a.md", "# G-1: All\n## REQ-1\nFees are low.\n## REQ-2 Totals add up.\n"

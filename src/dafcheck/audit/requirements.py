@@ -166,6 +166,7 @@ def _trust(fields: dict[str, yaml.Node]) -> str:
 def _from_markdown(text: str) -> list[Requirement]:
     """Whatever has an id. With no ids, each item of a list and each paragraph that obliges."""
     text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
+    text = text.replace("\N{NO-BREAK SPACE}", " ")  # Pasted text has it after a list's marks.
     tree = SyntaxTreeNode(MarkdownIt("commonmark").enable("table").parse(text))
     labelled = list(_labelled(tree))
     return labelled or list(_unlabelled(tree))
@@ -178,6 +179,8 @@ def _labelled(parent: SyntaxTreeNode) -> Iterator[Requirement]:
             yield from _rows(block)
         elif block.type not in ("heading", "paragraph"):
             yield from _labelled(block)
+        elif len(lines := _labelled_lines(block)) > 1:
+            yield from lines
         elif label := _label(block):
             own_id, text = label
             parts = _continuation(blocks, number)
@@ -189,6 +192,17 @@ def _labelled(parent: SyntaxTreeNode) -> Iterator[Requirement]:
                     else text
                 )
                 yield Requirement(own_id, on_one_line(" ".join([title, *parts])), _line(block))
+
+
+def _labelled_lines(block: SyntaxTreeNode) -> list[Requirement]:
+    """Markdown joins lines with no blank one between them, though each may start with an id."""
+    found: list[Requirement] = []
+    for number, line in enumerate(block.children[0].content.split("\n"), start=_line(block)):
+        if (label := _LABELLED.fullmatch(on_one_line(line))) and label["text"]:
+            found.append(Requirement(label["marked"] or label["bare"], label["text"], number))
+        elif found:
+            found[-1] = replace(found[-1], text=on_one_line(f"{found[-1].text} {line}"))
+    return found
 
 
 def _label(block: SyntaxTreeNode) -> tuple[str, str] | None:
