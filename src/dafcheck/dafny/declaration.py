@@ -1,5 +1,6 @@
 """One declaration of a resolved program."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from dafcheck.dafny.location import Location
@@ -46,11 +47,20 @@ class Declaration:
     overrides: str | None
     doc: str
     name_token: int
+    imported: str | None
+    """For a copy that an abstract import made, the declaration that it stands for."""
+    overridden_by: Sequence[str] = field(repr=False)
+    refined_by: Sequence[str] = field(repr=False)
+    implied: Sequence[str] = field(repr=False)
+    """What its proof can depend on without a `Use`: the type of `this`, the bounds of its type
+    parameters, the fields in its frames, and what it reveals."""
+    type_arguments: Sequence[tuple[str | None, str]] = field(repr=False)
+    """Each generic member that it uses, with each declared type in that use's type arguments."""
     enclosing_attributes: tuple[str, ...]
     """Those of the type and modules around it, as `extern` or `verify false`."""
     uses: tuple[Use, ...] = field(repr=False)
     """Every declaration that it names, or that Dafny supplies: the calls behind `:-`, default
-    arguments, inferred types."""
+    arguments, inferred types. `dafny/uses.py` adds the other ways to rest on a declaration."""
 
     @property
     def kind(self) -> str:

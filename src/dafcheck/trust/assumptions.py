@@ -1,16 +1,17 @@
 """What Dafny takes on trust: escape hatches, missing bodies, and what rests on them."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from itertools import pairwise
+from pathlib import Path
 
-from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, Declaration
+from dafcheck.dafny.declaration import CALLABLES, Declaration
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node, Type
-from dafcheck.dafny.uses import reach
+from dafcheck.dafny.uses import named_reach, possible_calls
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.trust.trusted import Acceptance, Trusted
 
@@ -29,6 +30,9 @@ class Hatch(Enum):
     EXTERN = "the contract of external code, which Dafny cannot check"
     ABSTRACT = "a contract that is left for an implementation to prove"
     DIVERGENCE = "`decreases *`, so it holds only if the code ever finishes"
+    RECURSION = (
+        "a recursion through a trait of another module, whose termination Dafny does not check"
+    )
 
     @property
     def label(self) -> str:
@@ -41,6 +45,12 @@ class Assumption:
     hatch: Hatch
     source: Source
     token: int
+    is_of_body: bool = False
+    """Whether what is assumed is a missing body, which an override or a refinement can supply."""
+    needs_empty_argument: bool = False
+    """Whether it is harmless unless a type with no values is put for a type parameter."""
+    is_released: bool = True
+    """Whether version 0.1.0 found it too. Stored replies hash the findings of that version."""
 
     @property
     def location(self) -> Location:
@@ -53,6 +63,7 @@ _ATTRIBUTES = {
     **dict.fromkeys(("only", "@VerifyOnly"), Hatch.ONLY),
     **dict.fromkeys(("verify", "@Verify", "selective_checking"), Hatch.UNCHECKED),
 }
+HATCH_ATTRIBUTES = frozenset(_ATTRIBUTES)
 _LOOPS = (Kind.WHILE, Kind.FOR)
 
 
@@ -86,37 +97,135 @@ def _hatch(node: Node) -> Hatch | None:
 def assumptions(program: Program, declaration: Declaration) -> list[Assumption]:
     """What one declaration takes on trust itself, whatever it calls."""
     found = list(escape_hatches(declaration.node))
-    attributes = {node.name for node in declaration.node.all(Role.ATTRIBUTES)}
-    around = set(declaration.enclosing_attributes)
     here = (declaration.node.source, declaration.name_token)
-    if "verify false" in around:
+    if "verify false" in declaration.enclosing_attributes:
         found.append(Assumption(Hatch.UNCHECKED, *here))
-    if declaration.body or declaration.kind not in {*LEMMAS, *METHODS, *FUNCTIONS, Kind.ITERATOR}:
+    if _recurs_across_modules(program, declaration):
+        found.append(Assumption(Hatch.RECURSION, *here, is_released=False))
+    if not _lacks_body(declaration):
         return found
     # With no body, `{:axiom}` only silences the warning, so the missing body speaks for both.
     found = [assumption for assumption in found if assumption.hatch is not Hatch.AXIOM]
-    if not _promises(program, declaration):
-        return found
+    missing = Assumption(_missing_body(program, declaration), *here, is_of_body=True)
+    results = _results(declaration)
+    named = [type.declaration for type in results if type.declaration]
+    if declaration.ensures or reaches_empty_type(program, named):
+        return [*found, replace(missing, is_released=declaration.kind != Kind.CONSTANT)]
+    # A result's type is a promise too, where it may have no values.
+    results += _field_types(program, declaration)
+    promised = [part for type in results for part in _inhabited_parts(program, type)]
+    if reaches_empty_type(program, [type.declaration for type in promised if type.declaration]):
+        return [*found, replace(missing, is_released=False)]
+    if _makes_up_a_parameter(program, declaration, promised) and _has_empty_type(program):
+        return [*found, replace(missing, needs_empty_argument=True, is_released=False)]
+    return found
+
+
+def is_external(declaration: Declaration) -> bool:
+    """Whether it, or a type or module around it, is marked `{:extern}`."""
+    own = (attribute.name for attribute in declaration.node.all(Role.ATTRIBUTES))
+    return bool({"extern", "@Extern"} & {*own, *declaration.enclosing_attributes})
+
+
+def _recurs_across_modules(program: Program, declaration: Declaration) -> bool:
+    """Whether it overrides a member of another module's trait, and can come to call that member.
+
+    Dafny looks for recursion in one module at a time, so it allows such an override only under
+    `{:termination false}` or `@AssumeCrossModuleTermination`.
+    """
+    foreign, member = set(), declaration
+    while member.overrides:
+        member = program[member.overrides]
+        if member.module != declaration.module:
+            foreign.add(member.name)
+    return bool(foreign and declaration.body) and not foreign.isdisjoint(
+        possible_calls(program, declaration)
+    )
+
+
+def _lacks_body(declaration: Declaration) -> bool:
+    if declaration.kind == Kind.CONSTANT:
+        return declaration.static and not declaration.node.get(Role.DEFINITION)
+    return declaration.kind in {*CALLABLES, Kind.ITERATOR} and not declaration.body
+
+
+def _missing_body(program: Program, declaration: Declaration) -> Hatch:
+    if is_external(declaration):
+        return Hatch.EXTERN
+    if {"axiom", "@Axiom"} & {node.name for node in declaration.node.all(Role.ATTRIBUTES)}:
+        return Hatch.AXIOM
     owner = program[declaration.owner].kind if declaration.owner else ""
-    if {"extern", "@Extern"} & (attributes | around):
-        return [*found, Assumption(Hatch.EXTERN, *here)]
-    if {"axiom", "@Axiom"} & attributes:
-        return [*found, Assumption(Hatch.AXIOM, *here)]
     deferred = declaration.abstract or (owner == Kind.TRAIT and not declaration.static)
-    return [*found, Assumption(Hatch.ABSTRACT if deferred else Hatch.NO_BODY, *here)]
+    return Hatch.ABSTRACT if deferred else Hatch.NO_BODY
 
 
-def _promises(program: Program, declaration: Declaration) -> bool:
-    """A result's type is a promise too, where it may have no values."""
+def _results(declaration: Declaration) -> list[Type]:
     node = declaration.node
-    types = [result.type for result in (node, *node.all(Role.OUTPUTS)) if result.type]
-    named = [type.declaration for type in types if type.declaration]
-    return bool(declaration.ensures) or reaches_empty_type(program, named)
+    return [result.type for result in (node, *node.all(Role.OUTPUTS)) if result.type]
+
+
+def _field_types(program: Program, declaration: Declaration) -> list[Type]:
+    """For a constructor, the types of the fields to which it gives their first values."""
+    if declaration.kind != Kind.CONSTRUCTOR:
+        return []
+    fields = (
+        program[entry.name].node
+        for entry in program.index.values()
+        if entry.kind in (Kind.FIELD, Kind.CONSTANT)
+        if entry.name.rpartition(".")[0] == declaration.owner
+    )
+    return [field.type for field in fields if field.type and not field.get(Role.DEFINITION)]
+
+
+def _inhabited_parts(program: Program, type: Type, around: tuple[str, ...] = ()) -> Iterator[Type]:
+    """A type, and those of its arguments that must have a value if it has one.
+
+    A collection can be empty, and a datatype needs only what all of its constructors need.
+    `around` has the datatypes that are being looked into, where the search stops.
+    """
+    yield type
+    type = type.expanded
+    needed = {"tuple": type.arguments, "arrow": type.arguments[-1:]}.get(type.head, ())
+    if type.head == "datatype" and type.declaration and type.arguments:
+        needed = type.arguments
+        if type.declaration not in around:
+            datatype = program[type.declaration]
+            always = _always_held(program, datatype, (*around, type.declaration))
+            pairs = zip(datatype.generics, type.arguments, strict=False)
+            needed = tuple(argument for generic, argument in pairs if generic.name in always)
+    for argument in needed:
+        yield from _inhabited_parts(program, argument, around)
+
+
+def _always_held(program: Program, datatype: Declaration, around: tuple[str, ...]) -> set[str]:
+    """The type parameters of which every value of a datatype holds a value."""
+    held = {generic.name for generic in datatype.generics}
+    for constructor in datatype.node.all(Role.CONSTRUCTORS):
+        types = (field.type for field in constructor.all(Role.FIELDS) if field.type)
+        held &= {part.text for type in types for part in _inhabited_parts(program, type, around)}
+    return held
+
+
+def _makes_up_a_parameter(program: Program, declaration: Declaration, promised: list[Type]) -> bool:
+    """Whether it promises a value of a type parameter, and is given none."""
+    inputs = (formal.type for formal in declaration.inputs if formal.type)
+    given = (
+        part.text
+        for type in inputs
+        if type.head != "arrow"
+        for part in _inhabited_parts(program, type)
+    )
+    return bool({type.text for type in promised if type.head == "parameter"} - set(given))
+
+
+def _has_empty_type(program: Program) -> bool:
+    constrained = (e for e in program.index.values() if e.kind in (Kind.SUBSET_TYPE, Kind.NEWTYPE))
+    return any(_may_be_empty(program[entry.name]) for entry in constrained)
 
 
 def reaches_empty_type(program: Program, names: Iterable[str]) -> bool:
     """Whether any of these declarations is, or rests on, a type that may have no values."""
-    return any(_may_be_empty(program[name]) for name in reach(program, names))
+    return any(_may_be_empty(program[name]) for name in named_reach(program, names))
 
 
 def _may_be_empty(declaration: Declaration) -> bool:
@@ -133,8 +242,11 @@ def has_subset(type: Type) -> bool:
 
 
 def is_standard(declaration: Declaration) -> bool:
-    """Whether it belongs to Dafny's standard library, which is trusted."""
-    return declaration.library and declaration.name.startswith("Std.")
+    """Whether it belongs to Dafny's standard library, which is trusted.
+
+    That library is read from inside Dafny, so unlike any other it has an address and no path.
+    """
+    return declaration.library and not Path(declaration.location.file).is_absolute()
 
 
 def acceptance_of(program: Program, holder: Declaration, trusted: Trusted) -> Acceptance | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dafcheck.dafny.declaration import CALLABLES, Declaration
 from dafcheck.dafny.program import Program
-from dafcheck.dafny.uses import reach
+from dafcheck.dafny.uses import contracts_only, reach
 from dafcheck.trust.assumptions import (
     Assumption,
     Hatch,
@@ -82,17 +82,11 @@ class Doubts:
         return (self._program[name] for name in self._program.index if as_written(name) == word)
 
     def _rests_on(self, name: str) -> list[str]:
-        """What an interface leaves open rests on each implementation that the program has."""
-        found = list(reach(self._program, [name]))
-        while more := {new for old in found for new in self._implementations(old)} - set(found):
-            found = list(reach(self._program, [*found, *sorted(more)]))
-        return found
+        """A contract that is only implemented here is left out: its missing body is no gap."""
+        callers = reach(self._program, [name], refinements=True)
+        implemented = contracts_only(self._program, callers)
+        return [name for name in callers if name not in implemented or self._has_more(name)]
 
-    def _implementations(self, name: str) -> Iterator[str]:
-        declaration = self._program[name]
-        if declaration.kind in CALLABLES and not declaration.body:
-            for other in self.named(declaration.node.name):
-                # By place, since an abstract import has copies of its module's declarations.
-                bases = (self._program[n] for n in (other.refines, other.overrides) if n)
-                if any(base.location == declaration.location for base in bases):
-                    yield other.name
+    def _has_more(self, name: str) -> bool:
+        """Whether it assumes anything besides its missing body."""
+        return any(not one.is_of_body for one in self._unaccepted(self._program[name]))

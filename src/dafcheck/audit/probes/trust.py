@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 from dafcheck.audit.finding import Finding, Level, Weakening
-from dafcheck.dafny.declaration import Declaration
+from dafcheck.dafny.declaration import METHODS, Declaration
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node
-from dafcheck.dafny.uses import chain, reach
+from dafcheck.dafny.uses import Callers, chain, contracts_only, named_reach, reach
 from dafcheck.proving.trial import trials_were_repeatable
 from dafcheck.trust.assumptions import (
     Assumption,
@@ -18,12 +18,16 @@ from dafcheck.trust.assumptions import (
     acceptance_of,
     assumptions,
     is_standard,
+    reaches_empty_type,
     silencers,
 )
+from dafcheck.trust.caveats import UNKNOWN, caveats, doubtful_options
 from dafcheck.trust.leaning import Leanings, Leans
-from dafcheck.trust.trusted import NOTHING_TRUSTED, Trusted
+from dafcheck.trust.trusted import NOTHING_TRUSTED, Acceptance, Trusted
 
 _TOLERABLE = (Hatch.EXTERN, Hatch.ABSTRACT, Hatch.DIVERGENCE)
+_RELEASED_BUGS = frozenset({6158, 6343, 6366, 6430, None})
+"""The upstream issues of the verifier bugs that version 0.1.0 reported."""
 
 
 class Trust:
@@ -37,6 +41,7 @@ class Trust:
         self._leanings = Leanings(program, [declaration.name for declaration in claimed])
         self._silencers = cache(lambda source: silencers(program, source))
         self._assumed_by = cache(lambda holder: list(self._assumptions(holder)))
+        self._caveats = cache(caveats)
 
     @property
     def repeatable(self) -> bool:
@@ -44,30 +49,109 @@ class Trust:
         return trials_were_repeatable(self._program)
 
     def findings(self, declaration: Declaration) -> list[Finding]:
-        """One for each line that the proof of a claimed declaration does or may take on trust."""
+        """One for each line that the proof of a claimed declaration does or may take on trust.
+
+        A line has a second only where that is graver than its first.
+        """
         callers = reach(self._program, [declaration.name])
+        by_line: dict[Location, list[Finding]] = {}
+        for finding in self._of_reach(declaration, callers):
+            earlier = by_line.setdefault(finding.location, [])
+            if not earlier:
+                earlier.append(finding)
+            elif list(Level).index(finding.level) < list(Level).index(earlier[-1].level):
+                earlier.append(replace(finding, released=None))
+        found = [finding for findings in by_line.values() for finding in findings]
+        return [*found, *self._of_caveats(callers), *self._of_options]
+
+    def _of_reach(self, claimed: Declaration, callers: Callers) -> Iterator[Finding]:
         reached = [self._program[name] for name in callers]
+        released = named_reach(self._program, [claimed.name])
         # What a refinement inherits is seen in its copy, where the gaps have been filled.
         refined = {holder.refines for holder in reached}
-        found: dict[Location, Finding] = {}
+        implemented = contracts_only(self._program, callers)
         for holder in reached:
             route = chain(callers, holder.name)
+            is_new = holder.name not in released
+            is_filled = holder.name in implemented or (is_new and holder.name in refined)
             for assumption, leans in self._assumed_by(holder):
-                if not (assumption.hatch is Hatch.ABSTRACT and holder.name in refined):
-                    finding = _assumed(assumption, leans, holder, route)
-                    finding = replace(finding, holder=holder.name, kind=assumption.hatch.label)
-                    if acceptance := acceptance_of(self._program, holder, self._trusted):
-                        finding = _accepted(finding, acceptance.reason)
-                    found.setdefault(finding.location, finding)
-            reported = set()
-            for hazard, leans in self._leanings.on_hazards(holder, reached):
-                # A contradiction does not tell which of a common pattern's places it came from.
-                if not (hazard.bug.is_common and hazard.bug in reported):
-                    finding = _resting(hazard.node, leans, hazard.worded(hazard.bug.pattern), route)
-                    finding = replace(finding, holder=holder.name, kind="verifier-bug")
-                    found.setdefault(finding.location, finding)
-                reported.add(hazard.bug)
-        return list(found.values())
+                if assumption.hatch is Hatch.ABSTRACT and holder.name in refined:
+                    continue
+                if assumption.is_of_body and is_filled:
+                    continue
+                if assumption.needs_empty_argument and not self._gets_empty_type(holder, reached):
+                    continue
+                finding = _assumed(assumption, leans, holder, route)
+                finding = replace(finding, holder=holder.name, kind=assumption.hatch.label)
+                if is_new or not assumption.is_released:
+                    finding = replace(finding, released=None)
+                yield _accepted(finding, acceptance_of(self._program, holder, self._trusted))
+            for finding, is_released in self._of_hazards(holder, reached, route):
+                yield finding if is_released and not is_new else replace(finding, released=None)
+
+    def _of_hazards(
+        self, holder: Declaration, reached: list[Declaration], route: list[str]
+    ) -> Iterator[tuple[Finding, bool]]:
+        """Each with whether version 0.1.0 knew its bug. No acceptance covers a verifier bug."""
+        reported = set()
+        for hazard, leans in self._leanings.on_hazards(holder, reached):
+            # A contradiction does not tell which of a common pattern's places it came from.
+            if not (hazard.bug.is_common and hazard.bug in reported):
+                finding = _resting(hazard.node, leans, hazard.worded(hazard.bug.pattern), route)
+                finding = replace(finding, holder=holder.name, kind="verifier-bug")
+                yield finding, hazard.bug.issue in _RELEASED_BUGS
+            reported.add(hazard.bug)
+
+    def _of_caveats(self, callers: Callers) -> Iterator[Finding]:
+        """The copies that refinement and abstract imports make share their original's caveats."""
+        seen = set()
+        for holder in (self._program[name] for name in callers):
+            for caveat in self._caveats(holder):
+                if caveat in seen or (caveat.kind == "external-code" and self._assumed_by(holder)):
+                    continue
+                seen.add(caveat)
+                level, rests = (
+                    (Level.NOTE, "rests") if caveat.is_known else (Level.WARNING, "may rest")
+                )
+                message = (
+                    f"The proof {rests} on {caveat.phrase}{_through(chain(callers, holder.name))}."
+                )
+                place = (caveat.source, caveat.token)
+                finding = Finding.at(place, "trust", level, Weakening.UNPROVED, message)
+                finding = replace(finding, holder=holder.name, kind=caveat.kind, released=None)
+                yield _accepted(finding, acceptance_of(self._program, holder, self._trusted))
+
+    @cached_property
+    def _of_options(self) -> list[Finding]:
+        """An option is accepted by its name, or by the path of the file that sets it."""
+        found = []
+        for option in doubtful_options(self._program):
+            message = f"The proof may rest on the option `{option.name}`, {UNKNOWN}."
+            finding = Finding(
+                "trust",
+                Level.WARNING,
+                Weakening.UNPROVED,
+                message,
+                option.location,
+                option.quote,
+                holder=option.name,
+                kind="option",
+                released=None,
+            )
+            found.append(
+                _accepted(finding, self._trusted.covering(option.name, "", option.location.file))
+            )
+        return found
+
+    def _gets_empty_type(self, generic: Declaration, reached: list[Declaration]) -> bool:
+        """Whether a type that may be empty is put for a parameter of it, or of what leads to it."""
+        return any(
+            callee
+            and reaches_empty_type(self._program, [argument])
+            and generic.name in reach(self._program, [callee])
+            for caller in reached
+            for callee, argument in caller.type_arguments
+        )
 
     def _assumptions(self, holder: Declaration) -> Iterator[tuple[Assumption, Leans]]:
         found = assumptions(self._program, holder) + self._silencers(holder.node.source)
@@ -88,15 +172,29 @@ def _assumed(
     place, what = (assumption.source, assumption.token), assumption.hatch.value
     if leans is Leans.UNDECIDED:
         return _resting(place, leans, what, route)
-    level = Level.WARNING if assumption.hatch in _TOLERABLE else Level.DEFECT
-    level = Level.NOTE if is_standard(holder) else level
     message = f"The proof rests on {what}{_through(route)}."
     if assumption.hatch is Hatch.NO_BODY:
         message = _bodyless(route)
-    return Finding.at(place, "trust", level, Weakening.UNPROVED, message)
+    if assumption.needs_empty_argument:
+        message += " It promises a value of any type, and is used at one that may have none."
+    return Finding.at(place, "trust", _level(assumption.hatch, holder), Weakening.UNPROVED, message)
 
 
-def _accepted(finding: Finding, reason: str) -> Finding:
+def _level(hatch: Hatch, holder: Declaration) -> Level:
+    # An abstract module exists to leave contracts open, and a trait's overrides are verified too.
+    is_by_design = hatch is Hatch.ABSTRACT and (holder.abstract or holder.overridden_by)
+    if is_standard(holder) or is_by_design:
+        return Level.NOTE
+    # Code that never returns breaks no promise, but an endless proof or definition proves anything.
+    is_code = holder.kind in METHODS and not holder.node.ghost
+    is_tolerable = hatch in _TOLERABLE or (hatch is Hatch.RECURSION and is_code)
+    return Level.WARNING if is_tolerable else Level.DEFECT
+
+
+def _accepted(finding: Finding, acceptance: Acceptance | None) -> Finding:
+    if acceptance is None:
+        return finding
+    reason = acceptance.reason
     why = f": {reason.rstrip('.')}" if reason else ""
     message = f"{finding.message} It is trusted{why}."
     return replace(finding, level=Level.NOTE, message=message, trusted=reason)

@@ -10,18 +10,29 @@ namespace DafCheck;
 /// </summary>
 class Uses {
   public readonly List<(Declaration Used, Token At)> Found = [];
+  /// <summary>What its proof can depend on, though a reader of its text needs no definition of it.</summary>
+  public readonly List<Declaration> Implied = [];
+  /// <summary>Each generic member that it uses, with each type that is part of a type argument of that use.</summary>
+  public readonly List<(Declaration Generic, Declaration Argument)> TypeArguments = [];
   /// <summary>
   /// Quantifiers that Dafny rewrote around a call or a let, which it does unsoundly (its issue 6158). One of Dafny's
   /// making, as for a `forall` statement or a default argument, is given as the smallest written thing that holds it.
   /// </summary>
   public readonly HashSet<INode> Rewritten = new(ReferenceEqualityComparer.Instance);
   readonly HashSet<INode> seen = new(ReferenceEqualityComparer.Instance);
+  readonly Relatives relatives;
   INode holder;
 
-  public Uses(Declaration declaration, Branch written) {
+  public Uses(Declaration declaration, Branch written, Relatives relatives) {
+    this.relatives = relatives;
     var at = declaration.NameNode.StartToken;
     Add(Export.TypeOf(declaration), at);
     (declaration as TopLevelDeclWithMembers)?.Traits.ForEach(trait => Add(trait, at));
+    var parameters = (declaration as TopLevelDecl)?.TypeArgs ?? (declaration as MethodOrFunction)?.TypeArgs ?? [];
+    Implied.AddRange(parameters.SelectMany(parameter => parameter.TypeBounds).SelectMany(Declared));
+    if (declaration is MemberDecl { IsStatic: false } member) {
+      Implied.Add(member.EnclosingClass);
+    }
     Visit(written, at);
     holder = declaration;
     // Attributes such as `{:autocontracts}` and `{:autoReq}` add to what was written.
@@ -43,8 +54,15 @@ class Uses {
     }
     Add(Export.TypeOf(node), at);
     switch (node) {
-      case FunctionCallExpr call: Found.Add((call.Function, at)); break;
-      case MemberSelectExpr select: Found.Add((select.Member, at)); break;
+      case FunctionCallExpr call:
+        Add(call.Function, [.. call.TypeApplication_AtEnclosingClass ?? [], .. call.TypeApplication_JustFunction ?? []], at);
+        break;
+      case MemberSelectExpr select:
+        Add(select.Member, [.. select.TypeApplicationAtEnclosingClass ?? [], .. select.TypeApplicationJustMember ?? []], at);
+        break;
+      case IdPattern { ResolvedLit: { } value }: Found.Add((relatives.ConstantOf(value), at)); break;
+      case FrameExpression { Field: { } field }: Implied.Add(field); break;
+      case HideRevealStmt statement: Implied.AddRange(statement.OffsetMembers ?? []); break;
       case TypeUnaryExpr conversion: Add(conversion.ToType, at); break;
       case QuantifierExpr { SplitQuantifier: { } parts } when parts.Any(IsRewrittenUnsoundly):
         Rewritten.Add(holder);
@@ -64,14 +82,19 @@ class Uses {
     }
   }
 
-  void Add(Type type, Token at) {
-    if (type?.Normalize() is { } known) {
-      if (known is UserDefinedType named) {
-        Found.Add((named.ResolvedClass, at));
-      }
-      known.TypeArgs.ForEach(argument => Add(argument, at));
-    }
+  void Add(MemberDecl member, List<Type> typeArguments, Token at) {
+    Found.Add((member, at));
+    TypeArguments.AddRange(typeArguments.SelectMany(Declared).Select(argument => ((Declaration)member, argument)));
   }
+
+  void Add(Type type, Token at) => Found.AddRange(Declared(type).Select(declared => (declared, at)));
+
+  /// <summary>The declarations of a type and of its arguments, to any depth.</summary>
+  static IEnumerable<Declaration> Declared(Type type) => type?.Normalize() switch {
+    null => [],
+    UserDefinedType named => named.TypeArgs.SelectMany(Declared).Prepend(named.ResolvedClass),
+    var other => other.TypeArgs.SelectMany(Declared),
+  };
 
   /// <summary>A rewrite adds a variable `_t#0` to the quantifier, and `_t#0 == E` to its range.</summary>
   static bool IsRewrittenUnsoundly(Expression quantifier) => Within(quantifier).Any(expression =>
