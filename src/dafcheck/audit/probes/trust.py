@@ -26,8 +26,6 @@ from dafcheck.trust.leaning import Leanings, Leans
 from dafcheck.trust.trusted import NOTHING_TRUSTED, Acceptance, Trusted
 
 _TOLERABLE = (Hatch.EXTERN, Hatch.ABSTRACT, Hatch.DIVERGENCE)
-_RELEASED_BUGS = frozenset({6158, 6343, 6366, 6430, None})
-"""The upstream issues of the verifier bugs that version 0.1.0 reported."""
 
 
 class Trust:
@@ -99,7 +97,7 @@ class Trust:
             if not (hazard.bug.is_common and hazard.bug in reported):
                 finding = _resting(hazard.node, leans, hazard.worded(hazard.bug.pattern), route)
                 finding = replace(finding, holder=holder.name, kind="verifier-bug")
-                yield finding, hazard.bug.issue in _RELEASED_BUGS
+                yield finding, hazard.bug.known_to_first_release
             reported.add(hazard.bug)
 
     def _of_caveats(self, callers: Callers) -> Iterator[Finding]:
