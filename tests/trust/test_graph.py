@@ -22,6 +22,7 @@ FINDINGS = {
     "Traits.OfHonestClass": set(),
     "Traits.Unimplemented": {("warning", "abstract")},
     "Client.Borrows": {("note", "abstract")},
+    "Interface.Open": {("warning", "abstract")},
     "Generics.AtEmpty": {("defect", "no-body")},
     "Generics.AtEmptyInTurn": {("defect", "no-body")},
     "Generics.AtInt": set(),

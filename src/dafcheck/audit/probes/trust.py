@@ -175,13 +175,15 @@ def _assumed(
         message = _bodyless(route)
     if assumption.needs_empty_argument:
         message += " It promises a value of any type, and is used at one that may have none."
-    return Finding.at(place, "trust", _level(assumption.hatch, holder), Weakening.UNPROVED, message)
+    level = _level(assumption.hatch, holder, is_claimed=len(route) == 1)
+    return Finding.at(place, "trust", level, Weakening.UNPROVED, message)
 
 
-def _level(hatch: Hatch, holder: Declaration) -> Level:
+def _level(hatch: Hatch, holder: Declaration, is_claimed: bool) -> Level:
     # An abstract module exists to leave contracts open, and a trait's overrides are verified too.
+    # But where the open contract is the claim itself, nothing has been proved.
     is_by_design = hatch is Hatch.ABSTRACT and (holder.abstract or holder.overridden_by)
-    if is_standard(holder) or is_by_design:
+    if is_standard(holder) or (is_by_design and not is_claimed):
         return Level.NOTE
     # Code that never returns breaks no promise, but an endless proof or definition proves anything.
     is_code = holder.kind in METHODS and not holder.node.ghost
