@@ -45,7 +45,7 @@ public partial class Session {
     json.Open();
     foreach (var module in Verifiable(null).Select(owner => owner.ContainingModule).Distinct()) {
       var prelude = Prelude.For(options);
-      var boogie = prelude.Link(prelude.Translate(program, module, new Selection([])), engine, options);
+      var boogie = prelude.Link(prelude.Translate(program, module, new Selection([], [], chosenOnly: false)), engine, options);
       foreach (var body in boogie.Implementations.ToList()) {
         var called = body.Blocks.SelectMany(block => block.Cmds).OfType<Bpl.CallCmd>().Select(call => call.callee).ToList();
         new VerificationConditionGenerator(boogie, engine.CheckerPool).PrepareImplementation(
