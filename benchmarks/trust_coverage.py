@@ -57,6 +57,8 @@ LANGUAGE_FLAG = re.compile(
     r"--(?:type-system-refresh|general-traits|general-newtypes|function-syntax|quantifier-syntax"
     r"|unicode-char|standard-libraries|reads-clauses-on-methods|referrers)(?:[:=]\w+)?"
 )
+NEW_RESOLVER = ("--type-system-refresh", "--general-traits=datatype", "--general-newtypes")
+"""Tried where a file names no options and does not resolve without any."""
 LEFT_OUT = re.compile(r"fuzz|crash|security", re.IGNORECASE)
 RESOURCES = 2_000_000
 SECONDS_PER_FILE = 120
@@ -79,6 +81,8 @@ def check(project: Project, errors: bool) -> Coverage:
     coverage, started = Coverage(), time.process_time()
     try:
         program = Program(project)
+        if not program.resolve() and not project.flags:
+            program = Program(project := replace(project, flags=NEW_RESOLVER))
         if not program.resolve():
             return Coverage(Counter({"files that do not resolve": 1}))
     except Crash:

@@ -60,6 +60,14 @@ module Plugins {
   lemma Straight(f: Flat) ensures f.Depth() == 0 {}
 }
 
+module Fields {
+  type Small = n: int | 0 <= n < 9
+  class Counter {
+    var count: Small
+    constructor () ensures 1 < 2 {}
+  }
+}
+
 module Marked {
   function {:extern} Now(): int
   lemma {:reviewedByAda} {:isolate_assertions} MadeUp() ensures 1 < 2 {}

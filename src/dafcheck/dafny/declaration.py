@@ -53,7 +53,7 @@ class Declaration:
     refined_by: Sequence[str] = field(repr=False)
     implied: Sequence[str] = field(repr=False)
     """What its proof can depend on without a `Use`: the type of `this`, the bounds of its type
-    parameters, the fields in its frames, and what it reveals."""
+    parameters, the fields in its frames, what it reveals, and a constructor's fields."""
     type_arguments: Sequence[tuple[str | None, str]] = field(repr=False)
     """Each generic member that it uses, with each declared type in that use's type arguments."""
     enclosing_attributes: tuple[str, ...]

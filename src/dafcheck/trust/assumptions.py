@@ -168,13 +168,8 @@ def _field_types(program: Program, declaration: Declaration) -> list[Type]:
     """For a constructor, the types of the fields to which it gives their first values."""
     if declaration.kind != Kind.CONSTRUCTOR:
         return []
-    fields = (
-        program[entry.name].node
-        for entry in program.index.values()
-        if entry.kind in (Kind.FIELD, Kind.CONSTANT)
-        if entry.name.rpartition(".")[0] == declaration.owner
-    )
-    return [field.type for field in fields if field.type and not field.get(Role.DEFINITION)]
+    implied = (program[name].node for name in declaration.implied)
+    return [node.type for node in implied if node.kind in (Kind.FIELD, Kind.CONSTANT) and node.type]
 
 
 def _inhabited_parts(program: Program, type: Type, around: tuple[str, ...] = ()) -> Iterator[Type]:

@@ -33,6 +33,10 @@ class Uses {
     if (declaration is MemberDecl { IsStatic: false } member) {
       Implied.Add(member.EnclosingClass);
     }
+    // A constructor gives each field its first value, whether or not it names the field.
+    if (declaration is Constructor { EnclosingClass: TopLevelDeclWithMembers type }) {
+      Implied.AddRange(type.Members.Concat(type.InheritedMembers).Where(field => field is Field { IsStatic: false } and not ConstantField { Rhs: not null }));
+    }
     Visit(written, at);
     holder = declaration;
     // Attributes such as `{:autocontracts}` and `{:autoReq}` add to what was written.
