@@ -1,10 +1,11 @@
-"""What an edit did to the proof text of a file that is otherwise the same."""
+"""What an edit did to the free text of a file that is otherwise the same."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Role
+from dafcheck.guard.violation import Violation
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,15 @@ class Kept:
     length: int
 
 
+@dataclass(frozen=True)
+class Removal:
+    """A declaration of the original that is gone, and that the user may have let go."""
+
+    node: Node
+    refusal: Violation
+    """What to say if it had to stay."""
+
+
 @dataclass(eq=False)
 class Change:
     """To one declaration. Tokens are numbered as in the edited text."""
@@ -39,6 +49,12 @@ class Change:
     """All that the edit was free to remove."""
     open_loops: list[tuple[Node, Node]] = field(default_factory=list)
     """Each loop with no body whose clauses changed, before and after."""
+    is_code: bool = False
+    """Whether its new text is code, which may run, and not only proof."""
+    rewritten: tuple[Role, ...] = ()
+    """The bodies of an old declaration that count as new as a whole."""
+    refusal_if_fixed: Violation | None = None
+    """What to say if the rewritten body turns out not to be free."""
 
     @classmethod
     def of_new(cls, declaration: Node) -> "Change":
@@ -59,7 +75,7 @@ class Change:
         return frozenset(t for old in self.old_proofs for t in range(old.first, old.last + 1))
 
     def is_proof(self, token: int) -> bool:
-        """Whether it is in proof text, new or kept."""
+        """Whether it is in new text, or in proof text that was kept."""
         return token in self.additions or self.origins.get(token) in self._old_proof_tokens
 
     @property

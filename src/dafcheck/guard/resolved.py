@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from dafcheck.dafny.declaration import Declaration
+from dafcheck.dafny.declaration import LEMMAS, METHODS, Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
-from dafcheck.dafny.vocabulary import Kind
-from dafcheck.guard.changes import Change
+from dafcheck.dafny.vocabulary import Kind, Role
+from dafcheck.guard.changes import Change, Removal
 from dafcheck.guard.limits import Limits
+from dafcheck.guard.naming import named_by
 from dafcheck.guard.policy import Rules
+from dafcheck.guard.text.comparison import TextComparison
+from dafcheck.trust.assumptions import as_written
 from dafcheck.trust.bug import BroughtBy, Hazard
 from dafcheck.trust.doubts import Doubts
 from dafcheck.trust.hazards import hazards
@@ -25,6 +28,15 @@ def binders(tree: Node) -> dict[str, Node]:
     """Where each variable is declared, by its target. A pattern may name a constructor instead."""
     named = (node for node in tree.walk() if node.kind in _BINDERS)
     return {node.target: node for node in named if node.target and node.target.startswith("$")}
+
+
+def lemma_names(program: Program, *trees: Node) -> frozenset[str]:
+    """The names that only lemmas have, so that a call of one is known to be proof."""
+    named = [(node.name, node.kind) for tree in trees for node in tree.walk()]
+    if program.project.includes and program.resolve():
+        named += [(entry.name.rpartition(".")[2], entry.kind) for entry in program.index.values()]
+    methods = {name for name, kind in named if kind in METHODS}
+    return frozenset(name for name, kind in named if kind in LEMMAS) - methods
 
 
 @dataclass(frozen=True)
@@ -64,6 +76,12 @@ class Terms:
     """The names of the members that the same edit adds to other files, by file."""
     included: frozenset[str] = frozenset()
     """The files that another file of the same edit includes."""
+    earlier: Mapping[str, str] = field(default_factory=dict)
+    """The text before the edit of each file that it changed, by path.
+
+    With it, the review of a file sees which functions were rewritten in those that it includes.
+    Without it, no function of an included file is free.
+    """
     trusted: Trusted = NOTHING_TRUSTED
     """The assumptions that new text may use."""
     implement: frozenset[str] = frozenset()
@@ -83,6 +101,7 @@ class ResolvedEdit:
     program: Program
     changes: Sequence[Change]
     terms: Terms
+    removals: Sequence[Removal] = ()
 
     @property
     def file(self) -> str:
@@ -104,12 +123,95 @@ class ResolvedEdit:
 
     @property
     def amended(self) -> list[tuple[Declaration, Change]]:
-        """The same as `written`, but empty for a new file, which has no old text to protect."""
-        return self.written if self.original else []
+        """The changes to proof text. A new file has none, as it has no old text to protect."""
+        return [pair for pair in self.written if self.original and not pair[1].is_code]
+
+    @cached_property
+    def code(self) -> list[tuple[Declaration, Change]]:
+        """The rewritten bodies and the new declarations, where the policy frees code."""
+        return [pair for pair in self.written if pair[1].is_code]
+
+    @cached_property
+    def declarations(self) -> list[Declaration]:
+        """All that are written in this file, in their order there."""
+        entries = (entry for entry in self.program.index.values() if entry.file == self.file)
+        found = (self.program[e.name] for e in sorted(entries, key=lambda entry: entry.token))
+        return [declaration for declaration in found if not declaration.inherited]
+
+    def change_of(self, declaration: Declaration) -> Change | None:
+        return self._changes_by_name.get(declaration.name)
+
+    @cached_property
+    def _changes_by_name(self) -> dict[str, Change]:
+        return {declaration.name: change for declaration, change in self.changed}
+
+    @cached_property
+    def new_files(self) -> set[str]:
+        """The files that the edit adds, and those that this one includes only through them."""
+        if self.original is None:
+            return {self.file, *self.terms.new_files}
+        old_files, includes = {self.file}, self.program.includes
+        for _ in includes:
+            old_files |= {one.file for one in includes if one.location.file in old_files}
+            old_files -= self.terms.new_files
+        return {include.file for include in includes} - old_files | self.terms.new_files
+
+    @cached_property
+    def changed_elsewhere(self) -> dict[str, Change]:
+        """What the edit did to the declarations of the other old files that this one sees."""
+        found: dict[tuple[str, int], Change] = {}
+        for file in self._comparable_files:
+            texts = (self.terms.earlier[file], self.program.source(file).text)
+            alone = replace(self.program.project, root=file, includes=False, config=None)
+            before, after = (Program(replace(alone, texts={file: text})) for text in texts)
+            if not (before.errors or after.errors):  # Its own review reports those.
+                comparison = TextComparison(self.terms.rules, lemma_names(self.program))
+                comparison.compare(before.syntax(), after.syntax())
+                found |= {(file, change.after.first): change for change in comparison.changes}
+        places = ((entry.name, (entry.file, entry.token)) for entry in self.program.index.values())
+        return {name: found[place] for name, place in places if place in found}
+
+    @cached_property
+    def _comparable_files(self) -> set[str]:
+        seen = self.program.files if self.terms.rules.frees_code and self.terms.earlier else ()
+        return self.terms.earlier.keys() & set(seen) - {self.file}
+
+    @cached_property
+    def new_declarations(self) -> set[str]:
+        """Those that the edit adds to this file, and to the files that it sees.
+
+        Where another file's earlier text is not at hand, each namesake of a new member counts.
+        """
+        changes = {**self.changed_elsewhere, **self._changes_by_name}
+        new = {name for name, change in changes.items() if change.before is None}
+        if not self.program.project.includes or not (self.original or self.terms.rules.frees_code):
+            return new
+        return new | {
+            entry.name
+            for entry in self.program.index.values()
+            if entry.file != self.file and entry.file not in self._comparable_files
+            if entry.file in self.new_files
+            or entry.name.rpartition(".")[2] in self.terms.new_names.get(entry.file, ())
+        }
+
+    def is_named(self, declaration: Declaration) -> bool:
+        """Whether `--implement` names it, or the declaration of which it is a copy."""
+        return (declaration.location.file, declaration.name_token) in self._named_places
+
+    @cached_property
+    def named(self) -> list[Declaration]:
+        """The declarations that `--implement` names, less those that were removed."""
+        removed = {removal.node.name for removal in self.removals}
+        names = (name for name in self.terms.implement if as_written(name) not in removed)
+        return named_by(self.program, names, self.new_declarations)
+
+    @cached_property
+    def _named_places(self) -> set[tuple[str, int]]:
+        return {(declaration.location.file, declaration.name_token) for declaration in self.named}
 
     @cached_property
     def doubts(self) -> Doubts:
-        return Doubts(self.program)
+        return Doubts(self.program, self.terms.trusted)
 
     @cached_property
     def brought(self) -> list[Hazard]:
@@ -129,5 +231,6 @@ def _brings(change: Change, hazard: Hazard) -> bool:
     if hazard.bug.brought_by is BroughtBy.NEW_CONTRACT:
         touched = [*change.removed, *(added.node for added in change.added)]
         steered = any(node.name == "induction" for node in touched)
-        return change.before is None or change.changes_contract or steered
+        is_proved_anew = change.before is None or Role.BODY in change.rewritten
+        return is_proved_anew or change.changes_contract or steered
     return True

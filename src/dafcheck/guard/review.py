@@ -3,31 +3,40 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from dafcheck.dafny.declaration import LEMMAS, METHODS
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
-from dafcheck.dafny.vocabulary import Role
-from dafcheck.guard.changes import Change
+from dafcheck.guard import summary
 from dafcheck.guard.checks import (
     assumptions,
+    bodies,
     captures,
+    compilation,
     contracts,
+    defaults,
     inferred_types,
+    named,
     side_effects,
     verification,
     verifier_bugs,
 )
 from dafcheck.guard.policy import Freedom, Region
-from dafcheck.guard.resolved import Original, ResolvedEdit, Terms
+from dafcheck.guard.resolved import Original, ResolvedEdit, Terms, lemma_names
 from dafcheck.guard.text.comparison import TextComparison
 from dafcheck.guard.violation import Rule, Violation
+from dafcheck.trust.assumptions import as_written
 
 type Check = Callable[[ResolvedEdit], Iterable[Violation]]
 
 WITHOUT_SOLVER: Sequence[Check] = (
+    bodies.fixed_bodies,
+    named.removals,
+    named.stubs_left,
     verifier_bugs.patterns_without_remedy,
+    defaults.unchecked_defaults,
+    bodies.unproved_code,
+    bodies.called_tests,
     assumptions.in_new_file,
     side_effects.method_calls,
     side_effects.running_code,
@@ -38,10 +47,14 @@ WITHOUT_SOLVER: Sequence[Check] = (
     assumptions.new_uses,
     captures.names_in_old_contracts,
     captures.declarations,
+    captures.modules,
+    compilation.calls_of_missing_code,
+    compilation.new_compiler_errors,
 )
 VERIFICATION: Sequence[Check] = (verification.of_the_file, verification.of_included_lemmas)
 ONCE_VERIFIED: Sequence[Check] = (
     verifier_bugs.patterns_leaned_on,
+    bodies.endless_bodies,
     assumptions.stronger_open_loops,
     verifier_bugs.new_contradictions,
     contracts.weaker_contracts,
@@ -66,8 +79,27 @@ def review_file(
     terms: Terms,
     checks: Sequence[Sequence[Check]] = (WITHOUT_SOLVER, VERIFICATION, ONCE_VERIFIED),
 ) -> FileReview:
-    """The same as `review`, with what an accepted edit implemented and what it left assumed."""
-    return FileReview(tuple(review(original, project, terms, checks)))
+    """The violations of the first stage that finds any, or else what the edit achieved.
+
+    `project` holds the edited text, and `original` is None for a new file.
+    """
+    try:
+        edit = resolve_edit(original, project, terms)
+        if not isinstance(edit, ResolvedEdit):
+            return FileReview(tuple(dict.fromkeys(edit)))
+        for stage in checks:
+            if found := [violation for check in stage for violation in check(edit)]:
+                return FileReview(tuple(dict.fromkeys(found)))
+    except RecursionError:
+        message = "an expression or a statement in it is nested too deeply"
+        return FileReview((Violation(Rule.TOO_LARGE, message, Location(project.root, 1)),))
+    if not terms.rules.frees_code:
+        return FileReview()
+    return FileReview(
+        implemented=tuple(summary.implemented(edit)),
+        assumed=tuple(summary.assumed(edit)),
+        notes=tuple(summary.notes(edit)),
+    )
 
 
 def review(
@@ -76,38 +108,30 @@ def review(
     terms: Terms,
     checks: Sequence[Sequence[Check]] = (WITHOUT_SOLVER, VERIFICATION, ONCE_VERIFIED),
 ) -> list[Violation]:
-    """The violations of the first stage that finds any.
-
-    `project` holds the edited text, and `original` is None for a new file.
-    """
-    try:
-        for stage in _stages(original, project, terms, checks):
-            if found := list(dict.fromkeys(stage)):
-                return found
-    except RecursionError:
-        message = "an expression or a statement in it is nested too deeply"
-        return [Violation(Rule.TOO_LARGE, message, Location(project.root, 1))]
-    return []
+    """Only the violations that `review_file` finds."""
+    return list(review_file(original, project, terms, checks).violations)
 
 
-def _stages(
-    original: Original | None, project: Project, terms: Terms, checks: Sequence[Sequence[Check]]
-) -> Iterator[Iterable[Violation]]:
-    """Each stage runs only if those before it found nothing."""
-    yield filter(None, [terms.limits.violation(project.texts[project.root], project.root)])
+def resolve_edit(
+    original: Original | None, project: Project, terms: Terms
+) -> ResolvedEdit | list[Violation]:
+    """The edit, once it is compared and resolved, or the violations that stop it before then."""
+    if too_large := terms.limits.violation(project.texts[project.root], project.root):
+        return [too_large]
     # What it includes is not opened yet, since that may not be ours to read.
     alone = Program(replace(project, includes=False, config=None))
-    yield verification.invalid(alone.errors[:1], project.root)
-    yield _changed_directives(original, alone, terms) if original else ()
+    if alone.errors:
+        return verification.invalid(alone.errors[:1], project.root)
+    if original and (directives := list(_changed_directives(original, alone, terms))):
+        return directives
     tree = alone.syntax()
     program = Program(project) if project.includes else alone
-    changes, refused = _compare(original, tree, program, terms)
-    yield refused
-    program.resolve()
-    yield verification.invalid(program.errors, project.root)
-    edit = ResolvedEdit(original, program, changes, terms)
-    for stage in checks:
-        yield [violation for check in stage for violation in check(edit)]
+    compared = _compare(original, tree, program, terms)
+    if compared.violations:
+        return compared.violations
+    if not program.resolve():
+        return verification.invalid(program.errors, project.root)
+    return ResolvedEdit(original, program, compared.changes, terms, compared.removals)
 
 
 def _changed_directives(original: Original, edited: Program, terms: Terms) -> Iterator[Violation]:
@@ -125,23 +149,17 @@ def _changed_directives(original: Original, edited: Program, terms: Terms) -> It
 
 def _compare(
     original: Original | None, tree: Node, program: Program, terms: Terms
-) -> tuple[list[Change], list[Violation]]:
+) -> TextComparison:
     """The changes that the policy allows, and a violation for each that it does not."""
     if original is None:
-        return [Change.of_new(node) for node in tree.walk() if node.role == Role.MEMBERS], []
+        comparison = TextComparison(terms.rules)
+        comparison.add_file(tree)
+        return comparison
     calls_lemmas = terms.rules.allow(Region.BODY, Freedom.PROOF)
-    lemmas = _lemma_names(program, original.tree, tree) if calls_lemmas else frozenset()
+    lemmas = lemma_names(program, original.tree, tree) if calls_lemmas else frozenset()
     names = (terms.new_names.get(file, ()) for file in terms.new_files)
     importable = frozenset[str]().union(*names).difference(original.tree.tokens)
-    comparison = TextComparison(terms.rules, lemmas, original.given, importable)
+    removable = set(map(as_written, terms.implement)) if terms.rules.frees_code else ()
+    comparison = TextComparison(terms.rules, lemmas, original.given, importable, removable)
     comparison.compare(original.tree, tree)
-    return comparison.changes, comparison.violations
-
-
-def _lemma_names(program: Program, *trees: Node) -> frozenset[str]:
-    """The names that only lemmas have, so that a call of one is known to be proof."""
-    named = [(node.name, node.kind) for tree in trees for node in tree.walk()]
-    if program.project.includes and program.resolve():
-        named += [(entry.name.rpartition(".")[2], entry.kind) for entry in program.index.values()]
-    methods = {name for name, kind in named if kind in METHODS}
-    return frozenset(name for name, kind in named if kind in LEMMAS) - methods
+    return comparison

@@ -4,12 +4,15 @@ An axiom can be true where the original uses it and false elsewhere, so a new us
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, Declaration, Use
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.changes import Change
+from dafcheck.guard.hints import hint_kind, hints
 from dafcheck.guard.resolved import ResolvedEdit, binders
+from dafcheck.guard.text.proof_text import has_hatch
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.proving.ending import Ending
 from dafcheck.proving.trial import try_edited
@@ -20,9 +23,9 @@ _FUEL = ((Kind.ATTRIBUTE, "fuel"), (Kind.ATTRIBUTE, "@fuel"))
 
 
 def in_new_file(edit: ResolvedEdit) -> Iterator[Violation]:
-    """A new file may assume nothing."""
-    for declaration, _ in () if edit.original else edit.changed:
-        for assumption in assumptions(edit.program, declaration):
+    """A new file may assume nothing. Under `code`, its text is checked as any new code is."""
+    for declaration, change in () if edit.original else edit.changed:
+        for assumption in () if change.is_code else assumptions(edit.program, declaration):
             message = f"a new file has {assumption.hatch.value}"
             yield Violation(Rule.ESCAPE_HATCH, message, assumption.location)
 
@@ -84,16 +87,27 @@ def new_uses(edit: ResolvedEdit) -> Iterator[Violation]:
 
 
 def _doubtful(edit: ResolvedEdit, declaration: Declaration, change: Change) -> Iterator[Use]:
-    """The uses, in proof text, of something that rests on an assumption."""
+    """The uses, in proof text or new code, of something that rests on an assumption."""
     variables = {node.first for node in binders(declaration.node).values()}
     for use in declaration.uses:
         if use.source.name != edit.file or not change.is_proof(use.token):
             continue
-        if edit.program.index[use.name].kind in {*CALLABLES, Kind.CONSTANT}:
+        if change.is_code and use.name == declaration.name:
+            continue  # Dafny proves that the recursion ends, or else `endless_bodies` looks at it.
+        if edit.program.index[use.name].kind in {*CALLABLES, Kind.CONSTANT, Kind.ITERATOR}:
             yield from [use] if edit.doubts.about(use.name) else []
-        # Only a new variable can lean on a type's unproved witness.
-        elif use.token in variables and edit.doubts.within(use.name):
+        # In proof text, only a new variable can lean on a type's unproved witness.
+        elif (change.is_code or use.token in variables) and _may_lack_values(edit, use.name):
             yield use
+
+
+def _may_lack_values(edit: ResolvedEdit, name: str) -> bool:
+    """Whether the proof that a type has a value rests on an assumption."""
+    declared = edit.program[name]
+    witness = declared.node.get(Role.WITNESS)
+    uses = (use for use in declared.uses if witness and witness.holds(use.source, use.token))
+    called = (use.name for use in uses if edit.program.index[use.name].kind in FUNCTIONS)
+    return bool(edit.doubts.within(name)) or any(map(edit.doubts.about, called))
 
 
 def _unfolded(change: Change) -> Iterator[Node]:
@@ -109,8 +123,10 @@ def _is_the_originals(
     addition = change.additions.get(use.token)
     if addition is None:
         return not _changes_flow(declaration, change)
+    if change.rewritten and _repeats_old_call(use, declaration, change):
+        return True
     # Where a lemma is called decides what it gives, and a function's `ensures` holds everywhere.
-    if change.before is None or used.kind in LEMMAS:
+    if change.before is None or used.kind in LEMMAS | METHODS:
         return False
     declared = binders(declaration.node)
     term = _closed_term(use, declaration.node, declared, change)
@@ -122,6 +138,55 @@ def _is_the_originals(
         for binder in mentioned
     )
     return _occurs(term, [change.before] if constant else addition.beside)
+
+
+def _repeats_old_call(use: Use, declaration: Declaration, change: Change) -> bool:
+    """Whether a use in a rewritten body is made with values with which the old body made it.
+
+    So it is where the two bodies start alike, and for a call on the inputs that was always made.
+    """
+    old_body, body = change.before and change.before.get(Role.BODY), declaration.body
+    if declaration.kind not in METHODS or not (old_body and body) or has_hatch(old_body):
+        return False
+    old_steps, steps = (
+        [
+            step
+            for step in block.children
+            if not hint_kind(step) or step.holds(use.source, use.token)
+        ]
+        for block in (old_body, body)
+    )
+    for old, new in zip(old_steps, steps, strict=False):
+        if _without_hints(old, use) != _without_hints(new, use):
+            break
+        if new.holds(use.source, use.token):
+            return True
+    always = takewhile(lambda step: not _may_leave(step), old_steps)
+    made = {value.tokens for step in always for value in step.all(Role.VALUES)}
+    own = {node.name for node in old_body.walk() if node.kind == Kind.LOCAL_VARIABLE}
+    made = {tokens for tokens in made if own.isdisjoint(tokens)}  # One may hide an input.
+    calls = (node for node in body.walk() if node.kind == Kind.CALL and node.target == use.name)
+    call = next((node for node in calls if node.holds(use.source, use.token)), None)
+    return call is not None and call.tokens in made and _is_on_inputs(call, declaration)
+
+
+def _may_leave(statement: Node) -> bool:
+    return any(node.kind in _FLOW or node.operator == ":-" for node in statement.walk())
+
+
+def _without_hints(statement: Node, use: Use) -> tuple[str, ...]:
+    """Its tokens, less the hints that do not hold this use."""
+    others = (hint for hint in hints(statement) if not hint.holds(use.source, use.token))
+    cut = {token for hint in others for token in range(hint.first, hint.last + 1)}
+    return tuple(w for token, w in enumerate(statement.tokens, statement.first) if token not in cut)
+
+
+def _is_on_inputs(call: Node, declaration: Declaration) -> bool:
+    """Whether a call has the same meaning anywhere in a body, as nothing can change its state."""
+    inputs = {formal.target for formal in declaration.inputs}
+    variables = {n.target for n in call.walk() if n.target and n.target.startswith("$")}
+    may_write = declaration.modifies or declaration.kind == Kind.CONSTRUCTOR
+    return variables <= inputs and not may_write
 
 
 def _closed_term(use: Use, tree: Node, declared: dict[str, Node], change: Change) -> Node | None:

@@ -1,10 +1,15 @@
 """The text that was kept names what it named: nothing new hides a variable, a name or a label."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from itertools import pairwise
 
-from dafcheck.dafny.declaration import CALLABLES, Declaration
+from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, Declaration
+from dafcheck.dafny.location import Location
+from dafcheck.dafny.program import Program
+from dafcheck.dafny.project import Project
+from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node
-from dafcheck.dafny.vocabulary import Kind
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.resolved import ResolvedEdit, binders
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.trust.assumptions import as_written
@@ -23,49 +28,96 @@ def variables(edit: ResolvedEdit) -> Iterator[Violation]:
 
 
 def declarations(edit: ResolvedEdit) -> Iterator[Violation]:
-    """Nothing but proof may come to use a declaration that the edit brings."""
-    program, new = edit.program, _new_declarations(edit)
+    """Nothing but proof and new code may come to use a declaration that the edit brings."""
+    program = edit.program
+    new = {name for name in edit.new_declarations if not _completes(edit, program[name])}
     spellings = set(map(as_written, new))
+    files = _files_to_search(edit, spellings)
     for entry in program.index.values() if new else ():
-        if entry.name in new or entry.file != edit.file:
+        if entry.name in edit.new_declarations or entry.file not in files:
             continue
         old = program[entry.name]
-        for use in (use for use in old.uses if use.name in new and use.source.name == edit.file):
-            if not any(change.is_proof(use.token) for change in edit.changes):
-                message = f"this now means the new `{use.name}`; give that a name of its own"
-                yield Violation(Rule.NAME_CAPTURE, message, use.source.location(use.token))
+        for name, place in _fixed_uses(edit, old, files):
+            if name in new:
+                message = f"this now means the new `{name}`; give that a name of its own"
+                yield Violation(Rule.NAME_CAPTURE, message, place)
         if old.node.name in spellings:
-            yield from _takeovers(old, new)
-    for name in new:
-        if program.index[name].kind in CALLABLES:
-            yield from _takeovers(program[name], program.index.keys() - new)
+            yield from _takeovers(old, new, (old.refines, old.overrides))
+    for heir in (program[name] for name in sorted(new)):
+        # Under `code`, the closure decides whether a new override is allowed.
+        overridden = None if edit.terms.rules.frees_code else heir.overrides
+        if heir.kind in CALLABLES or heir.location.file not in edit.new_files:
+            old_names = program.index.keys() - edit.new_declarations
+            yield from _takeovers(heir, old_names, (heir.refines, overridden))
 
 
-def _new_declarations(edit: ResolvedEdit) -> set[str]:
-    """Those that the edit adds to this file, and to the files that it can see."""
-    new = {declaration.name for declaration, change in edit.changed if change.before is None}
-    if edit.original is None or not edit.program.project.includes:
-        return new
-    old_files, includes = {edit.file}, edit.program.includes
-    for _ in includes:
-        old_files |= {include.file for include in includes if include.location.file in old_files}
-        old_files -= edit.terms.new_files
-    new_files = {include.file for include in includes} - old_files | edit.terms.new_files
-    return new | {
-        entry.name
-        for entry in edit.program.index.values()
-        if entry.file in new_files
-        or entry.name.rpartition(".")[2] in edit.terms.new_names.get(entry.file, ())
-        if entry.file != edit.file
-    }
+def _completes(edit: ResolvedEdit, heir: Declaration) -> bool:
+    """Whether it is a refinement that gives a body to what had none, as `code` may allow.
+
+    Old text meant it before, as the inherited copy, so it captures no name.
+    """
+    if not (edit.terms.rules.frees_code and heir.refines and not heir.inherited):
+        return False
+    base = edit.program[heir.refines]
+    is_open = base.kind in CALLABLES and not base.body and base.name not in edit.new_declarations
+    is_described = base.kind not in FUNCTIONS or bool(base.ensures)
+    return is_open and (is_described or edit.is_named(base) or edit.is_named(heir))
 
 
-def _takeovers(heir: Declaration, others: Collection[str]) -> Iterator[Violation]:
+def _files_to_search(edit: ResolvedEdit, spellings: set[str]) -> set[str]:
+    """This file, and the unchanged files of its project that have one of these words.
+
+    A project file can make them see this one without an `include`.
+    """
+    program = edit.program
+    if not (spellings and program.project.config and edit.original):
+        return {edit.file}
+    changed = {edit.file, *edit.terms.new_names, *edit.new_files}
+    others = {entry.file for entry in program.index.values()} - changed
+    return {edit.file} | {f for f in others if spellings.intersection(program.source(f).tokens)}
+
+
+def _fixed_uses(
+    edit: ResolvedEdit, old: Declaration, files: Collection[str]
+) -> Iterator[tuple[str, Location]]:
+    """What the text of an old declaration names, outside its proof text and its new code."""
+
+    def is_fixed(source: Source, token: int) -> bool:
+        is_free = source.name == edit.file and any(c.is_proof(token) for c in edit.changes)
+        return source.name in files and not is_free
+
+    new = edit.new_declarations
+    for use in old.uses:
+        if use.name in new and is_fixed(use.source, use.token):
+            yield use.name, use.source.location(use.token)
+    # A type that is only a type argument or a bound has no `Use`, so it is found by its spelling.
+    for name in new.intersection([*old.implied, *(argument for _, argument in old.type_arguments)]):
+        for token, word in enumerate(old.node.tokens, old.node.first):
+            if word == as_written(name) and is_fixed(old.node.source, token):
+                yield name, old.node.source.location(token)
+
+
+def _takeovers(
+    heir: Declaration, others: Collection[str], bases: Iterable[str | None]
+) -> Iterator[Violation]:
     """A member takes clauses from the one that it refines, and gives it a body."""
-    for other in (heir.refines, heir.overrides):
+    for other in bases:
         if other in others:
             message = f"`{heir.name}` now refines or overrides `{other}`; use a name of its own"
             yield Violation(Rule.NAME_CAPTURE, message, heir.location)
+
+
+def modules(edit: ResolvedEdit) -> Iterator[Violation]:
+    """A new file's module may not take a name that qualifies others in the original."""
+    if edit.original is None or not edit.terms.new_files:
+        return
+    qualifiers = {word for word, after in pairwise(edit.original.tree.tokens) if after == "."}
+    for file in sorted(edit.terms.new_files.intersection(edit.program.files)):
+        alone = Program(Project(file, {file: edit.program.source(file).text}, includes=False))
+        for module in () if alone.errors else alone.syntax().all(Role.MEMBERS):
+            if module.kind == Kind.MODULE and module.name in qualifiers:
+                message = f"another file already uses the name `{module.name}`; choose another"
+                yield Violation(Rule.NAME_CAPTURE, message, module.location)
 
 
 def names_in_old_contracts(edit: ResolvedEdit) -> Iterator[Violation]:
@@ -74,9 +126,10 @@ def names_in_old_contracts(edit: ResolvedEdit) -> Iterator[Violation]:
     clauses = (node for change in rewritten for node in change.removed if node.kind == Kind.CLAUSE)
     words = {word for clause in clauses for word in clause.tokens}
     for change in edit.changes:
-        if change.before is None and change.after.name in words:
-            message = f"`{change.after.name}` is a name that an old contract uses; choose another"
-            yield Violation(Rule.NAME_CAPTURE, message, change.after.location)
+        for new in (change.after, *change.after.all(Role.CONSTRUCTORS)):
+            if change.before is None and new.name in words:
+                message = f"`{new.name}` is a name that an old contract uses; choose another"
+                yield Violation(Rule.NAME_CAPTURE, message, new.location)
 
 
 def labels(edit: ResolvedEdit) -> Iterator[Violation]:

@@ -1,7 +1,7 @@
 """Lining up two versions of one declaration, which may differ only in proof text."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -48,6 +48,12 @@ class Alignment:
         """If there is none, `change` is complete."""
         self.change.old_proofs = list(self._old.outermost(self._old.member))
         return self._match(self._old.member, self._new.member, in_proof=False)
+
+    def between(self, before: Node, after: Node) -> Difference | None:
+        """The first difference between two parts of the declaration, such as two clauses."""
+        found = self._match(before, after, in_proof=False)
+        members = (self._old.member, self._new.member)
+        return found and replace(found, within=(*found.within, members))
 
     def _match(self, before: Node, after: Node, in_proof: bool) -> Difference | None:
         """Where they differ, `change` is left as it was."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dafcheck.dafny.declaration import LEMMAS
+from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.changes import Change
@@ -12,15 +12,15 @@ from dafcheck.guard.text.wording import quoted, signature
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.trust.assumptions import Hatch, escape_hatches
 
-_STATEMENTS = frozenset(
+PROOF_STATEMENTS = frozenset(
     {Kind.ASSERT, Kind.BY_PROOF, Kind.CALC, Kind.FORALL_STATEMENT, Kind.HIDE_REVEAL, Kind.BLOCK}
     | {Kind.VAR, Kind.VAR_PATTERN, Kind.ASSIGN, Kind.ASSIGN_SUCH_THAT}
     | {Kind.IF, Kind.IF_CASE, Kind.MATCH_STATEMENT, Kind.LABEL}
     | {Kind.WHILE, Kind.FOR, Kind.WHILE_CASE}
 )
-_JUMPS = frozenset({Kind.RETURN, Kind.BREAK_OR_CONTINUE, Kind.ASSIGN_OR_RETURN})
+JUMPS = frozenset({Kind.RETURN, Kind.BREAK_OR_CONTINUE, Kind.ASSIGN_OR_RETURN})
 """They could skip a goal, so they may stand only where the goal is a lemma's `ensures`."""
-_FUNCTIONS = (Kind.FUNCTION, Kind.PREDICATE, Kind.TWO_STATE_FUNCTION, Kind.TWO_STATE_PREDICATE)
+PLAIN_FUNCTIONS = FUNCTIONS - {Kind.LEAST_PREDICATE, Kind.GREATEST_PREDICATE}
 
 
 def vet_declaration(member: Node, rules: Rules) -> list[Violation]:
@@ -38,7 +38,9 @@ def _objection(member: Node, rules: Rules) -> str | None:
         return "only a new file's module may be imported, as a plain `import NAME`"
     if member.kind not in PLAIN_LEMMAS:
         head = (
-            member.tokens[: member.tokens.index(member.name)] if member.kind in _FUNCTIONS else ()
+            member.tokens[: member.tokens.index(member.name)]
+            if member.kind in PLAIN_FUNCTIONS
+            else ()
         )
         if not {"ghost", "twostate"} & set(head):
             return "a new declaration must be a lemma, a `ghost function` or a `ghost predicate`"
@@ -60,7 +62,7 @@ def _vet(text: Node, change: Change) -> Iterator[Violation]:
     parents = {child: node for node in text.walk() for child in node.children}
     for node in text.walk():
         parent = parents.get(node)
-        if _has_unread_attribute(node):
+        if has_unread_attribute(node):
             message = f"an attribute in {quoted(node)} is not allowed in a proof"
             yield Violation(Rule.NOT_PROOF, message, node.location)
         elif not _is_harmless(node, parent, change):
@@ -68,7 +70,7 @@ def _vet(text: Node, change: Change) -> Iterator[Violation]:
             yield Violation(Rule.NOT_PROOF, message, node.location)
 
 
-def _has_unread_attribute(node: Node) -> bool:
+def has_unread_attribute(node: Node) -> bool:
     """One that the tokens have and the tree does not."""
     own = (node.source.tokens[part] for part in node.parts() if isinstance(part, int))
     return node.kind != Kind.ATTRIBUTE and "{:" in own
@@ -80,14 +82,14 @@ def _is_harmless(node: Node, parent: Node | None, change: Change) -> bool:
         if node.name == "induction":
             return on_member and change.after.kind in LEMMAS
         return node.name in STEERING or (node.name == "opaque" and change.before is None)
-    if node.kind in _JUMPS or node.operator == ":-":
+    if node.kind in JUMPS or node.operator == ":-":
         return change.rewritable
     if node.kind == Kind.FOR and not node.get(Role.END):
         return False
     if node.kind.startswith("Allocate"):
         return False
     listed = is_statement(node, parent) if parent else node.kind.endswith(("Stmt", "Statement"))
-    return not listed or node.kind in _STATEMENTS
+    return not listed or node.kind in PROOF_STATEMENTS
 
 
 def _unchecked(change: Change) -> Iterator[Violation]:

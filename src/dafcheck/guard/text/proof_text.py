@@ -9,7 +9,7 @@ from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.hints import Hint, hint_kind
 from dafcheck.guard.policy import Freedom, Region, Rules
 from dafcheck.guard.text.layout import core
-from dafcheck.trust.assumptions import escape_hatches
+from dafcheck.trust.assumptions import Hatch, escape_hatches
 from dafcheck.trust.bugs.unchecked_split import SPLITS
 
 STEERING = frozenset(
@@ -18,9 +18,11 @@ STEERING = frozenset(
     | {"isolate_assertions", "vcs_split_on_every_assert", "@IsolateAssertions"}
 )
 """Attributes that steer the solver, and neither skip a check nor set a limit."""
+AXIOM = frozenset({"axiom", "@Axiom"})
 
 _BLOCKS = (Kind.BLOCK, Kind.DIVIDED_BLOCK, Kind.MATCH_CASE, Kind.GUARDED_CASE)
 _BRANCHES = (Kind.BLOCK, Kind.IF, Kind.MATCH_STATEMENT, Kind.IF_CASE)
+_LOOPS = (Kind.WHILE, Kind.FOR, Kind.WHILE_CASE)
 
 
 def is_statement(node: Node, parent: Node) -> bool:
@@ -79,6 +81,8 @@ class ProofText:
         if node.kind == Kind.CLAUSE:
             if node.role == Role.DECREASES and not hint_kind(node):
                 return not self.given(node)
+            if node.role == Role.MODIFIES and parent.kind in _LOOPS:
+                return self._takes_any_proof and _checks_its_frame(parent)
             is_contract = node.role in (Role.REQUIRES, Role.ENSURES) and parent is self.member
             return bool(hint_kind(node)) or (
                 is_contract and self.rules.frees_contract_of(parent.kind)
@@ -92,7 +96,7 @@ class ProofText:
         return in_proof or self._is_proof(node)
 
     def _is_spent_axiom(self, attribute: Node, parent: Node) -> bool:
-        return self.rewritable and parent is self.member and attribute.name in ("axiom", "@Axiom")
+        return self.rewritable and parent is self.member and attribute.name in AXIOM
 
     def _is_proof(self, statement: Node) -> bool:
         node = core(statement)
@@ -154,6 +158,11 @@ class ProofText:
                 break
             text = replace(text, ghosts=text.ghosts - pinned)
         return text
+
+
+def _checks_its_frame(loop: Node) -> bool:
+    """A loop with no body assumes its frame, and takes that from the loops around it."""
+    return all(found.hatch is not Hatch.BODYLESS_LOOP for found in escape_hatches(loop))
 
 
 def _statements_in(node: Node) -> Iterator[Node]:

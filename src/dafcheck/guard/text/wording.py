@@ -31,7 +31,7 @@ _NOUNS: dict[str, str] = {
     Kind.OPAQUE_BLOCK: "`opaque` block",
 }
 """What may hold a hint is named and not quoted, since a row's hints are its answer."""
-_CONTRACT = (Role.REQUIRES, Role.ENSURES, Role.MODIFIES, Role.READS)
+CONTRACT = (Role.REQUIRES, Role.ENSURES, Role.MODIFIES, Role.READS)
 
 
 def quoted(node: Node, last: int | None = None) -> str:
@@ -66,6 +66,9 @@ def of_difference(difference: Difference, rules: Rules) -> Violation:
     old, new = _widened(difference)
     message = _what_happened(old, new, difference)
     rule = _rule(old, new, difference)
+    if _is_in_contract(old, new, difference):
+        preposition = "to" if old is None else "from" if new is None else "in"
+        message += f" {preposition} {signature(member)}"
     only_hints = not rules.allow(Region.BODY, Freedom.PROOF)
     if rule is Rule.ESCAPE_HATCH:
         message += ", and Dafny takes that on trust"
@@ -74,6 +77,14 @@ def of_difference(difference: Difference, rules: Rules) -> Violation:
     elif old is None and isinstance(new, Node) and only_hints and rule is Rule.CODE_CHANGED:
         message += "; only invariants, asserts and decreases clauses may be added"
     return Violation(rule, message, member.source.location(difference.token))
+
+
+def _is_in_contract(old: Item | None, new: Item | None, difference: Difference) -> bool:
+    """Whether it is in a clause of the declaration's own contract."""
+    if not difference.within:
+        return False
+    clauses = {clause for member in difference.within[-1] for clause in member.all(*CONTRACT)}
+    return not clauses.isdisjoint([old, new, *(before for before, _ in difference.within)])
 
 
 def _widened(difference: Difference) -> tuple[Item | None, Item | None]:
@@ -139,5 +150,5 @@ def _rule(old: Item | None, new: Item | None, difference: Difference) -> Rule:
     defines = nodes[-1].kind in FUNCTIONS and (
         "ghost" in nodes[-1].tokens[:2] or Kind.PREDICATE in nodes[-1].kind
     )
-    in_contract = any(node.kind == Kind.CLAUSE and node.role in _CONTRACT for node in nodes)
+    in_contract = any(node.kind == Kind.CLAUSE and node.role in CONTRACT for node in nodes)
     return Rule.SPEC_CHANGED if defines or in_contract else Rule.CODE_CHANGED

@@ -1,0 +1,14 @@
+ghost function Sum(prices: seq<nat>): nat {
+  if prices == [] then 0 else prices[0] + Sum(prices[1..])
+}
+
+method Total(prices: seq<nat>) returns (total: nat)
+  ensures total == Sum(prices)
+{
+  total := 0;
+  for i := |prices| downto 0
+    invariant total == Sum(prices[i..])
+  {
+    total := prices[i] + total;
+  }
+}

@@ -1,0 +1,104 @@
+"""New code can be compiled and run. Dafny verifies some code that its compiler then refuses."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from dafcheck.dafny.compilation import compiler_errors
+from dafcheck.dafny.declaration import CALLABLES, LEMMAS, Declaration
+from dafcheck.dafny.location import Location
+from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.verification import Diagnostic
+from dafcheck.dafny.vocabulary import Kind, Role
+from dafcheck.guard.changes import Change
+from dafcheck.guard.resolved import ResolvedEdit
+from dafcheck.guard.stubs import is_stub, is_written_elsewhere
+from dafcheck.guard.violation import Rule, Violation
+from dafcheck.trust.assumptions import acceptance_of
+
+
+def new_compiler_errors(edit: ResolvedEdit) -> Iterator[Violation]:
+    """Dafny's compiler has no complaint that it did not have of the original."""
+    if all(declaration.kind in LEMMAS for declaration, _ in edit.code):
+        return
+    errors = compiler_errors(edit.program.project)
+    if not errors:
+        return
+    original = edit.original
+    if original is None or not original.program.resolve():
+        errors = [error for error in errors if _is_in_new_code(edit, error.location)]
+        known: Counter[tuple[str, str]] = Counter()
+    else:
+        known = Counter(_identity(e, original.tree) for e in compiler_errors(original.project))
+    tree = edit.program.syntax()
+    for error in errors:
+        known[_identity(error, tree)] -= 1
+        if known[_identity(error, tree)] < 0:
+            place = error.location if error.location.file else Location(edit.file, 1)
+            yield Violation(Rule.UNCOMPILABLE, f"Dafny cannot compile this: {error.message}", place)
+
+
+def _identity(error: Diagnostic, tree: Node) -> tuple[str, str]:
+    """Its message, and the member or other file that it is in. Its line may have moved."""
+    if error.location.file != tree.source.name:
+        return error.message, error.location.file
+    members = (node for node in tree.walk() if node.role == Role.MEMBERS)
+    return error.message, ".".join(one.name for one in members if _spans(one, error.location))
+
+
+def _is_in_new_code(edit: ResolvedEdit, place: Location) -> bool:
+    return not place.file or any(_spans(change.after, place) for _, change in edit.code)
+
+
+def _spans(node: Node, place: Location) -> bool:
+    lines = node.source.lines
+    return place.file == node.source.name and lines[node.first] <= place.line <= lines[node.last]
+
+
+def calls_of_missing_code(edit: ResolvedEdit) -> Iterator[Violation]:
+    """New code does not come to run what has no body, even if that promises nothing."""
+    for declaration, change in edit.code:
+        if declaration.node.ghost:
+            continue
+        texts = declaration.node.all(*change.rewritten) or [declaration.node]
+        for call in (call for text in texts for call in _running_calls(edit, text)):
+            if not _was_called(call, change) and (missing := _missing_behind(edit, call)):
+                rule = Rule.USES_ASSUMPTION if is_stub(missing.node) else Rule.UNCOMPILABLE
+                message = f"this runs `{missing.name}`, whose body is still to be written"
+                yield Violation(rule, message, call.location)
+
+
+def _was_called(call: Node, change: Change) -> bool:
+    if change.before is None or is_stub(change.before):
+        return False
+    old = (node for body in change.before.all(*change.rewritten) for node in body.walk())
+    return bool(call.name) and any(node.name == call.name for node in old)
+
+
+def _missing_behind(edit: ResolvedEdit, call: Node) -> Declaration | None:
+    """The first declaration with no real body that a call can come to run."""
+    program, names = edit.program, [call.target or ""]
+    for name in names:  # It grows as we go.
+        callee = program[name]
+        if callee.library or acceptance_of(program, callee, edit.terms.trusted):
+            continue
+        if (is_stub(callee.node) or not callee.body) and not is_written_elsewhere(program, callee):
+            return callee
+        for body in callee.node.all(Role.BY_METHOD) or callee.node.all(Role.BODY):
+            further = {inner.target or "" for inner in _running_calls(edit, body)}
+            names += sorted(further.union(callee.overridden_by).difference(names))
+    return None
+
+
+def _running_calls(edit: ResolvedEdit, text: Node) -> Iterator[Node]:
+    """The mentions of compiled methods and functions that are outside ghost text."""
+    program = edit.program
+    waiting = [text]
+    while waiting:
+        node = waiting.pop()
+        if node.ghost or node.kind in (Kind.CLAUSE, Kind.ATTRIBUTE):
+            continue
+        waiting += [part for part in reversed(node.children) if part.role != Role.MEMBERS]
+        entry = program.index.get(node.target or "")
+        is_mention = node.kind in (Kind.NAME, Kind.DOT_NAME, Kind.CALL, Kind.ALLOCATE_CLASS)
+        if entry and is_mention and entry.kind in CALLABLES and not program[entry.name].node.ghost:
+            yield node

@@ -1,0 +1,93 @@
+"""The closure: the functions whose bodies give the fixed text of a program its meaning.
+
+Such a body is part of the specification, even where the function has an `ensures` of its own.
+"""
+
+from collections.abc import Iterator
+
+from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, Declaration, Use
+from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.vocabulary import Kind, Role
+from dafcheck.guard.resolved import ResolvedEdit
+from dafcheck.guard.stubs import is_stub
+from dafcheck.trust.assumptions import Hatch, as_written, escape_hatches, is_standard
+
+
+def closure(edit: ResolvedEdit) -> dict[str, str]:
+    """Each function that fixed text reaches, with the declaration whose text leads to it."""
+    program = edit.program
+    old = (program[name] for name in program.index if name not in edit.new_declarations)
+    waiting = [
+        (name, declaration.name)
+        for declaration in old
+        if not is_standard(declaration)
+        for name in _named_by_fixed_text(edit, declaration)
+    ]
+    waiting += _named_by_replaced_clauses(edit)
+    reached: dict[str, str] = {}
+    for name, user in waiting:  # It grows as we go.
+        if name not in reached and program.index[name].kind in FUNCTIONS:
+            reached[name] = user
+            function = program[name]
+            heirs = (*function.overridden_by, *(() if function.body else function.refined_by))
+            waiting += [(heir, user) for heir in heirs]
+            if not edit.is_named(function):
+                waiting += [(use.name, name) for use in _old_uses(edit, function, Role.BODY)]
+    return reached
+
+
+def has_contract(edit: ResolvedEdit, declaration: Declaration) -> bool:
+    """Whether an `ensures` said what it should do before the edit, or it was a stub."""
+    change = edit.change_of(declaration)
+    before = change.before if change and change.before else declaration.node
+    inherits = bool(declaration.refines and edit.program[declaration.refines].ensures)
+    return inherits or bool(before.all(Role.ENSURES)) or is_stub(before)
+
+
+def _named_by_fixed_text(edit: ResolvedEdit, declaration: Declaration) -> Iterator[str]:
+    """What its signature and contract name, and its body where nothing else describes that."""
+    node = declaration.node
+    bodies = node.all(Role.BODY, Role.BY_METHOD) if declaration.kind in CALLABLES else ()
+    for use in declaration.uses:
+        means_result = use.name == declaration.name and _is_in(use, declaration, Role.ENSURES)
+        if not (means_result or any(body.holds(use.source, use.token) for body in bodies)):
+            yield use.name
+    if bodies and not (has_contract(edit, declaration) or edit.is_named(declaration)):
+        yield from (use.name for use in _old_uses(edit, declaration, Role.BODY))
+    for role in (body.role for body in bodies if _assumes(edit, declaration, body)):
+        yield from (use.name for use in _old_uses(edit, declaration, Role(role)))
+
+
+def _assumes(edit: ResolvedEdit, declaration: Declaration, body: Node) -> bool:
+    """Whether a body takes something on trust. Its functions then decide what that is."""
+    used = {use.name for use in declaration.uses if body.holds(use.source, use.token)}
+    kinds = {name: edit.program.index[name].kind for name in used - {declaration.name}}
+    if FUNCTIONS.isdisjoint(kinds.values()):
+        return False
+    called = (name for name, kind in kinds.items() if kind in LEMMAS | METHODS)
+    hatches = {assumption.hatch for assumption in escape_hatches(body)} - {Hatch.DIVERGENCE}
+    return bool(hatches) or any(map(edit.doubts.about, called))
+
+
+def _named_by_replaced_clauses(edit: ResolvedEdit) -> Iterator[tuple[str, str]]:
+    """Under `specs` an old contract is compared in the new program, so its words count too."""
+    for declaration, change in edit.written:
+        if change.changes_contract:
+            clauses = (node for node in change.removed if node.kind == Kind.CLAUSE)
+            words = {word for clause in clauses for word in clause.tokens}
+            named = (name for name in edit.program.index if as_written(name) in words)
+            yield from ((name, declaration.name) for name in named if name != declaration.name)
+
+
+def _old_uses(edit: ResolvedEdit, declaration: Declaration, role: Role) -> Iterator[Use]:
+    """The uses in one part, less those of the hints that the edit put there."""
+    change = edit.change_of(declaration)
+    hints = change.additions if change and not change.is_code else {}
+    for use in declaration.uses:
+        is_hint = use.source.name == edit.file and use.token in hints
+        if _is_in(use, declaration, role) and not is_hint:
+            yield use
+
+
+def _is_in(use: Use, declaration: Declaration, role: Role) -> bool:
+    return any(part.holds(use.source, use.token) for part in declaration.node.all(role))
