@@ -35,8 +35,7 @@ def _closes(program: Program, caller: str, callee: str) -> bool:
 
 
 def _callees(program: Program, name: str) -> list[str]:
-    overrides = getattr(program[name], "overridden_by", ())
-    return [*(use.name for use in program[name].uses), *overrides]
+    return [*(use.name for use in program[name].uses), *program[name].overridden_by]
 
 
 BUG = Bug(

@@ -75,11 +75,7 @@ def _origins(program: Program, names: list[str]) -> set[Location]:
     """Where these declarations are written, and each that they refine."""
     found = [program[name] for name in names]
     for declaration in found:
-        found += [
-            program[name]
-            for name in (declaration.refines, getattr(declaration, "imported", None))
-            if name
-        ]
+        found += [program[name] for name in (declaration.refines, declaration.imported) if name]
     return {declaration.location for declaration in found}
 
 
