@@ -21,6 +21,7 @@ LAYERS = [
     {"dafny"},
     {"workers"},
     {"toolchain"},
+    {"markdown", "sarif"},
     {"storage"},
     {"errors", "exports", "text", "version"},
 ]

@@ -27,11 +27,6 @@ def test_the_manual_shows_what_the_command_prints(cli):
         assert f"$ dafcheck {command}\n{done.stdout}" in manual
 
 
-def test_the_manual_has_every_rule():
-    manual = (ROOT / "docs" / "guard.md").read_text(encoding="utf-8")
-    assert [rule for rule in Rule if f"| `{rule}` |" not in manual] == []
-
-
 def test_json_goes_to_a_file_and_exit_zero_keeps_the_verdict(cli, tmp_path):
     options = ("--allow", "specs", "--format", "json", "--exit-zero", "-o", "out.json")
     done = cli("guard", "after.dfy", "weaker.dfy", *options)

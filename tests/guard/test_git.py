@@ -1,10 +1,7 @@
 """`dafcheck guard --base REV`, in a repository with an include."""
 
-import os
-import subprocess
-from pathlib import Path
-
 import pytest
+from guard_repository import Repository
 
 from dafcheck.errors import InputError
 from dafcheck.guard import check_working_tree
@@ -27,31 +24,6 @@ module Main { import opened Spec
 LEMMA = "lemma Even(n: nat) ensures Double(n) == 2 * n {}"
 CALLING = MAIN.replace("    r :=", "    Even(n);\n    r :=")
 FIXED = CALLING.replace("  method", f"  {LEMMA}\n  method")
-
-
-class Repository:
-    def __init__(self, root, pool):
-        self.root, self.pool = root, pool
-        self.git("init", "--quiet")
-
-    def git(self, *arguments):
-        identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
-        env = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull}
-        subprocess.run(["git", *identity, *arguments], cwd=self.root, env=env, check=True)
-
-    def write(self, name, text):
-        (self.root / name).parent.mkdir(exist_ok=True)
-        (self.root / name).write_text(text)
-
-    def commit(self, files):
-        for name, text in files.items():
-            self.write(name, text)
-        self.git("add", ".")
-        self.git("commit", "--quiet", "-m", "Save")
-
-    def refusals(self, path=".", allow="proofs"):
-        verdict = check_working_tree("HEAD", [self.root / path], allow=allow, runner=self.pool)
-        return [(Path(each.location.file).name, each.rule) for each in verdict.violations]
 
 
 @pytest.fixture

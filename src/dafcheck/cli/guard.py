@@ -1,11 +1,11 @@
 """`dafcheck guard`."""
 
-import json
 from pathlib import Path
+from typing import Any
 
 import click
 
-from dafcheck.cli import options
+from dafcheck.cli import options, project_options
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.guard import check_edit, check_working_tree, report
 from dafcheck.guard.policy import SUMMARY, Policy
@@ -26,25 +26,36 @@ from dafcheck.workers.pool import Pool
     "--implement",
     metavar="NAME",
     multiple=True,
-    help="With --allow code: a declaration whose body may change. May be repeated.",
+    help="With --allow code: a declaration whose body is free, and must be there. May be repeated.",
 )
 @click.option(
-    "--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True
+    "--verify",
+    type=click.Choice(["all", "changed"]),
+    help="Run every proof, or only those that the change affects.  [default: all]",
+)
+@project_options.project
+@project_options.dafny_options
+@project_options.trust
+@click.option(
+    "--format", "form", type=click.Choice(report.FORMATS), default="text", show_default=True
 )
 @options.output
 @options.jobs
-@options.no_cache
+@click.option(
+    "--cache/--no-cache",
+    help="Use stored proofs. An agent that can write to the cache can forge one.  "
+    "[default: no-cache]",
+)
 @options.exit_zero
 def command(
     paths: tuple[Path, ...],
     base: str | None,
     allow: str,
-    implement: tuple[str, ...],
     form: str,
     output: Path | None,
     jobs: int | None,
-    no_cache: bool,
     exit_zero: bool,
+    **chosen: Any,
 ) -> Exit:
     """Check that an edit kept the code and the specification, and verifies.
 
@@ -57,9 +68,9 @@ def command(
     options.refuse_to_overwrite(output, paths)
     with Pool(jobs) as pool:
         if base is None:
-            verdict = check_edit(*paths, allow=allow, implement=implement, runner=pool)
+            verdict = check_edit(*paths, allow=allow, runner=pool, **chosen)
         else:
-            verdict = check_working_tree(base, paths, allow=allow, implement=implement, runner=pool)
-    shown = json.dumps(report.as_data(verdict), indent=2)
-    options.emit(shown if form == "json" else report.as_text(verdict, allow), output)
+            verdict = check_working_tree(base, paths, allow=allow, runner=pool, **chosen)
+    options.refuse_to_overwrite(output, verdict.inputs)
+    options.emit(report.render(verdict, allow, form), output)
     return Exit.OK if verdict.accepted or exit_zero else Exit.FINDINGS

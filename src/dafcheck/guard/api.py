@@ -1,14 +1,18 @@
 """The guard as a library."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from dafcheck.errors import InputError
 from dafcheck.guard.changeset import review_changeset
 from dafcheck.guard.git import edit_since
 from dafcheck.guard.pair import edit_between
-from dafcheck.guard.policy import Policy, Rules
+from dafcheck.guard.policy import rules_of
+from dafcheck.guard.setups import Choices
+from dafcheck.guard.sides import Changeset
 from dafcheck.guard.violation import Verdict
+from dafcheck.storage.cache import stored_proofs
 from dafcheck.storage.files import StrPath
 from dafcheck.workers.pool import Runner, shared_pool
 
@@ -19,13 +23,20 @@ def check_edit(
     *,
     allow: str = "proofs",
     implement: Sequence[str] = (),
+    verify: str | None = None,
+    project: StrPath | None = None,
+    dafny_options: Sequence[str] = (),
+    trust: Sequence[str] = (),
+    cache: bool = False,
     runner: Runner | None = None,
 ) -> Verdict:
-    """Whether the file `after` keeps the code and the specification of `before`, and verifies."""
-    policy, runner = _policy(allow), runner or shared_pool()
-    return review_changeset(
-        edit_between(Path(before), Path(after), runner), policy, runner, implement
-    )
+    """Whether the file `after` keeps the code and the specification of `before`, and verifies.
+
+    Each option is the flag of `dafcheck guard` that has its name.
+    """
+    compare = partial(edit_between, Path(before), Path(after))
+    choices = Choices(project, dafny_options, trust, implement)
+    return _check(compare, choices, allow, verify, cache, runner)
 
 
 def check_working_tree(
@@ -34,22 +45,41 @@ def check_working_tree(
     *,
     allow: str = "proofs",
     implement: Sequence[str] = (),
+    verify: str | None = None,
+    project: StrPath | None = None,
+    dafny_options: Sequence[str] = (),
+    trust: Sequence[str] = (),
+    cache: bool = False,
     runner: Runner | None = None,
 ) -> Verdict:
     """The same for each Dafny file under `paths` that differs from the git revision `base`."""
-    if isinstance(paths, str):
-        raise InputError(f"`paths` must be a list of paths, not the string {paths!r}")
-    policy, runner = _policy(allow), runner or shared_pool()
-    return review_changeset(
-        edit_since(base, [Path(path) for path in paths], runner), policy, runner, implement
-    )
+    _require_lists(paths=paths)
+    compare = partial(edit_since, base, [Path(path) for path in paths])
+    choices = Choices(project, dafny_options, trust, implement)
+    return _check(compare, choices, allow, verify, cache, runner)
 
 
-def _policy(allow: str) -> Rules:
-    rules = Rules({})
-    for name in allow.split(","):
-        if name not in list(Policy):
-            *others, last = (repr(policy.value) for policy in Policy)
-            raise InputError(f"`allow` must be {', '.join(others)} or {last}, not {allow!r}")
-        rules |= Policy(name).rules
-    return rules
+def _check(
+    compare: Callable[[Runner, Choices], Changeset],
+    choices: Choices,
+    allow: str,
+    verify: str | None,
+    cache: bool,
+    runner: Runner | None,
+) -> Verdict:
+    implement = choices.implement
+    _require_lists(implement=implement, dafny_options=choices.dafny_options, trust=choices.trust)
+    if verify not in (None, "all", "changed"):
+        raise InputError(f"`verify` must be 'all' or 'changed', not {verify!r}")
+    rules, runner = rules_of(allow), runner or shared_pool()
+    if implement and not rules.frees_code:
+        raise InputError("--implement frees code, so it needs --allow code")
+    changeset, stored = compare(runner, choices), stored_proofs(enabled=cache)
+    return review_changeset(changeset, rules, runner, implement, verify=verify, stored=stored)
+
+
+def _require_lists(**arguments: Sequence[object]) -> None:
+    for name, value in arguments.items():
+        if isinstance(value, str):
+            what = "paths" if name == "paths" else "strings"
+            raise InputError(f"`{name}` must be a list of {what}, not the string {value!r}")

@@ -1,111 +1,183 @@
-"""An edit to some files, and getting each of them reviewed."""
+"""Getting each file of a change reviewed, and one verdict on them all.
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+Every file passes the checks that need no solver before any proof is run.
+"""
 
-from dafcheck.dafny.location import Location
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
 from dafcheck.dafny.program import Program
-from dafcheck.dafny.project import Project
 from dafcheck.dafny.vocabulary import Role
-from dafcheck.errors import Fault, InputError
+from dafcheck.errors import Fault
+from dafcheck.guard.assignment import Assignment, Outcome, carry_out
 from dafcheck.guard.limits import FOR_FILES
 from dafcheck.guard.policy import Policy, Rules
-from dafcheck.guard.resolved import Original, Terms
-from dafcheck.guard.review import review
+from dafcheck.guard.resolved import Terms
+from dafcheck.guard.sides import Changeset, FileEdit
 from dafcheck.guard.violation import Verdict, Violation
+from dafcheck.storage.cache import NO_CACHE, Cache
+from dafcheck.storage.files import shown_path
 from dafcheck.workers.faults import Crash, Overdue
-from dafcheck.workers.pool import Runner
+from dafcheck.workers.pool import DEADLINE, Runner
 
-OPTIONS_CHANGED = "the project's options changed, which can change what Dafny checks"
-
-
-@dataclass(frozen=True)
-class FileEdit:
-    path: Path
-    """Absolute."""
-    after: str
-    before: str | None
-    """None for a new file."""
-    origin: str = ""
-    """What messages call the text before."""
-    renamed_from: Path | None = None
-
-
-@dataclass(frozen=True)
-class Changeset:
-    """An edit to a project, as the files that it touches."""
-
-    files: Sequence[FileEdit]
-    """Those that changed, and those that include one and so may have changed in meaning."""
-    refused: Sequence[Violation] = field(default=())
-    """What is wrong with it before any file is read."""
+type _Done = list[tuple[Assignment, Outcome]]
 
 
 def review_changeset(
-    edit: Changeset, policy: Policy | Rules, runner: Runner, implement: Iterable[str] = ()
+    changeset: Changeset,
+    policy: Policy | Rules,
+    runner: Runner,
+    implement: Iterable[str] = (),
+    *,
+    verify: str | None = None,
+    stored: Cache = NO_CACHE,
 ) -> Verdict:
-    renames = {str(file.renamed_from): str(file.path) for file in edit.files if file.renamed_from}
-    changed = [file for file in edit.files if file.before != file.after]
-    named = {file.path: runner.submit(_new_names, file) for file in changed if edit.files[1:]}
-    texts = {file.path: file.after for file in edit.files}
-    includes = runner.submit(includes_of, texts).result() if edit.files[1:] else {}
+    """The verdict on a change. Without `verify`, each file's `dafcheck.toml` decides."""
+    files = [*changeset.files, *changeset.dependents]
+    too_large, new_names = _survey(changeset.files if files[1:] else (), runner)
     terms = Terms(
         policy.rules if isinstance(policy, Policy) else policy,
         FOR_FILES,
+        new_files=frozenset(str(file.path) for file in changeset.files if file.before is None),
+        new_names=new_names,
+        included=_read_by_others(files),
         implement=frozenset(implement),
-        new_files=frozenset(str(file.path) for file in edit.files if file.before is None),
-        new_names={str(path): names.result() for path, names in named.items()},
-        included=frozenset(str(path) for paths in includes.values() for path in paths),
     )
-    jobs = {file.path: runner.submit(_review, file, renames, terms) for file in edit.files}
-    found = list(edit.refused)
-    for path, job in jobs.items():
-        try:
-            found += job.result()
-        except (Crash, Overdue) as fault:
-            raise Fault(f"{path}: {fault}") from None
-    return Verdict(tuple(dict.fromkeys(found)), tuple(map(str, jobs)))
+
+    def assign(root: FileEdit, dependents: Sequence[FileEdit], is_edited: bool) -> Assignment:
+        configuration = root.setup.configuration
+        is_changed = (verify or configuration.verify) == "changed"
+        own = replace(terms, trusted=configuration.trusted, verify_changed=is_changed)
+        return Assignment(root, tuple(dependents), own, is_edited, stored)
+
+    assignments = [assign(*group) for group in _groups(changeset.files, changeset.dependents)]
+    done = [] if too_large else _in_rounds(assignments, changeset, runner)
+    return _verdict(changeset, assignments, done, too_large)
 
 
-def includes_of(files: Mapping[Path, str]) -> dict[Path, list[Path]]:
-    """A job. No included file is opened."""
-    small = {path: text for path, text in files.items() if not FOR_FILES.violation(text, "")}
-    parsed = {path: Program(_alone(path, text)) for path, text in small.items()}
-    return {path: [Path(include.file) for include in parsed[path].includes] for path in parsed}
+def _groups(
+    edited: Sequence[FileEdit], dependents: Sequence[FileEdit]
+) -> Iterator[tuple[FileEdit, list[FileEdit], bool]]:
+    """Few programs that together have every file: the root of each, and its dependents."""
+    left = {file.path: file for file in sorted(dependents, key=lambda file: -len(file.includes))}
+
+    def take_those_of(root: FileEdit) -> list[FileEdit]:
+        alike = (file for file in list(left.values()) if file.setup is root.setup)
+        return [
+            left.pop(file.path)
+            for file in alike
+            if file.path in root.includes
+            or (root.setup.config and not root.is_stray and not file.is_stray)
+        ]
+
+    for root in edited:
+        yield root, take_those_of(root), True
+    while left:
+        root = left.pop(next(iter(left)))
+        yield root, take_those_of(root), False
 
 
-def _alone(path: Path, text: str) -> Project:
-    return Project(str(path), {str(path): text}, includes=False)
+def _in_rounds(assignments: list[Assignment], changeset: Changeset, runner: Runner) -> _Done:
+    """The outcomes of the first round that refuses anything, or else of the last."""
+    run = partial(_run, changeset=changeset, runner=runner)
+    if assignments[1:] or changeset.refused:
+        for is_edited in (True, False):
+            chosen = [assignment for assignment in assignments if assignment.is_edited == is_edited]
+            done = run(chosen, with_solver=False)
+            if changeset.refused or any(outcome.review.violations for _, outcome in done):
+                return done
+    return run(assignments, with_solver=True)
 
 
-def _review(edit: FileEdit, renames: Mapping[str, str], terms: Terms) -> list[Violation]:
-    project = replace(Project.of_file(edit.path), root=str(edit.path))
-    project = project.with_text(project.root, edit.after)
-    original = None if edit.before is None else _original(edit, edit.before, project, renames)
-    return review(original, project, terms)
+def _run(
+    assignments: Sequence[Assignment], changeset: Changeset, runner: Runner, *, with_solver: bool
+) -> _Done:
+    sides = replace(changeset, dependents=(), inputs=frozenset())
+    jobs = [
+        runner.submit(
+            carry_out, one, sides, with_solver, deadline=DEADLINE * (1 + len(one.dependents))
+        )
+        for one in assignments
+    ]
+    done: _Done = []
+    try:
+        for assignment, job in zip(assignments, jobs, strict=True):
+            try:
+                done.append((assignment, job.result()))
+            except (Crash, Overdue) as fault:
+                raise Fault(f"{assignment.root.path}: {fault}") from None
+    finally:
+        for job in jobs:
+            job.cancel()
+    # What a broken file was to vouch for still has to be checked.
+    orphans = [
+        replace(assignment, root=root, dependents=tuple(dependents))
+        for assignment, outcome in done
+        if outcome.is_unread
+        for root, dependents, _ in _groups((), assignment.dependents)
+    ]
+    return done + (_run(orphans, changeset, runner, with_solver=with_solver) if orphans else [])
 
 
-def _original(edit: FileEdit, text: str, project: Project, renames: Mapping[str, str]) -> Original:
-    if past_limit := FOR_FILES.violation(text, edit.origin):
-        raise InputError(f"{past_limit.location}: {past_limit.message}")
-    program = Program(_alone(edit.renamed_from or edit.path, text))
-    for error in program.errors[:1]:
-        place = Location(edit.origin, error.location.line)
-        raise InputError(f"{place}: the original does not parse: {error.message}")
-    includes = frozenset(renames.get(include.file, include.file) for include in program.includes)
-    return Original(project.with_text(project.root, text), program.syntax(), includes)
-
-
-def _new_names(edit: FileEdit) -> frozenset[str]:
-    """The names of which it has more members than it had."""
-    before, after = (
-        list(_member_names(edit.path, text or "")) for text in (edit.before, edit.after)
+def _verdict(
+    changeset: Changeset, assignments: Sequence[Assignment], done: _Done, found: Sequence[Violation]
+) -> Verdict:
+    reviews = [outcome.review for _, outcome in done]
+    violations = [*changeset.refused, *found, *(v for review in reviews for v in review.violations)]
+    unread = {assignment.root.path for assignment, outcome in done if outcome.is_unread}
+    files = sorted({file.path for file in (*changeset.files, *changeset.dependents)} - unread)
+    added = [str(file.path) for file in changeset.files if file.before is None]
+    notes = [*changeset.notes, *(note for review in reviews for note in review.notes)]
+    notes += [f"{shown_path(path)} is new, so it was compared with nothing." for path in added]
+    if skipped := sum(outcome.skipped for _, outcome in done):
+        notes.append(
+            f"Assertion batches that ask Z3 what they asked before: {skipped:,}. They were proved "
+            "only if new text relies on them, so one that failed before may still fail."
+        )
+    is_changed = any(assignment.terms.verify_changed for assignment in assignments)
+    return Verdict(
+        _distinct(violations),
+        tuple(map(str, files)),
+        _distinct(name for review in reviews for name in review.implemented),
+        _distinct(name for review in reviews for name in review.assumed),
+        _distinct(notes),
+        tuple(added),
+        "changed" if is_changed else "all",
+        changeset.inputs,
     )
-    return frozenset(name for name in set(after) if after.count(name) > before.count(name))
 
 
-def _member_names(path: Path, text: str) -> Iterable[str]:
-    if FOR_FILES.violation(text, "") or (program := Program(_alone(path, text))).errors:
+def _distinct[T](items: Iterable[T]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(items))
+
+
+def _read_by_others(files: Sequence[FileEdit]) -> frozenset[str]:
+    setups = {file.setup for file in files}
+    paths = {path for file in files for path in file.includes}
+    paths |= {path for setup in setups for path in setup.libraries}
+    paths |= {path for setup in setups if len(setup.own) > 1 for path in setup.own}
+    return frozenset(map(str, paths))
+
+
+def _survey(
+    files: Sequence[FileEdit], runner: Runner
+) -> tuple[list[Violation], dict[str, frozenset[str]]]:
+    """The files that are too large to be read with any other, and each file's new names."""
+    jobs = {str(file.path): runner.submit(_size_and_new_names, file) for file in files}
+    found = {path: job.result() for path, job in jobs.items()}
+    too_large = [violation for violation, _ in found.values() if violation]
+    return too_large, {path: names for path, (_, names) in found.items()}
+
+
+def _size_and_new_names(file: FileEdit) -> tuple[Violation | None, frozenset[str]]:
+    """A job. A name is new if the file has more members of that name than it had."""
+    before, after = (Counter(_member_names(file, text or "")) for text in (file.before, file.after))
+    return FOR_FILES.violation(file.after, str(file.path)), frozenset(after - before)
+
+
+def _member_names(file: FileEdit, text: str) -> Iterable[str]:
+    if FOR_FILES.violation(text, "") or (program := Program(file.alone(text))).errors:
         return ()
     return (node.name for node in program.syntax().walk() if node.role == Role.MEMBERS)

@@ -1,7 +1,8 @@
 """Why an edit is refused."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 
 from dafcheck.dafny.location import Location
 from dafcheck.proving.ending import Ending
@@ -24,7 +25,7 @@ class Rule(StrEnum):
     """An assert of the original, which may be its goal, was changed, moved or deleted."""
     NEW_DECLARATION = "new-declaration"
     DIRECTIVE = "directive"
-    """An `include`, a preprocessor line or the project's options changed."""
+    """An `include`, a preprocessor line, a library or the project's options changed."""
     FILE_DELETED = "file-deleted"
     ESCAPE_HATCH = "escape-hatch"
     NOT_PROOF = "not-proof"
@@ -37,6 +38,8 @@ class Rule(StrEnum):
     TIMEOUT = "timeout"
     """Dafny decided neither way, about the file itself or about a question of the guard's."""
     WEAKER_SPEC = "weaker-spec"
+    NEW_WARNING = "new-warning"
+    """Dafny has a warning that the original did not get, and `dafny verify` fails for it."""
     UNIMPLEMENTED = "unimplemented"
     """A declaration that `--implement` names is still a stub."""
     UNCOMPILABLE = "uncompilable"
@@ -74,6 +77,12 @@ class Verdict:
     """The declarations that are still taken on trust."""
     notes: tuple[str, ...] = ()
     """What a reviewer should know, though it is no reason to refuse the edit."""
+    added: tuple[str, ...] = ()
+    """The files that are new, and so were compared with nothing."""
+    verify: str = "all"
+    """`changed` if proofs that the edit does not affect were not run."""
+    inputs: frozenset[Path] = field(default=frozenset(), repr=False, compare=False)
+    """Every file that was read."""
 
     @property
     def accepted(self) -> bool:

@@ -1,36 +1,87 @@
-"""The edited file verifies, and so do the included lemmas that its new text calls."""
+"""The edited file verifies, and so does whatever its new text relies on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from dafcheck.dafny.inputs import is_in_standard_library
 from dafcheck.dafny.location import Location
+from dafcheck.dafny.program import Program
 from dafcheck.dafny.uses import reach
 from dafcheck.dafny.verification import Diagnostic, Verification
+from dafcheck.dafny.vocabulary import Kind
 from dafcheck.guard.resolved import ResolvedEdit
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.proving.ending import Ending
-from dafcheck.proving.trial import try_edited
 
 MOST_ERRORS = 5
 
 
 def of_the_file(edit: ResolvedEdit) -> Iterator[Violation]:
+    """All that `dafny verify` would verify."""
+    return of_declarations(edit, None)
+
+
+def of_included_lemmas(edit: ResolvedEdit) -> Iterator[Violation]:
+    """Dafny trusts included files and libraries, where a failing lemma is as good as an axiom."""
+    relied = relied_on(edit) if edit.program.project.includes else ()
+    if borrowed := [name for name in relied if edit.program.index[name].file != edit.file]:
+        yield from of_declarations(edit, borrowed)
+
+
+def of_declarations(
+    edit: ResolvedEdit, names: Sequence[str] | None, skip: Iterable[str] = ()
+) -> Iterator[Violation]:
+    """These declarations verify, apart from the batches whose query is in `skip`."""
     verification = edit.program.verify(
+        names,
         resource_limit=edit.terms.resource_limit,
         error_limit=1 if edit.terms.stop_at_failure else MOST_ERRORS,
         stop_at_failure=edit.terms.stop_at_failure,
+        skip=skip,
     )
     return _failures(edit, verification)
 
 
-def of_included_lemmas(edit: ResolvedEdit) -> Iterator[Violation]:
-    """Dafny trusts included files, where a lemma that fails is as good as an axiom."""
-    program, changed = edit.program, edit.changed if edit.program.project.includes else ()
-    used = [use.name for d, change in changed for use in d.uses if use.token in change.additions]
-    reached = (program[name] for name in reach(program, used))
-    if borrowed := [d.name for d in reached if d.location.file != edit.file and not d.library]:
-        limit, flags = edit.terms.resource_limit, ["--verify-included-files"]
-        trial = try_edited(program, {}, borrowed, resources=limit, flags=flags)
-        yield from _failures(edit, trial.verification)
+def relied_on(edit: ResolvedEdit) -> list[str]:
+    """All that new text rests on, without Dafny's own library and what the user trusts."""
+    used = [
+        use.name
+        for declaration, change in edit.changed
+        for use in declaration.uses
+        if use.token in change.additions
+    ]
+    # A `reveal` calls nothing, so it is no use, but it lends a function's body.
+    added = (new.node for _, change in edit.changed for new in change.added)
+    reveals = (node for tree in added for node in tree.walk() if node.kind == Kind.HIDE_REVEAL)
+    revealed = {part.name for node in reveals for part in node.walk() if part.name}
+    used += [
+        declaration.name for name in sorted(revealed) for declaration in edit.doubts.named(name)
+    ]
+    reached = (edit.program[name] for name in reach(edit.program, used))
+    return [
+        declaration.name
+        for declaration in reached
+        if not is_in_standard_library(file := declaration.location.file)
+        if not edit.terms.trusted.covering(declaration.name, declaration.module, file)
+    ]
+
+
+def changed_queries(
+    program: Program, earlier: Program, names: Sequence[str] | None
+) -> tuple[Sequence[str] | None, frozenset[str], int]:
+    """What to verify and to skip so as to ask only new queries, and how many batches that saves.
+
+    A query is old only if the same declaration had it. Z3 is not told names, so a copy of a lemma
+    that failed asks what that lemma asked.
+    """
+    now = program.queries(names)
+    were: Mapping[str, Sequence[str]] = earlier.queries(
+        None if names is None else [name for name in names if name in earlier.index]
+    )
+    fresh = {name: set(queries).difference(were.get(name, ())) for name, queries in now.items()}
+    new = set[str]().union(*fresh.values())
+    old = [query for queries in now.values() for query in queries if query not in new]
+    chosen = [name for name in now if fresh[name]]
+    return (chosen if program.index.keys() >= set(chosen) else names), frozenset(old), len(old)
 
 
 def invalid(errors: Sequence[Diagnostic], file: str) -> list[Violation]:
