@@ -107,6 +107,11 @@ def test_a_project_file_that_does_not_parse_is_bad_input(change):
         )
 
 
+def test_trust_comes_from_the_side_before(change):
+    before = {"dfyconfig.toml": "", "dafcheck.toml": TRUST, "app.dfy": AXIOM}
+    assert change(before, {"app.dfy": AXIOM.replace("{ }", "{ Big(3); }")}).accepted
+
+
 def test_a_replaced_compiled_library_is_refused_unless_lfs_has_its_hash(repository):
     config = '[options]\nlibrary = ["a.doo"]'
     repository.commit({"dfyconfig.toml": config, "app.dfy": PLAIN, "a.doo": b"one"})
@@ -227,3 +232,28 @@ def test_a_projects_review_has_every_check_of_a_files(tmp_path):
     of_a_file = inspect.signature(review_file).parameters["checks"].default
     assert [stage for stage in of_a_file if stage not in stages] == [VERIFICATION]
     assert len(VERIFICATION) == 2
+
+
+def test_a_function_is_code_unless_a_file_that_includes_it_specifies_with_it(repository):
+    function = "function F(n: nat): nat ensures F(n) > n { n + 1 }"
+    user = 'include "f.dfy" method M() returns (r: nat) ensures r > 0 { r := F(0); }'
+    for text, expected in ((user, []), (user.replace("r > 0", "r == F(0)"), ["spec-changed"])):
+        repository.commit({"f.dfy": function, "user.dfy": text})
+        repository.write("f.dfy", function.replace("n + 1", "n + 2"))
+        assert [rule for _, rule in repository.refusals(allow="code")] == expected
+
+
+def test_a_stub_that_is_to_be_implemented_does_not_pass_for_being_left_alone(repository):
+    repository.commit({"a.dfy": "method {:axiom} Abs(x: int) returns (r: int) ensures r >= 0"})
+    assert repository.refusals(allow="code", implement=["Abs"]) == [("a.dfy", "unimplemented")]
+    with pytest.raises(InputError, match="--implement Asb: no file that was checked declares"):
+        repository.verdict(allow="code", implement=["Asb"])
+
+
+@pytest.mark.xfail(reason="`ResolvedEdit.new_files` takes what only a sibling includes for new")
+def test_a_trait_may_gain_a_hint_where_a_sibling_includes_its_implementation(repository):
+    trait = "trait T { method M() ensures true\n lemma L() { } }"
+    files = {"t.dfy": trait, "main.dfy": 'include "c.dfy"', "dfyconfig.toml": ""}
+    repository.commit(files | {"c.dfy": 'include "t.dfy" class C extends T { method M() {} }'})
+    repository.write("t.dfy", trait.replace("{ }", "{ assert true; }"))
+    assert repository.refusals() == []

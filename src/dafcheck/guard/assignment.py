@@ -14,6 +14,7 @@ from dafcheck.dafny.project import Project
 from dafcheck.errors import InputError
 from dafcheck.guard.checks import captures, verification
 from dafcheck.guard.limits import FOR_FILES
+from dafcheck.guard.naming import is_called
 from dafcheck.guard.resolved import Original, ResolvedEdit, Terms
 from dafcheck.guard.review import (
     ONCE_VERIFIED,
@@ -27,6 +28,7 @@ from dafcheck.guard.violation import Rule, Violation
 from dafcheck.guard.warnings import new_warnings
 from dafcheck.storage.cache import NO_CACHE, Cache
 from dafcheck.storage.files import shown_path
+from dafcheck.trust.assumptions import as_written
 
 _DAFNY_3 = ("--function-syntax=3", "--quantifier-syntax=3", "--unicode-char=false")
 _NEW_TYPES = ("--type-system-refresh", "--general-traits=datatype", "--general-newtypes")
@@ -55,6 +57,8 @@ class Outcome:
     """How many batches were not proved, because they ask what they asked before."""
     is_unread: bool = False
     """Whether the root was passed over, since it was broken before the change too."""
+    known: frozenset[str] = frozenset()
+    """The names of `--implement` that its program has, or had."""
 
 
 def carry_out(assignment: Assignment, changeset: Changeset, with_solver: bool) -> Outcome:
@@ -67,6 +71,7 @@ class _Work:
         self._assignment, self._changeset, self._terms = assignment, changeset, assignment.terms
         self._notes: list[str] = []
         self._skipped = 0
+        self._known: frozenset[str] = frozenset()
         self._root = self._fitted(assignment.root)
 
     def outcome(self, with_solver: bool) -> Outcome:
@@ -81,7 +86,8 @@ class _Work:
             is_invalid = any(violation.rule is Rule.INVALID for violation in review.violations)
             if is_invalid or "Std" in self._original.tree.tokens:
                 self._blame_a_missing_flag()
-        return Outcome(replace(review, notes=(*self._notes, *review.notes)), self._skipped)
+        review = replace(review, notes=(*self._notes, *review.notes))
+        return Outcome(review, self._skipped, known=self._known)
 
     def stages(self) -> list[Sequence[Check]]:
         return [WITHOUT_SOLVER, [self._dependents], [self._proofs], ONCE_VERIFIED, [self._warnings]]
@@ -181,6 +187,12 @@ class _Work:
     def _proofs(self, edit: ResolvedEdit) -> Iterator[Violation]:
         program, names = edit.program, self._names(edit.program)
         program.stored = self._assignment.stored
+        removed = {removal.node.name for removal in edit.removals}
+        self._known = frozenset(
+            wanted
+            for wanted in self._terms.implement
+            if as_written(wanted) in removed or any(is_called(n, wanted) for n in program.index)
+        )
         if not (self._terms.verify_changed and self._earlier.resolve()):
             yield from verification.of_declarations(edit, names)
             yield from verification.of_included_lemmas(edit)

@@ -10,7 +10,7 @@ from functools import partial
 
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.vocabulary import Role
-from dafcheck.errors import Fault
+from dafcheck.errors import Fault, InputError
 from dafcheck.guard.assignment import Assignment, Outcome, carry_out
 from dafcheck.guard.limits import FOR_FILES
 from dafcheck.guard.policy import Policy, Rules
@@ -43,6 +43,7 @@ def review_changeset(
         new_files=frozenset(str(file.path) for file in changeset.files if file.before is None),
         new_names=new_names,
         included=_read_by_others(files),
+        earlier={str(f.path): f.before for f in changeset.files if f.before is not None},
         implement=frozenset(implement),
     )
 
@@ -54,7 +55,11 @@ def review_changeset(
 
     assignments = [assign(*group) for group in _groups(changeset.files, changeset.dependents)]
     done = [] if too_large else _in_rounds(assignments, changeset, runner)
-    return _verdict(changeset, assignments, done, too_large)
+    verdict = _verdict(changeset, assignments, done, too_large)
+    unknown = terms.implement.difference(*(outcome.known for _, outcome in done))
+    if unknown and verdict.accepted:
+        raise InputError(f"--implement {min(unknown)}: no file that was checked declares this")
+    return verdict
 
 
 def _groups(

@@ -31,6 +31,9 @@ class Setup:
         return (*self.configuration.dafny_options, *self.syntax)
 
 
+_UNSTATED = Setup()
+
+
 @dataclass(frozen=True)
 class FileEdit:
     """One source file, before and after."""
@@ -43,11 +46,16 @@ class FileEdit:
     origin: str = ""
     """What messages call the text before."""
     renamed_from: Path | None = None
-    setup: Setup = field(default_factory=Setup)
+    setup: Setup = _UNSTATED
+    """By default, that of the nearest project file."""
     includes: frozenset[Path] = frozenset()
     """The files that it includes, directly or not."""
     is_stray: bool = False
     """Whether its project file is merely the nearest one, and does not lead to it."""
+
+    def __post_init__(self) -> None:
+        if self.setup is _UNSTATED:
+            object.__setattr__(self, "setup", Setup(config=Project.of_file(self.path).config))
 
     def alone(self, text: str, path: Path | None = None) -> Project:
         """A text of this file, to be parsed without opening any other."""
