@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import pytest
 from guard_cases import FOLDER
+from manual import ROOT, blocks
 
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.errors import InputError
-from dafcheck.guard import check_edit
+from dafcheck.guard import check_edit, report
 from dafcheck.guard.limits import FOR_FILES
 from dafcheck.guard.policy import Policy, rules_of
 from dafcheck.guard.resolved import Original, Terms
@@ -145,3 +146,11 @@ def test_the_library_takes_the_names_to_implement(tmp_path, pool):
     file.write_text(STUB)
     verdict = check_edit(file, file, allow="code", implement=["Next"], runner=pool)
     assert rules(verdict) == ["unimplemented"]
+
+
+def test_the_manual_shows_what_the_guard_says(pool, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    for name in ("after", "cheat"):
+        files = ("examples/code/before.dfy", f"examples/code/{name}.dfy")
+        said = report.as_text(check_edit(*files, allow="code", runner=pool), "code")
+        assert f"{files[1]} --allow code\n{said}\n" in blocks("code.md", "console")[0]
