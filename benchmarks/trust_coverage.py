@@ -58,7 +58,7 @@ LANGUAGE_FLAG = re.compile(
     r"|unicode-char|standard-libraries|reads-clauses-on-methods|referrers)(?:[:=]\w+)?"
 )
 NEW_RESOLVER = ("--type-system-refresh", "--general-traits=datatype", "--general-newtypes")
-"""Tried where a file names no options and does not resolve without any."""
+"""The defaults of Dafny's test runner, which are tried where a file does not resolve without."""
 LEFT_OUT = re.compile(r"fuzz|crash|security", re.IGNORECASE)
 RESOURCES = 2_000_000
 SECONDS_PER_FILE = 120
@@ -81,8 +81,10 @@ def check(project: Project, errors: bool) -> Coverage:
     coverage, started = Coverage(), time.process_time()
     try:
         program = Program(project)
-        if not program.resolve() and not project.flags:
-            program = Program(project := replace(project, flags=NEW_RESOLVER))
+        named = " ".join(project.flags)
+        more = [flag for flag in NEW_RESOLVER if flag.partition("=")[0] not in named]
+        if not program.resolve() and more:
+            program = Program(project := replace(project, flags=(*project.flags, *more)))
         if not program.resolve():
             return Coverage(Counter({"files that do not resolve": 1}))
     except Crash:

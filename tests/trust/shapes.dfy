@@ -74,3 +74,8 @@ module Marked {
   lemma {:auto_generated} Unknown() ensures 1 < 2 {}
   lemma CallsOut() ensures Now() == Now() {}
 }
+
+module Derived {
+  iterator Ones() yields (n: int) yield ensures n == 1 { yield 1; }
+  least predicate Natural(n: int) { n == 0 || Natural(n - 1) }
+}

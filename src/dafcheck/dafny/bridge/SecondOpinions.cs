@@ -28,7 +28,10 @@ public partial class Session {
 
   /// <summary>What `dafny audit` finds: the declaration, if somebody wrote it, and the issue.</summary>
   public string Audited() => Json.Of(json => json.List(program.Assumptions(null), assumption =>
-    json.Open().Text(assumption.decl is PrefixLemma or PrefixPredicate ? null : names.Of(assumption.decl)).Text(assumption.desc.Issue).Close()));
+    json.Open().Text(IsDerived(assumption.decl) ? null : names.Of(assumption.decl)).Text(assumption.desc.Issue).Close()));
+
+  /// <summary>Dafny marks these as axioms, and verifies the declaration that it derives them from.</summary>
+  static bool IsDerived(Declaration declaration) => declaration is PrefixLemma or PrefixPredicate or MemberDecl { EnclosingClass: IteratorDecl };
 
   /// <summary>
   /// For each procedure that Dafny would verify: its declaration, and the declarations behind its calls and behind the
