@@ -12,12 +12,20 @@ from dafcheck.guard.policy import SUMMARY, Policy
 from dafcheck.workers.pool import Pool
 
 
+class _Policies(click.Choice[str]):
+    """One policy, or several with commas between."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        one = super().convert
+        return ",".join(one(name.strip(), param, ctx) for name in value.split(","))
+
+
 @click.command("guard")
 @click.argument("paths", metavar="BEFORE AFTER", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--base", metavar="REV", help="Check the working tree against this git revision.")
 @click.option(
     "--allow",
-    metavar=f"[{'|'.join(Policy)}]",
+    type=_Policies([policy.value for policy in Policy]),
     default=Policy.PROOFS.value,
     show_default=True,
     help=SUMMARY,
@@ -42,10 +50,11 @@ from dafcheck.workers.pool import Pool
 @options.output
 @options.jobs
 @click.option(
-    "--cache/--no-cache",
-    help="Use stored proofs. An agent that can write to the cache can forge one.  "
-    "[default: no-cache]",
+    "--cache",
+    is_flag=True,
+    help="Use stored proofs. An agent that can write to the cache can forge one.",
 )
+@click.option("--no-cache", is_flag=True, help="Use no stored proof, as is the default.")
 @options.exit_zero
 def command(
     paths: tuple[Path, ...],
@@ -54,6 +63,7 @@ def command(
     form: str,
     output: Path | None,
     jobs: int | None,
+    no_cache: bool,
     exit_zero: bool,
     **chosen: Any,
 ) -> Exit:
@@ -66,6 +76,7 @@ def command(
     if base is None and len(paths) != 2:
         raise click.UsageError("give two files, BEFORE and AFTER, or a revision with --base")
     options.refuse_to_overwrite(output, paths)
+    chosen["cache"] &= not no_cache
     with Pool(jobs) as pool:
         if base is None:
             verdict = check_edit(*paths, allow=allow, runner=pool, **chosen)
