@@ -98,4 +98,5 @@ def test_a_field_frame_keeps_its_backquote(contracts):
     assert "modifies `next" in contracts["Link"].code
     assert "modifies next" in contracts["Link"].released.code
     assert contracts["Link"].was_misprinted
+    assert "modifies `" in contracts["Reset"].code
     assert not contracts["Reset"].was_misprinted

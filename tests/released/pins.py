@@ -26,6 +26,8 @@ FREE = {"attempted", "proved", "unproved", "exhausted", "unresolved", "ruleIndex
 """The numbers that may change. Every other number and truth value stays."""
 GROWING = {"findings", "notes", "rules"}
 """The lists that may gain entries."""
+CORRECTED = {"    modifies count\n": "    modifies `count\n"}
+"""Text that a release got wrong, and what it should have been."""
 
 _OPTION = re.compile(r"^  (-[\w-]+(?:, -[\w-]+)*)(?: (\S+))?", re.MULTILINE)
 
@@ -49,6 +51,8 @@ def losses(then, now, path="", field=""):
         return [f"{path}.{n} is gone" for n in then if n not in now] + list(chain(*kept))
     if isinstance(then, list):
         return _list_losses(then, now, path, field)
+    for wrong, right in CORRECTED.items() if field == "dafnyCode" else ():
+        then = then.replace(wrong, right)
     fixed = field in EXACT if isinstance(then, str) else field not in FREE
     same = math.isclose(then, now) if isinstance(then, float) else then == now
     return [f"{path} was {then!r}, and is {now!r}"] if fixed and not same else []

@@ -4,7 +4,6 @@ import textwrap
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, Declaration, Use
 from dafcheck.dafny.program import Program
@@ -43,14 +42,13 @@ class Contract:
 def contract_of(program: Program, declaration: Declaration) -> Contract:
     """Its definitions include the overrides of each trait's function that it reaches."""
     reached = _with_overrides(program, declaration)
-    needs_backquotes = partial(_has_misleading_frame, program)
-    contract = _printed(program, declaration, reached, needs_backquotes)
+    contract = _printed(program, declaration, reached, with_backquotes=True)
     then_reached = _reached(program, declaration, _mentions_outside_patterns)
-    if then_reached != reached or any(map(needs_backquotes, (declaration, *reached))):
-        released = _printed(program, declaration, then_reached, lambda _stated: False)
+    released = _printed(program, declaration, then_reached, with_backquotes=False)
+    if released != contract:
         named = definitions_of(program, declaration)
-        lacked_constant = set(named) != set(then_reached)
-        was_wrong = lacked_constant or any(map(needs_backquotes, (declaration, *named)))
+        misleading = (_has_misleading_frame(program, stated) for stated in (declaration, *named))
+        was_wrong = set(named) != set(then_reached) or any(misleading)
         contract = replace(contract, released=released, was_misprinted=was_wrong)
     return replace(contract, meaning=meaning_of(program, declaration))
 
@@ -88,10 +86,10 @@ def _printed(
     program: Program,
     declaration: Declaration,
     reached: Iterable[Declaration],
-    with_backquotes: Callable[[Declaration], bool],
+    with_backquotes: bool,
 ) -> Contract:
     def text(stated: Declaration) -> str:
-        return _statement(stated, declaration.name, with_backquotes(stated))
+        return _statement(stated, declaration.name, with_backquotes)
 
     code = text(declaration)
     if declaration.owner:
@@ -126,15 +124,9 @@ def _with_overrides(program: Program, claimed: Declaration) -> list[Declaration]
     def neighbours(program: Program, declaration: Declaration) -> Iterator[str]:
         yield from _mentions(program, declaration)
         if declaration is not claimed:
-            yield from sorted(_overrides_of(program, declaration))
+            yield from sorted(declaration.overridden_by)
 
     return _reached(program, claimed, neighbours)
-
-
-def _overrides_of(program: Program, declaration: Declaration) -> Iterator[str]:
-    if declaration.owner and program[declaration.owner].kind == Kind.TRAIT:
-        namesakes = (name for name in program.index if name.endswith(f".{declaration.node.name}"))
-        yield from (name for name in namesakes if program[name].overrides == declaration.name)
 
 
 def _mentions_outside_patterns(program: Program, declaration: Declaration) -> Iterator[str]:
