@@ -250,7 +250,6 @@ def test_a_stub_that_is_to_be_implemented_does_not_pass_for_being_left_alone(rep
         repository.verdict(allow="code", implement=["Asb"])
 
 
-@pytest.mark.xfail(reason="`ResolvedEdit.new_files` takes what only a sibling includes for new")
 def test_a_trait_may_gain_a_hint_where_a_sibling_includes_its_implementation(repository):
     trait = "trait T { method M() ensures true\n lemma L() { } }"
     files = {"t.dfy": trait, "main.dfy": 'include "c.dfy"', "dfyconfig.toml": ""}

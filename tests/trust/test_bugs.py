@@ -72,6 +72,22 @@ def test_new_text_that_kills_every_exit_is_refused_with_no_known_bug_near(tmp_pa
     assert violation.rule is Rule.VERIFIER_BUG and "wherever `Goal` ends" in violation.message
 
 
+def test_a_stub_may_not_gain_a_body_in_which_every_exit_is_dead(tmp_path, pool):
+    stub = """opaque predicate P(n: int) { n > 0 }
+      method Goal(n: int) returns (r: int) requires P(n) && n < 0 ensures r == r + 1 { %s }"""
+    before, after = stub % "assume false;", stub % "reveal P(); r := 0;"
+    (violation,) = guarded(tmp_path, before, after, pool, "code").violations
+    assert violation.rule is Rule.VERIFIER_BUG and "wherever `Goal` ends" in violation.message
+
+
+def test_a_default_that_is_of_its_type_is_no_hazard(tmp_path, pool):
+    goal = """type Positive = n: int | n > 0 witness *
+      lemma Grows(n: Positive := 1) ensures n + n > n {}
+      lemma Goal() ensures 2 > 1 { %s }"""
+    assert guarded(tmp_path, goal % "", goal % "Grows();", pool).accepted
+    assert not trust_findings(tmp_path / "after.dfy")
+
+
 def test_a_refinement_is_remedied_across_files(tmp_path, pool):
     base = """abstract module A {
       ghost predicate F(n: nat) decreases n

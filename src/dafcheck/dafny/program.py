@@ -242,6 +242,16 @@ class Program:
         self._ask(names, lambda _: True, take, [])
         return {name: tuple(queries) for name, queries in found.items()}
 
+    def compile(self) -> tuple[Diagnostic, ...]:
+        """The errors of translating it to C#, in memory. Nothing is built or run.
+
+        The compiler changes the tree that it is given, so ask nothing else of this program after.
+        """
+        if not self.resolve():
+            return self.errors
+        with runtime.bridge("compile"):
+            return _diagnostics(json.loads(self._session.Compile()))
+
     def _ask(
         self,
         names: Iterable[str] | None,

@@ -150,7 +150,8 @@ class ResolvedEdit:
         """The files that the edit adds, and those that this one includes only through them."""
         if self.original is None:
             return {self.file, *self.terms.new_files}
-        old_files, includes = {self.file}, self.program.includes
+        old_files = {self.file, *self.program.covered} - self.terms.new_files
+        includes = self.program.includes
         for _ in includes:
             old_files |= {one.file for one in includes if one.location.file in old_files}
             old_files -= self.terms.new_files

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from dafcheck.dafny.compilation import compiler_errors
 from dafcheck.dafny.declaration import CALLABLES, LEMMAS, Declaration
 from dafcheck.dafny.location import Location
+from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.verification import Diagnostic
 from dafcheck.dafny.vocabulary import Kind, Role
@@ -20,7 +20,7 @@ def new_compiler_errors(edit: ResolvedEdit) -> Iterator[Violation]:
     """Dafny's compiler has no complaint that it did not have of the original."""
     if all(declaration.kind in LEMMAS for declaration, _ in edit.code):
         return
-    errors = compiler_errors(edit.program.project)
+    errors = list(Program(edit.program.project).compile())
     if not errors:
         return
     original = edit.original
@@ -28,7 +28,7 @@ def new_compiler_errors(edit: ResolvedEdit) -> Iterator[Violation]:
         errors = [error for error in errors if _is_in_new_code(edit, error.location)]
         known: Counter[tuple[str, str]] = Counter()
     else:
-        known = Counter(_identity(e, original.tree) for e in compiler_errors(original.project))
+        known = Counter(_identity(e, original.tree) for e in Program(original.project).compile())
     tree = edit.program.syntax()
     for error in errors:
         known[_identity(error, tree)] -= 1

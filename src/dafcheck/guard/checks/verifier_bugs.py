@@ -106,8 +106,11 @@ def _dead_bodies(
     proved = [name for name, ending in absurd.items() if ending is Ending.PROVED]
     # A known bug has a refusal of its own, which says more.
     if proved and not any(patterns_leaned_on(edit)) and original.program.resolve():
+        rewritten = [d for d, change in amended if change.is_code and d.name in proved]
         known = [name for name in proved if name in original.program.index]
-        for name, ending in _without_live_exit(original.program, known).items():
+        # A stub's exits were all dead, so a rewritten body is compared with none at all.
+        before = _without_live_exit(original.program, known) | _on_entry(edit.program, rewritten)
+        for name, ending in before.items():
             if ending is Ending.UNPROVED:
                 message = (
                     f"with the new text Dafny proves `false` wherever `{name}` ends, which it does "
@@ -132,6 +135,16 @@ def _without_live_exit(program: Program, names: Sequence[str]) -> dict[str, Endi
     trial = try_edited(program, {program.source(): edits}, tried, resources=_NET_RESOURCES)
     checked = {batch.declaration for batch in trial.verification.batches}
     return {name: trial.ending_of(name) for name in tried if name in checked}
+
+
+def _on_entry(program: Program, members: Sequence[Declaration]) -> dict[str, Ending]:
+    """How each fares with `assert false` for its whole body."""
+    if not members:
+        return {}
+    edits = [member.node[Role.BODY].replaced("{ assert false; }") for member in members]
+    names = [member.name for member in members]
+    trial = try_edited(program, {program.source(): edits}, names, resources=_NET_RESOURCES)
+    return {name: trial.ending_of(name) for name in names}
 
 
 def _dead_points(
