@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from dafcheck.cli import audit, explain, init, main, waive
+from dafcheck.cli import audit, examples, explain, init, main, waive
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -58,7 +58,7 @@ class Workspace:
         on_termination = signal.getsignal(signal.SIGTERM)
         with pytest.MonkeyPatch.context() as patch:
             patch.chdir(self.folder)
-            for module in (audit, explain, init, waive):
+            for module in (audit, examples, explain, init, waive):
                 patch.setattr(module, "Pool", lambda _jobs: contextlib.nullcontext(self.runner))
             patch.setattr(sys, "argv", ["dafcheck", *map(str, arguments)])
             patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode()), "utf-8"))

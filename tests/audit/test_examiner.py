@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from dafcheck.audit.examination import Depth
-from dafcheck.audit.examiner import Request, survey, survey_together
+from dafcheck.audit.examiner import FileRequest, survey, survey_together
 from dafcheck.dafny.answers import forget
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
@@ -156,7 +156,7 @@ def programs_read(jobs, edit):
         if number == len(jobs) - 1:
             edit[0].write_text(edit[1])
         with patch("dafcheck.audit.examiner.Program", wraps=Program) as made:
-            surveys = survey_together(list(map(Request, projects)), Depth.VERIFY, NO_CACHE)
+            surveys = survey_together(list(map(FileRequest, projects)), Depth.VERIFY, NO_CACHE)
         counts.append(made.call_count)
     return counts, surveys
 

@@ -1,8 +1,8 @@
-"""Adding drafted claims to a claims file, while every byte that it has stays as it is."""
+"""Adding claims or examples to a claims file, while every byte that it has stays as it is."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,8 @@ from dafcheck.errors import InputError
 from dafcheck.storage.files import parse_json, read_text, write_atomically
 
 type Entry = dict[str, Any]
+
+_SIGNIFICANT = re.compile(r"[^\s,:]")
 
 
 def entries_in(path: Path) -> list[Entry]:
@@ -31,11 +33,58 @@ def add_entries(path: Path, drafted: Sequence[Entry]) -> list[Entry]:
     known = {mark for entry in present for mark in _marks(entry)}
     new = [entry for entry in drafted if not _is_present(entry, known)]
     if new:
-        whole = path.resolve()
-        mode = whole.stat().st_mode
-        write_atomically(whole, _appended(whole.read_bytes().decode(), present, new))
-        whole.chmod(mode)
+        _rewrite(path, _appended(path.read_bytes().decode(), present, new))
     return new
+
+
+def add_examples(
+    path: Path, entries: Sequence[Mapping[str, Any]], examples: Mapping[int, Sequence[Entry]]
+) -> None:
+    """Gives examples to the entries at these places, if the file still has these entries."""
+    present = entries_in(path)
+    if json.dumps(present) != json.dumps(entries):
+        raise InputError(f"{path}: it changed while examples were drafted; run this again")
+    text = path.read_bytes().decode()
+    newline = "\r\n" if "\r\n" in text else "\n"
+    pieces, done = [], 0
+    for index, (start, _) in enumerate(_values(text, _array_of(text, present)[0])):
+        if index in examples:
+            first, last, added = _with_examples(text, start, examples[index])
+            pieces += [text[done:first], added.replace("\n", newline)]
+            done = last
+    _rewrite(path, "".join([*pieces, text[done:]]))
+
+
+def _with_examples(text: str, start: int, examples: Sequence[Entry]) -> tuple[int, int, str]:
+    """The span to replace in the entry that begins at `start`, and what to put there."""
+    parts = list(_values(text, start))
+    keys, values = parts[::2], parts[1::2]
+    gap = text[start + 1 : keys[0][0]]
+    # An entry on one line is given its examples on that line.
+    margin = "\n" + gap.rpartition("\n")[2] if "\n" in gap else ""
+    lines = (json.dumps(example, ensure_ascii=False) for example in examples)
+    step = "\t" if "\t" in margin else "  "
+    inner = margin + step if margin else ""
+    array = f"[{inner}{f',{inner or " "}'.join(lines)}{margin}]"
+    for (first, last), value in reversed(list(zip(keys, values, strict=True))):
+        if json.loads(text[first:last]) == "examples":
+            return *value, array
+    return values[-1][1], values[-1][1], f',{margin or " "}"examples": {array}'
+
+
+def _values(text: str, opening: int) -> Iterator[tuple[int, int]]:
+    """The span of each element of a valid JSON array, or of each key and value of an object."""
+    end = opening + 1
+    while (found := _SIGNIFICANT.search(text, end)) and found[0] not in "]}":
+        _, end = json.JSONDecoder().raw_decode(text, found.start())
+        yield found.start(), end
+
+
+def _rewrite(path: Path, text: str) -> None:
+    whole = path.resolve()
+    mode = whole.stat().st_mode
+    write_atomically(whole, text)
+    whole.chmod(mode)
 
 
 def _marks(entry: Entry) -> Iterator[tuple[str, ...]]:
@@ -65,17 +114,17 @@ def _is_present(entry: Entry, known: set[tuple[str, ...]]) -> bool:
 def _appended(text: str, present: list[Entry], new: Sequence[Entry]) -> str:
     if not text.strip("\ufeff \t\r\n"):
         text += "[]\n"
-    end = len(text[: _closing_bracket(text, present)].rstrip())
+    end = len(text[: _array_of(text, present)[1]].rstrip())
     added = json.dumps(new, indent=2, ensure_ascii=False)[1:-2]
     if "\r\n" in text:
         added = added.replace("\n", "\r\n")
     return text[:end] + ("," if present else "") + added + text[end:]
 
 
-def _closing_bracket(text: str, entries: list[Entry]) -> int:
-    """Where the array of claims ends. `json` gives no positions, so each candidate is decoded."""
+def _array_of(text: str, entries: list[Entry]) -> tuple[int, int]:
+    """The brackets of the array of claims. `json` gives no positions, so candidates are decoded."""
     for opening in re.finditer(r'\A\ufeff?\s*\[|(?<!\\)"claims"\s*:\s*\[', text):
         found, end = json.JSONDecoder().raw_decode(text, opening.end() - 1)
         if found == entries:
-            return end - 1
+            return opening.end() - 1, end - 1
     raise InputError('the array of "claims" was not found, so nothing can be added to it')

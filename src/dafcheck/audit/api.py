@@ -5,8 +5,9 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from dafcheck.audit.claims import parse_claims, read_claims
+from dafcheck.audit.claims import Claims, parse_claims, read_claims
 from dafcheck.audit.examination import Depth
+from dafcheck.audit.example_drafts import Drafts, drafts_for
 from dafcheck.audit.explanation import Explanation, paths_and_names
 from dafcheck.audit.judge.methods import Mode
 from dafcheck.audit.pipeline import audit_claims
@@ -16,7 +17,7 @@ from dafcheck.errors import InputError
 from dafcheck.models.choice import Access
 from dafcheck.storage.files import StrPath
 from dafcheck.text import listed
-from dafcheck.workers.pool import shared_pool
+from dafcheck.workers.pool import Runner, shared_pool
 
 
 def audit(
@@ -48,11 +49,7 @@ def audit(
         raise InputError(f"`mode` must be {listed(Mode, 'or')}, not {mode!r}")
     if batch_size is not None and batch_size < 1:
         raise InputError(f"`batch_size` must be at least 1, not {batch_size}")
-    default = Path(dfy) if dfy else None
-    if isinstance(claims, str | PathLike):
-        read = read_claims(Path(claims), dfy=default)
-    else:
-        read = parse_claims(list(claims), "claims", dfy=default)
+    read = _read(claims, dfy)
     settings = Settings(
         shared_pool(),
         Access(backend, base_url, Path(replies) if replies else None),
@@ -65,6 +62,45 @@ def audit(
         options=Options(project, dafny_options, trust, no_verify, fail_on, baseline),
     )
     return audit_claims(read, settings, domain=domain)
+
+
+def draft_examples(
+    claims: StrPath | Sequence[Mapping[str, Any]],
+    *,
+    dfy: StrPath | None = None,
+    only: Sequence[str] = (),
+    write: bool = True,
+    backend: str | None = None,
+    base_url: str | None = None,
+    replies: StrPath | None = None,
+    model: str = COMPARE_MODEL,
+    cache: bool = True,
+    project: StrPath | None = None,
+    dafny_options: Sequence[str] = (),
+    trust: Sequence[str] = (),
+    runner: Runner | None = None,
+) -> list[Drafts]:
+    """A model's draft examples for each claim that has none. It never sees a contract.
+
+    They are added to a claims file unless `write` is false. A list of entries is left as it is.
+    """
+    if isinstance(only, str):
+        raise InputError("`only` must be a list of strings, and not one string")
+    settings = Settings(
+        runner or shared_pool(),
+        Access(backend, base_url, Path(replies) if replies else None),
+        model=model,
+        use_cache=cache,
+        options=Options(project, dafny_options, trust),
+    )
+    return drafts_for(_read(claims, dfy), settings, only=only, write=write)
+
+
+def _read(claims: StrPath | Sequence[Mapping[str, Any]], dfy: StrPath | None) -> Claims:
+    default = Path(dfy) if dfy else None
+    if isinstance(claims, str | PathLike):
+        return read_claims(Path(claims), dfy=default)
+    return parse_claims(list(claims), "claims", dfy=default)
 
 
 def explain(

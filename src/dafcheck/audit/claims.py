@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
+from dafcheck.audit.examples.example import Example, parse_examples
 from dafcheck.errors import InputError
 from dafcheck.storage.files import decode, parse_json, read_text
 from dafcheck.text import listed
@@ -71,6 +72,9 @@ class Claim:
     """The reason for which the requirement is not stated in Dafny."""
     written: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
     """Its entry in the claims file, with the fields that dafcheck ignores."""
+    examples: tuple[Example, ...] = ()
+    remarks: tuple[str, ...] = ()
+    """What a reader should know about how its entry was read."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -167,6 +171,7 @@ def _claim(written: object, place: str, folder: Path, dfy: Path | None) -> Claim
         raise InputError(f"{place}{named}: {_complaint(error)}") from None
     names = tuple(entry.lemmaName) if isinstance(entry.lemmaName, list) else entry.lemmaName
     clause = _inner(fields, "clause", "ensures")
+    examples, note = parse_examples(fields.get("examples"), place)
     claim = Claim(
         entry.requirement,
         names,
@@ -177,6 +182,8 @@ def _claim(written: object, place: str, folder: Path, dfy: Path | None) -> Claim
         clause=clause if type(clause) is int else None,
         trusted=trusted,
         written=fields,
+        examples=examples,
+        remarks=(note,) if note else (),
     )
     if claim.clause is not None and len(claim.names) > 1:
         raise InputError(f'{place}: "clause" needs one declaration, and "lemmaName" has several')

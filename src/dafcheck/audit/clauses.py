@@ -1,11 +1,12 @@
 """Narrowing a contract to the one `ensures` clause that a claim names."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter
 
 from dafcheck.audit.examination import Examination
+from dafcheck.audit.followups import follow_up
 from dafcheck.audit.lookup import Lookup
 from dafcheck.audit.settings import Settings
 from dafcheck.audit.surveys import FileSurvey
@@ -13,16 +14,11 @@ from dafcheck.dafny.contract import Contract, contract_of
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
-from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Role
-from dafcheck.errors import Fault
 from dafcheck.reading import reading_of
-from dafcheck.storage.cache import Cache, digest
 from dafcheck.text import counted
-from dafcheck.toolchain.installation import fingerprint
-
-_CHANGED = "the program changed while it was being audited"
+from dafcheck.workers.schedule import Routine
 
 
 @dataclass(frozen=True)
@@ -51,26 +47,16 @@ _CLAUSES = TypeAdapter(list[Clause | str])
 
 def clauses_of(
     survey: FileSurvey, wanted: Sequence[tuple[str, int]], settings: Settings
-) -> list[Clause | str]:
-    """Each declaration's clause of that number, or why it has none, from the cache if it can be."""
-    assert survey.project and survey.inputs
-    cache = Cache.named("audit", enabled=settings.use_cache)
-    key = digest(fingerprint(), asdict(survey.project), asdict(survey.inputs), wanted)
-    if (stored := cache.get(key)) is not None:
-        return _CLAUSES.validate_python(stored)
-    clauses = settings.runner.submit(_clauses_in, survey.project, wanted).result()
-    if not survey.inputs.are_current():
-        raise Fault(_CHANGED)
-    cache.put(key, _CLAUSES.dump_python(clauses, mode="json"))
-    return clauses
+) -> Routine[list[Clause | str]]:
+    """Each declaration's clause of that number, or why it has none."""
+    return follow_up(survey, settings, _CLAUSES, _clauses_in, wanted)
 
 
-def _clauses_in(project: Project, wanted: Sequence[tuple[str, int]]) -> list[Clause | str]:
-    program = Program(project)
-    if not program.resolve():
-        raise Fault(_CHANGED)
+def _clauses_in(
+    program: Program, wanted: Sequence[tuple[str, int]]
+) -> tuple[list[Clause | str], bool]:
     lookup = Lookup(program)
-    return [_clause(program, lookup.find(name), name, number) for name, number in wanted]
+    return [_clause(program, lookup.find(name), name, number) for name, number in wanted], True
 
 
 def _clause(program: Program, declaration: Declaration, name: str, number: int) -> Clause | str:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from dafcheck.audit.claims import Claim
 from dafcheck.audit.clauses import clauses_of
-from dafcheck.audit.examination import Depth, Examination, Heading, Unexamined
+from dafcheck.audit.examination import Depth, Examination, Heading, Target, Unexamined, WithExamples
 from dafcheck.audit.examiner import unresolved_contract
+from dafcheck.audit.examples.result import Outcome, most_agreeable
 from dafcheck.audit.result import Cause, Dossier
 from dafcheck.audit.settings import Options, Settings
 from dafcheck.audit.surveys import FileSurvey, Names, survey_files
@@ -18,6 +19,7 @@ from dafcheck.dafny.verification import Diagnostic
 from dafcheck.errors import Fault, InputError
 from dafcheck.storage.files import read_text, shown_path
 from dafcheck.toolchain.installation import DAFNY_VERSION
+from dafcheck.workers.schedule import as_finished
 
 MOST_ERRORS = 5
 _USAGE = "\n\nDescription:"
@@ -31,12 +33,12 @@ def surveys_for(claims: Iterable[Claim], settings: Settings) -> Surveys:
     """A survey of each program that these claims are about, in the order of the claims."""
     by_home: dict[Path | str, list[Claim]] = defaultdict(list)
     for claim in claims:
-        if home := _home_of(claim):
+        if home := home_of(claim):
             by_home[home].append(claim)
     surveys: dict[Path | str, FileSurvey | InputError] = {}
     wanted: dict[Path | str, tuple[Project, Names]] = {}
     for home, about_it in by_home.items():
-        file, names = about_it[0].file, (name for claim in about_it for name in claim.names)
+        file, names = about_it[0].file, (name for claim in about_it for name in _targets(claim))
         try:
             project = project_of(file, settings) if file else Project.of_text(str(home))
             wanted[home] = (project, list(dict.fromkeys(names)))
@@ -69,16 +71,46 @@ def readable_survey(file: Path, settings: Settings) -> FileSurvey:
 
 def dossiers_of(claims: Mapping[int, Claim], surveys: Surveys, settings: Settings) -> list[Dossier]:
     """One dossier for each claim. The claims are given by their places in the claims file."""
-    dossiers = {index: _dossier(index, claim, surveys, settings) for index, claim in claims.items()}
+    dossiers = {n: _dossier(n, claim, surveys, settings) for n, claim in claims.items()}
     naming_clauses: dict[Path | str, list[Dossier]] = defaultdict(list)
     for dossier in dossiers.values():
         if dossier.examinations and dossier.claim.clause is not None:
-            naming_clauses[_home_of(dossier.claim) or ""].append(dossier)
+            naming_clauses[home_of(dossier.claim) or ""].append(dossier)
     for home, naming in naming_clauses.items():
         survey = surveys[home]
         assert isinstance(survey, FileSurvey)
         dossiers |= {dossier.index: dossier for dossier in _narrowed(naming, survey, settings)}
-    return list(dossiers.values())
+    return list(map(_with_examples, dossiers.values()))
+
+
+def _targets(claim: Claim) -> list[Target]:
+    return [WithExamples(name, claim.examples) if claim.examples else name for name in claim.names]
+
+
+def _with_examples(dossier: Dossier) -> Dossier:
+    """The dossier with one result for each example, and their findings among its others."""
+    claim = dossier.claim
+    dossier = replace(dossier, remarks=(*claim.remarks, *dossier.remarks))
+    if not claim.examples or not dossier.contracts:
+        return dossier
+    checks = [examination.examples for examination in dossier.examinations]
+    if not checks or not all(checks):
+        return replace(dossier, remarks=(*dossier.remarks, "Its examples were not checked."))
+    results = tuple(map(most_agreeable, zip(*checks, strict=True)))
+    faults = [
+        f"claim {dossier.index + 1}: example {number}: {result.message}"
+        for number, result in enumerate(results, 1)
+        if result.outcome is Outcome.INVALID
+    ]
+    usable = {id(result) for result in results if result.outcome is not Outcome.INVALID}
+
+    def with_findings(examination: Examination) -> Examination:
+        own = (result.finding for result in examination.examples if id(result) in usable)
+        return replace(examination, findings=(*filter(None, own), *examination.findings))
+
+    examinations = tuple(map(with_findings, dossier.examinations))
+    dossier = replace(dossier, examinations=examinations, examples=results)
+    return replace(dossier, error="\n".join(faults), cause=Cause.INPUT) if faults else dossier
 
 
 def _narrowed(
@@ -87,7 +119,7 @@ def _narrowed(
     """The dossiers of one program's claims, each with only the `ensures` clause that it names."""
     wanted = [(dossier.claim.names[0], dossier.claim.clause or 0) for dossier in dossiers]
     try:
-        clauses = clauses_of(survey, wanted, settings)
+        [clauses] = as_finished([clauses_of(survey, wanted, settings)], 1)
     except Fault as fault:
         yield from (
             Dossier(d.index, d.claim, error=str(fault), cause=Cause.FAULT) for d in dossiers
@@ -147,12 +179,13 @@ def files_read(surveys: Surveys) -> frozenset[Path]:
     return frozenset(Path(f.path) for read in inputs if read for f in read.files if f.on_disk)
 
 
-def _home_of(claim: Claim) -> Path | str | None:
+def home_of(claim: Claim) -> Path | str | None:
+    """The key of the claim's program among the `Surveys`."""
     return claim.file.resolve() if claim.file else claim.code
 
 
 def _dossier(index: int, claim: Claim, surveys: Surveys, settings: Settings) -> Dossier:
-    home = _home_of(claim)
+    home = home_of(claim)
     if not claim.names or not home:
         return Dossier(index, claim)
     survey = surveys[home]
@@ -160,7 +193,7 @@ def _dossier(index: int, claim: Claim, surveys: Surveys, settings: Settings) -> 
         return Dossier(index, claim, error=str(survey), cause=Cause.INPUT)
     if survey.errors and claim.code is None:
         return Dossier(index, claim, error=why_unread(survey), cause=Cause.INPUT)
-    found = [] if survey.errors else [survey.found[name] for name in claim.names]
+    found = [] if survey.errors else [survey.found[target] for target in _targets(claim)]
     missing = next((answer for answer in found if isinstance(answer, Unexamined)), None)
     # With nothing to verify, a name that inline code does not declare is only a label.
     is_label = missing and missing.bad_input and settings.depth is Depth.READ

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from dafcheck.audit.examples.example import Example
+from dafcheck.audit.examples.result import ExampleResult
 from dafcheck.audit.finding import Finding
 from dafcheck.dafny.contract import Contract
 from dafcheck.dafny.location import Location
@@ -27,6 +29,22 @@ class Depth(IntEnum):
     @property
     def probes(self) -> bool:
         return self in (Depth.PROBE_UNVERIFIED, Depth.PROBE)
+
+
+@dataclass(frozen=True)
+class WithExamples:
+    """A declaration's name, and one claim's examples to check against it."""
+
+    name: str
+    examples: tuple[Example, ...]
+
+
+type Target = str | WithExamples
+"""What is to be examined. Two claims may name one declaration and have different examples."""
+
+
+def name_of(target: Target) -> str:
+    return target if isinstance(target, str) else target.name
 
 
 @dataclass(frozen=True)
@@ -86,6 +104,8 @@ class Examination:
     """False where the clock or a fault decided something, so that it must not be stored."""
     warnings: tuple[Diagnostic, ...] = ()
     """Dafny's warnings about places inside the declaration."""
+    examples: tuple[ExampleResult, ...] = ()
+    """One for each example of the target, or none if the contract is not fit to be checked."""
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
+from typing import Any
 
 from dafcheck.audit.assumed import with_assumed
-from dafcheck.audit.examination import Depth, Examination, Failure, Heading, Unexamined
-from dafcheck.audit.finding import Level
+from dafcheck.audit.examination import (
+    Depth,
+    Examination,
+    Failure,
+    Heading,
+    Target,
+    Unexamined,
+    WithExamples,
+    name_of,
+)
+from dafcheck.audit.examples.checking import check_each
+from dafcheck.audit.examples.example import Example
+from dafcheck.audit.finding import Finding, Level
 from dafcheck.audit.lookup import Lookup
 from dafcheck.audit.probes.catalogue import BROKEN, inquire
 from dafcheck.audit.probes.trust import Trust
@@ -38,6 +50,8 @@ from dafcheck.storage.cache import Cache
 from dafcheck.trust.trusted import NOTHING_TRUSTED, Trusted
 
 type _Examined = dict[Declaration, Examination]
+type _Examples = tuple[Example, ...]
+type _Finished = dict[tuple[Declaration, _Examples], Examination]
 type _Failed = Mapping[str, Sequence[Batch]]
 
 
@@ -64,13 +78,13 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Request:
+class FileRequest:
     """What is wanted of one file."""
 
     project: Project
-    names: Sequence[str] | None = None
+    names: Sequence[Target] | None = None
     """The declarations to examine. None stands for every contract of the file."""
-    claimed: Sequence[str] | None = None
+    claimed: Sequence[Target] | None = None
     """Every name that is claimed of the file, in this job or another.
 
     If it is given, or `names` is not, the rest of the file is verified too, for `Survey.elsewhere`.
@@ -80,7 +94,7 @@ class Request:
 
 def survey(
     project: Project,
-    names: Sequence[str] | None,
+    names: Sequence[Target] | None,
     depth: Depth,
     cache: Cache,
     _tools: str = "",
@@ -88,11 +102,11 @@ def survey(
     claimed: Sequence[str] | None = None,
 ) -> Survey:
     """One file's survey. `cache` is for Z3's answers, and is usually `stored_proofs()`."""
-    return survey_together([Request(project, names, claimed)], depth, cache, trusted)[0]
+    return survey_together([FileRequest(project, names, claimed)], depth, cache, trusted)[0]
 
 
 def survey_together(
-    requests: Sequence[Request], depth: Depth, cache: Cache, trusted: Trusted = NOTHING_TRUSTED
+    requests: Sequence[FileRequest], depth: Depth, cache: Cache, trusted: Trusted = NOTHING_TRUSTED
 ) -> list[Survey]:
     """A survey for each request. Files that one project file covers share one resolution."""
     surveys: dict[int, Survey] = {}
@@ -139,7 +153,7 @@ def _is_program_of(program: Program, project: Project) -> bool:
 
 
 def _surveys(
-    program: Program, requests: Sequence[Request], depth: Depth, trusted: Trusted
+    program: Program, requests: Sequence[FileRequest], depth: Depth, trusted: Trusted
 ) -> list[Survey]:
     if not program.resolve():
         return [Survey(program.inputs, program.errors)] * len(requests)
@@ -162,19 +176,34 @@ def _surveys(
         failed = failing(program, [name for name in wanted if not _is_in(trusted, program[name])])
         examined = _with_failures(program, examined, failed)
         elsewhere = [_failures_of(program, dict.fromkeys(rest), failed) for rest in rests]
-    if depth.probes and examined:
-        examined = _probed(program, examined, failed, trusted)
+    asked = [
+        list(zip(results, _examples_of(request, len(results)), strict=True))
+        for request, results in zip(requests, found, strict=True)
+    ]
+    exemplified = [
+        (result, examples)
+        for result, examples in dict.fromkeys(pair for pairs in asked for pair in pairs)
+        if isinstance(result, Declaration) and examples and depth is not Depth.READ
+    ]
+    inquiries = _Inquiries(program, examined, failed, trusted)
+    finished = inquiries.concluded(exemplified, probes=depth.probes)
+
+    def outcome(result: Declaration | Unexamined, examples: _Examples) -> Examination | Unexamined:
+        if isinstance(result, Unexamined):
+            return result
+        return finished.get((result, examples)) or finished[result, ()]
+
     return [
         Survey(
             program.inputs,
             headings=tuple(_heading(lookup, declaration) for declaration in lookup.contracts()),
-            found=tuple(examined[r] if isinstance(r, Declaration) else r for r in results),
+            found=tuple(outcome(*pair) for pair in pairs),
             elsewhere=failures,
             warnings=tuple(warnings[request.project.root]),
             warnings_are_errors=program.warnings_are_errors,
         )
-        for request, lookup, results, failures in zip(
-            requests, lookups, found, elsewhere, strict=True
+        for request, lookup, pairs, failures in zip(
+            requests, lookups, asked, elsewhere, strict=True
         )
     ]
 
@@ -190,8 +219,15 @@ def unresolved_contract(code: str, name: str) -> Contract:
     return Contract(source.spell(0, len(source.tokens) - 1, named), ())
 
 
-def _wanted(lookup: Lookup, names: Sequence[str] | None) -> Sequence[Declaration | Unexamined]:
-    return lookup.contracts() if names is None else [_find(lookup, name) for name in names]
+def _wanted(lookup: Lookup, names: Sequence[Target] | None) -> Sequence[Declaration | Unexamined]:
+    return lookup.contracts() if names is None else [_find(lookup, name_of(n)) for n in names]
+
+
+def _examples_of(request: FileRequest, count: int) -> list[_Examples]:
+    """The examples that go with each of the `count` declarations that a request wants."""
+    if request.names is None:
+        return [()] * count
+    return [target.examples if isinstance(target, WithExamples) else () for target in request.names]
 
 
 def _declarations(found: Iterable[Declaration | Unexamined]) -> list[Declaration]:
@@ -253,7 +289,7 @@ def _is_in(trusted: Trusted, declaration: Declaration) -> bool:
 
 def _unclaimed(
     program: Program,
-    requests: Sequence[Request],
+    requests: Sequence[FileRequest],
     lookups: Sequence[Lookup],
     examined: Iterable[Declaration],
 ) -> list[list[str]]:
@@ -323,19 +359,58 @@ def _contract_stands(program: Program, declaration: Declaration, failed: _Failed
     return failed.keys().isdisjoint(reach(program, defined))
 
 
-def _probed(program: Program, examined: _Examined, failed: _Failed, trusted: Trusted) -> _Examined:
-    trust = Trust(program, examined, trusted=trusted)
-    assumed = {claimed: trust.findings(claimed) for claimed in examined}
-    trust_is_repeatable = trials_were_repeatable(program)
+@dataclass(frozen=True)
+class _Inquiries:
+    """The probes and the checks of examples, which share the prover's rounds."""
 
-    def examine(declaration: Declaration) -> Inquiry[Examination]:
-        examination = examined[declaration]
-        findings = with_assumed(program, declaration, assumed[declaration])
+    program: Program
+    examined: _Examined
+    failed: _Failed
+    trusted: Trusted
+
+    def concluded(
+        self, exemplified: Sequence[tuple[Declaration, _Examples]], *, probes: bool
+    ) -> _Finished:
+        """Each declaration's examination with no examples, and with each list that was checked."""
+        wanted = [pair for pair in exemplified if self._is_fit(pair[0])]
+        checking = recorded(check_each(self.program, wanted, self.trusted))
+        inquiries: list[Inquiry[Any]] = [
+            checking,
+            *(self._probing() if probes and self.examined else ()),
+        ]
+        (checks, endings), *probed = Prover(self.program).conclude(together(inquiries))
+        examined = dict(zip(self.examined, probed, strict=True)) if probes else self.examined
+        finished: _Finished = {(claimed, ()): examined[claimed] for claimed in examined}
+        is_repeatable = all(ending.is_repeatable for ending in endings.values())
+        is_repeatable = is_repeatable and trials_were_repeatable(self.program)
+        for (declaration, examples), results in zip(wanted, checks, strict=True):
+            plain = examined[declaration]
+            repeatable = plain.repeatable and is_repeatable
+            finished[declaration, examples] = replace(
+                plain, examples=results, repeatable=repeatable
+            )
+        return finished
+
+    def _is_fit(self, declaration: Declaration) -> bool:
+        """Whether a proof that we write beside the declaration would mean what it says."""
+        if is_rewritten(declaration):
+            return False
+        has_failures = self.examined[declaration].failures
+        return not has_failures or _contract_stands(self.program, declaration, self.failed)
+
+    def _probing(self) -> list[Inquiry[Examination]]:
+        trust = Trust(self.program, self.examined, trusted=self.trusted)
+        assumed = {claimed: trust.findings(claimed) for claimed in self.examined}
+        is_repeatable = trials_were_repeatable(self.program)
+        return [self._probe(claimed, assumed[claimed], is_repeatable) for claimed in assumed]
+
+    def _probe(
+        self, declaration: Declaration, assumed: list[Finding], trust_is_repeatable: bool
+    ) -> Inquiry[Examination]:
+        program, examination = self.program, self.examined[declaration]
+        findings = with_assumed(program, declaration, assumed)
         endings: Endings = {}
-        # A class with `{:autocontracts}` would add clauses to the probes as well.
-        rewritten = {"autocontracts", "AutoContracts"} & set(declaration.enclosing_attributes)
-        stands = not examination.failures or _contract_stands(program, declaration, failed)
-        if stands and not rewritten:
+        if self._is_fit(declaration):
             verified = examination.depth.verifies and not examination.failures
             proved = verified and not any(finding.level is Level.DEFECT for finding in findings)
             found, endings = yield from recorded(inquire(Subject(program, declaration, proved)))
@@ -350,5 +425,7 @@ def _probed(program: Program, examined: _Examined, failed: _Failed, trusted: Tru
         tally = Tally.of(endings.values())
         return replace(examination, findings=tuple(findings), tally=tally, repeatable=repeatable)
 
-    results = Prover(program).conclude(together(map(examine, examined)))
-    return dict(zip(examined, results, strict=True))
+
+def is_rewritten(declaration: Declaration) -> bool:
+    """Whether it is in a class with `{:autocontracts}`, which adds clauses to our proofs too."""
+    return not {"autocontracts", "AutoContracts"}.isdisjoint(declaration.enclosing_attributes)

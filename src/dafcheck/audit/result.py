@@ -10,6 +10,8 @@ from typing import NamedTuple
 from dafcheck.audit.claims import Claim
 from dafcheck.audit.drift import Drift
 from dafcheck.audit.examination import Examination, Failure, Heading
+from dafcheck.audit.examples.result import PROBE as EXAMPLE
+from dafcheck.audit.examples.result import ExampleResult
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.judge.methods import Judgement, Ruling
 from dafcheck.dafny.contract import PLACEHOLDER, Contract
@@ -69,6 +71,8 @@ class Dossier:
     unverified: str = ""
     """The option because of which its proof was not checked."""
     drift: Drift | None = None
+    examples: tuple[ExampleResult, ...] = ()
+    """One for each of the claim's examples, if they were checked. Each failure is a finding too."""
 
     @property
     def requirement(self) -> str:
@@ -175,12 +179,12 @@ class ClaimResult(Dossier):
 
     @property
     def open_findings(self) -> list[Finding]:
-        """Those to act on. A warning is noise once a model has weighed it and found no gap."""
+        """Those to act on. A probe's warning is noise once a model has found no gap."""
         if self.waiver or self.cause is Cause.AWAITED:
             return self.defects if self.status is Status.DISPUTED else []
         found = [finding for finding in self.findings if finding.level is not Level.NOTE]
         settled = self.status is Status.CONFIRMED
-        return [finding for finding in found if finding.probe == "trust" or not settled]
+        return [finding for finding in found if finding.probe in ("trust", EXAMPLE) or not settled]
 
     @property
     def new_findings(self) -> list[Finding]:

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from dafcheck.audit.examination import Depth, Examination, Failure, Heading, Unexamined
-from dafcheck.audit.examiner import Request, Survey, survey_together
+from dafcheck.audit.examination import Depth, Examination, Failure, Heading, Target, Unexamined
+from dafcheck.audit.examiner import FileRequest, Survey, survey_together
 from dafcheck.audit.settings import Settings
 from dafcheck.audit.sources import files_of_project, mending_flags, remedies_for
 from dafcheck.configuration import Configuration
@@ -39,7 +39,7 @@ MOST_FILES_PER_JOB = 8
 """Files of one project share a resolution, but their results come only when the job ends."""
 
 type _Job = Future[list[Survey]]
-type Names = Sequence[str] | None
+type Names = Sequence[Target] | None
 """The declarations that are wanted of a file. None means every contract that it declares."""
 
 _EXAMINATION = TypeAdapter(Examination)
@@ -56,7 +56,7 @@ class FileSurvey:
     errors: tuple[Diagnostic, ...] = ()
     headings: tuple[Heading, ...] | None = None
     """Every contract that the file declares. None until it has been read."""
-    found: Mapping[str, Examination | Unexamined] = field(default_factory=dict)
+    found: Mapping[Target, Examination | Unexamined] = field(default_factory=dict)
     inputs: Inputs | None = None
     warnings: tuple[Diagnostic, ...] = ()
     warnings_are_errors: bool = False
@@ -104,6 +104,16 @@ def survey_files[Key](
         return key, (yield from surveyor.survey(*wanted[key]))
 
     return as_finished(map(keyed, wanted), JOBS_PER_WORKER * settings.runner.size)
+
+
+def verifying_includes(project: Project) -> Project:
+    """The project with the flag that lets a job verify a declaration of an included file."""
+    kept = (flag for flag in project.flags if not flag.startswith("--verify-included-files"))
+    return replace(project, flags=(*kept, "--verify-included-files"))
+
+
+def _key(state: str, target: Target) -> str:
+    return digest(state, target if isinstance(target, str) else asdict(target))
 
 
 class _Surveyor:
@@ -241,7 +251,7 @@ class _Surveyor:
                 return found
         return (
             yield from self._collect(
-                request, (), self._submit(request, [Request(request.project, ())])
+                request, (), self._submit(request, [FileRequest(request.project, ())])
             )
         )
 
@@ -254,21 +264,21 @@ class _Surveyor:
             is_alike = replace(other, project=replace(project, root=projects[0].root)) == request
             if is_alike and self._recalled(other, ()).headings is None:
                 projects.append(self._unstarted.pop(project.root))
-        job = self._submit(request, [Request(project) for project in projects])
+        job = self._submit(request, [FileRequest(project) for project in projects])
         self._batched |= {project.root: (job, n) for n, project in enumerate(projects)}
 
-    def _jobs_for(self, names: Sequence[str]) -> int:
+    def _jobs_for(self, names: Sequence[Target]) -> int:
         workers = self._runner.size
         fair = len(names) if self._whole_files else math.ceil((self._total - self._done) / workers)
         per_job = min(MOST_PER_JOB, max(FEWEST_PER_JOB, fair))
         return min(math.ceil(len(names) / per_job), JOBS_PER_WORKER * workers)
 
     def _share_out(
-        self, request: _Request, names: Sequence[str], jobs: int, claimed: Names = None
+        self, request: _Request, names: Sequence[Target], jobs: int, claimed: Names = None
     ) -> Routine[FileSurvey]:
         """With `claimed`, the first job also verifies what none of those names rests on."""
         shares = [
-            Request(request.project, names[number::jobs], None if number else claimed)
+            FileRequest(request.project, names[number::jobs], None if number else claimed)
             for number in range(jobs)
         ]
         found = FileSurvey()
@@ -285,10 +295,8 @@ class _Surveyor:
                 self._advance(0 if self._whole_files else len(part))
         return found
 
-    def _submit(self, request: _Request, parts: Sequence[Request]) -> _Job:
-        kept = (f for f in request.project.flags if not f.startswith("--verify-included-files"))
-        flags = (*kept, "--verify-included-files")
-        parts = [replace(part, project=replace(part.project, flags=flags)) for part in parts]
+    def _submit(self, request: _Request, parts: Sequence[FileRequest]) -> _Job:
+        parts = [replace(part, project=verifying_includes(part.project)) for part in parts]
         names = sum(MOST_PER_JOB if part.names is None else len(part.names) for part in parts)
         deadline = DEADLINE + SECONDS_PER_NAME * names
         arguments = (parts, request.depth, self._proofs, request.trusted)
@@ -335,9 +343,7 @@ class _Surveyor:
         state = digest(key, overview, request.depth, asdict(request.trusted))
         for name, examined in found.found.items():
             if isinstance(examined, Examination) and examined.repeatable:
-                self._cache.put(
-                    digest(state, name), _EXAMINATION.dump_python(examined, mode="json")
-                )
+                self._cache.put(_key(state, name), _EXAMINATION.dump_python(examined, mode="json"))
         if found.elsewhere is not None:
             failures = _FAILURES.dump_python(found.elsewhere, mode="json")
             self._cache.put(digest(state, _ELSEWHERE), failures)
@@ -357,6 +363,6 @@ class _Surveyor:
         elsewhere = None if failures is None else _FAILURES.validate_python(failures)
         if names is None:
             names = [heading.short_name for heading in headings]
-        stored = {name: self._cache.get(digest(state, name)) for name in names}
+        stored = {name: self._cache.get(_key(state, name)) for name in names}
         found = {name: _EXAMINATION.validate_python(stored[name]) for name in names if stored[name]}
         return FileSurvey((), headings, found, inputs, warnings, are_errors, elsewhere)

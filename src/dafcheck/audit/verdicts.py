@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from dafcheck.audit.dossiers import first_errors
+from dafcheck.audit.examples.result import Outcome
 from dafcheck.audit.finding import Weakening
 from dafcheck.audit.judge.asking import Unanswered
 from dafcheck.audit.judge.methods import Judge, Judgement, Ruling
@@ -22,13 +23,19 @@ _NOT_COVERED = "Its waiver does not cover this, which is new or has changed sinc
 
 def judged(dossiers: Sequence[Dossier], judge: Judge, waivers: Waivers) -> tuple[ClaimResult, ...]:
     """Each claim's result, after asking the judge about those whose proofs Dafny accepts."""
-    asked = [dossier for dossier in dossiers if dossier.contracts and not dossier.failures]
+    asked = [dossier for dossier in dossiers if _is_ready(dossier)]
     rulings: dict[int, Ruling] = {}
     if judge.can_rule:
         answers = judge.rule([question_of(dossier) for dossier in asked])
         rulings = dict(zip((dossier.index for dossier in asked), answers, strict=True))
     results = [decide(d, rulings.get(d.index), waivers.named(d.name)) for d in dossiers]
     return tuple(_with_prechecks(results))
+
+
+def _is_ready(dossier: Dossier) -> bool:
+    """Whether a model's ruling on the claim would be worth its price."""
+    has_bad_example = any(result.outcome is Outcome.INVALID for result in dossier.examples)
+    return bool(dossier.contracts) and not dossier.failures and not has_bad_example
 
 
 def decide(dossier: Dossier, ruling: Ruling = None, waivers: Sequence[Waiver] = ()) -> ClaimResult:
@@ -48,7 +55,7 @@ def _on_its_own_words(dossier: Dossier, ruling: Ruling, waivers: Sequence[Waiver
     if isinstance(ruling, Judgement) and ruling.out_of_date:
         remark = f"Its stored reply is out of date, because {ruling.out_of_date}."
         dossier = replace(dossier, remarks=(*dossier.remarks, remark))
-    if isinstance(ruling, Unanswered):
+    if isinstance(ruling, Unanswered) and not dossier.cause:
         cause = Cause.AWAITED if ruling.kind is Unanswered.Kind.AWAITED else Cause.FAULT
         dossier = replace(dossier, error=ruling.reason, cause=cause)
     result = ClaimResult(**vars(dossier), status=Status.UNJUDGED, ruling=ruling)

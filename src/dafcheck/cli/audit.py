@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @options.dfy
 @click.option("--domain", "-d", help="A label for the subject matter, which the model sees.")
 @click.option("--only", multiple=True, metavar="NAME", help="Only the claims with this name or id.")
-@click.option("--no-probes", is_flag=True, help="Verify, but look for no defects or warnings.")
+@click.option("--no-probes", is_flag=True, help="Verify and check examples, but run no probes.")
 @click.option(
     "--mode",
     type=click.Choice(["two-pass", "single-prompt", "naive"]),

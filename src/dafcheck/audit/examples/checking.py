@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 from dafcheck.audit.examples import search
 from dafcheck.audit.examples.example import Example
@@ -59,6 +60,21 @@ def check_counterexamples(
 ) -> Inquiry[Results]:
     """The same, but Dafny also proves that an example holds. `Standing.of` reads each result."""
     return _checked(program, examples, trusted, proves_agreement=True)
+
+
+def check_each(
+    program: Program,
+    wanted: Sequence[tuple[Declaration, Sequence[Example]]],
+    trusted: Trusted,
+    check: Callable[[Program, Examples, Trusted], Inquiry[Results]] = check_examples,
+) -> Inquiry[list[tuple[ExampleResult, ...]]]:
+    """The results for each list of examples. Several lists may be about one declaration."""
+    merged: dict[Declaration, list[Example]] = {}
+    for declaration, examples in wanted:
+        merged.setdefault(declaration, []).extend(examples)
+    found = (yield from check(program, merged, trusted)) if merged else {}
+    left = {declaration: iter(results) for declaration, results in found.items()}
+    return [tuple(islice(left[declaration], len(examples))) for declaration, examples in wanted]
 
 
 def _checked(

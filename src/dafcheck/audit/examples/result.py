@@ -1,5 +1,6 @@
 """What checking an example showed. A result is a plain value, which can be pickled or stored."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -9,6 +10,7 @@ from dafcheck.dafny.location import Location
 
 PROBE = "example"
 """The id of every finding about an example."""
+SUMMARY = "The contract disagrees with an example"
 
 type Shown = tuple[tuple[str, str], ...]
 """Names, each with its value as Dafny text."""
@@ -37,6 +39,10 @@ _WEAKENINGS = {
     Outcome.ALLOWED: Weakening.WEAKENED_POSTCONDITION,
     Outcome.ANOTHER: Weakening.WEAKENED_POSTCONDITION,
 }
+_MOST_AGREEABLE_FIRST = (
+    *(Outcome.HELD, Outcome.UNDECIDED, Outcome.ANOTHER),
+    *(Outcome.FORBIDDEN, Outcome.ALLOWED, Outcome.EXCLUDED, Outcome.INVALID),
+)
 
 
 @dataclass(frozen=True)
@@ -81,9 +87,16 @@ class ExampleResult:
         if is_certain and self.is_failure and self.outcome is not Outcome.ANOTHER:
             level = Level.DEFECT
         weakening = _WEAKENINGS.get(self.outcome, Weakening.NONE)
-        return Finding(
-            PROBE, level, weakening, self.message, self.location, self.quote, self.evidence
-        )
+        said = (self.message, self.location, self.quote, self.evidence)
+        return Finding(PROBE, level, weakening, *said, released=None)
+
+
+def most_agreeable(results: Iterable[ExampleResult]) -> ExampleResult:
+    """Of one example's results for several declarations, the one that stands for the claim.
+
+    The declarations meet the requirement together, so an example need hold for only one of them.
+    """
+    return min(results, key=lambda result: _MOST_AGREEABLE_FIRST.index(result.outcome))
 
 
 class Standing(StrEnum):

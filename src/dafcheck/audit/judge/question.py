@@ -1,10 +1,13 @@
 """What a model may be told about a claim."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from dafcheck.audit.claims import Claim
 from dafcheck.audit.examination import Examination
+from dafcheck.audit.examples.example import Example
 from dafcheck.audit.finding import Finding, Weakening
 from dafcheck.audit.released import OldFinding
 from dafcheck.dafny.contract import PLACEHOLDER, Contract
@@ -54,6 +57,8 @@ class Examined(Protocol):
     """The part of a `Dossier` that a question is made from. Its module imports this one."""
 
     @property
+    def claim(self) -> Claim: ...
+    @property
     def requirement(self) -> str: ...
     @property
     def contracts(self) -> Sequence[Contract]: ...
@@ -66,15 +71,22 @@ class Examined(Protocol):
 def question_of(dossier: Examined) -> Question:
     """What the judge is told. The declaration's name could sway it, so that is left out."""
     told = tuple(_nameless(finding.message, dossier) for finding in dossier.findings)
+    # A draft is not part of the requirement, so adding one outdates no reply and no waiver.
+    accepted = (example for example in dossier.claim.examples if not example.draft)
     old = Statement.of([contract.released or contract for contract in dossier.contracts])
     was_wrong = any(contract.was_misprinted for contract in dossier.contracts)
     return Question(
         dossier.requirement,
         Statement.of(dossier.contracts),
         told,
+        tuple(map(_told, accepted)),
         old_statement=None if was_wrong else old,
         old_findings=tuple(_old_findings(dossier)),
     )
+
+
+def _told(example: Example) -> str:
+    return json.dumps(example.to_json(), ensure_ascii=False, sort_keys=True)
 
 
 def _old_findings(dossier: Examined) -> Iterator[OldFinding]:

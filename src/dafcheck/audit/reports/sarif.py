@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import quote
 
 from dafcheck.audit.alerts import Alert, alerts_of
+from dafcheck.audit.examples import result as examples
 from dafcheck.audit.probes.catalogue import SUMMARIES
 from dafcheck.audit.reports import summary
 from dafcheck.audit.result import AuditResult, ClaimResult
@@ -34,6 +35,7 @@ RULES = {
     "uncovered": "No declaration covers the requirement",
     "drifted": "The requirement is no longer what its source says",
     "no-verdict": "The claim could not be checked",
+    examples.PROBE: examples.SUMMARY,
     **SUMMARIES,
 }
 
