@@ -16,7 +16,7 @@ import random
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -30,7 +30,7 @@ from dafcheck.cli.main import invoke
 from dafcheck.dafny.declaration import CALLABLES, Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
-from dafcheck.dafny.uses import reach
+from dafcheck.dafny.uses import contracts_only, reach
 from dafcheck.errors import Fault, InputError
 from dafcheck.trust.assumptions import assumptions, is_standard
 from dafcheck.trust.caveats import caveats
@@ -77,7 +77,7 @@ class Coverage:
 
 
 def check(project: Project, errors: bool) -> Coverage:
-    """A job. Only a failure in Dafny's own resolver or translator is counted and not raised."""
+    """A job. A file that Dafny's own front end cannot read is counted, and is no miss."""
     coverage, started = Coverage(), time.process_time()
     try:
         program = Program(project)
@@ -95,7 +95,8 @@ def check(project: Project, errors: bool) -> Coverage:
         with runtime.bridge("translate"):
             procedures = json.loads(program._session.Pruned())
     except Crash as crash:
-        coverage.counts[f"files not translated ({str(crash)[:70]})"] += 1
+        coverage.counts["files that are not translated"] += 1
+        coverage.misses.append(str(crash))
         return coverage
     check_uses(program, procedures, coverage)
     if errors:
@@ -107,13 +108,23 @@ def check(project: Project, errors: bool) -> Coverage:
 def check_uses(program: Program, procedures: list, coverage: Coverage) -> None:
     reached = cache(lambda name: reach(program, [name]))
     seen = set()
+
+    @cache
+    def of_other_overrides(owner: str) -> Container[str]:
+        """An override's check names the trait's member on `this`, so Boogie keeps the axiom of
+        every other override. Each speaks only of objects of its own type, which `this` is not."""
+        return reach(program, contracts_only(program, reached(owner)))
+
     for owner, symbols in procedures:
         coverage.counts["procedures" if owner else "procedures that Dafny made up"] += 1
         for name, symbol in symbols if owner else ():
             if (owner, name) in seen:
                 continue
             seen.add((owner, name))
-            coverage.record("uses", name in reached(owner), f"{owner} -> {name} ({symbol})")
+            if name not in reached(owner) and name in of_other_overrides(owner):
+                coverage.counts["uses excused: another type's override"] += 1
+            else:
+                coverage.record("uses", name in reached(owner), f"{owner} -> {name} ({symbol})")
 
 
 def check_assumptions(program: Program, coverage: Coverage) -> None:

@@ -5,6 +5,10 @@ module Traits {
   lemma ThroughTrait(o: Overdrawn) ensures (o as Account).Balance() > 1000 {}
   lemma OfHonestClass(h: Honest) ensures h.Balance() == 1 {}
 
+  trait Ranked { ghost function Rank(other: Ranked?): int ensures other != null ==> other.Rank(null) >= 0 decreases other }
+  class Low extends Ranked { ghost function Rank(other: Ranked?): int decreases other { 0 } }
+  class High extends Ranked { ghost function Rank(other: Ranked?): int decreases other { 9 } }
+
   trait Oracle { lemma Anything() ensures false }
   lemma Unimplemented(o: Oracle) ensures false { o.Anything(); }
 }

@@ -94,6 +94,7 @@ def test_only_what_the_last_release_found_keeps_a_released_wording(findings):
         ("Traits.Honest.Balance", "Traits.Account.Balance", "Traits.Overdrawn.Balance"),
         ("Client.Borrows", "Interface.Fails", "Filled.Open"),
         ("Fields.Counter.constructor", "Fields.Small", "Generics.Box"),
+        ("Traits.Low.Rank", "Traits.High.Rank", "Traits.Honest"),
         ("Patterns.IsLimit", "Patterns.Limit", "Patterns.Other"),
     ],
 )

@@ -91,13 +91,21 @@ def _named(program: Program, declaration: Declaration) -> Iterator[str]:
 
 
 def _called(program: Program, declaration: Declaration) -> Iterator[str]:
-    """A contract that names its own function means the result, and calls no override."""
-    is_open = not declaration.body
-    yield from (n for n in _named(program, declaration) if not (is_open and n == declaration.name))
+    name = declaration.name
+    is_skipped = not declaration.body and _names_only_its_result(declaration)
+    yield from (used for used in _named(program, declaration) if not (is_skipped and used == name))
     yield from declaration.implied
     yield from (argument for _, argument in declaration.type_arguments)
     if declaration.imported:
         yield declaration.imported
+
+
+def _names_only_its_result(declaration: Declaration) -> bool:
+    """Whether it names itself only on `this`, which calls no other type's override."""
+    own = declaration.node.name
+    mentions = (use for use in declaration.uses if use.name == declaration.name)
+    spelled = (use.source.tokens[use.token : use.token + 3] for use in mentions)
+    return all(tokens[:2] == (own, "(") or tokens == ("this", ".", own) for tokens in spelled)
 
 
 def _implementations(program: Program, name: str, refinements: bool) -> Iterator[str]:

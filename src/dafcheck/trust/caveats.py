@@ -157,7 +157,8 @@ def _is_replaced_when_run(declaration: Declaration) -> bool:
     is_marked = any(node.name == "extern" for node in declaration.node.all(Role.ATTRIBUTES))
     if declaration.kind not in CALLABLES or not is_external(declaration):
         return False
-    says_something = declaration.kind in FUNCTIONS or declaration.requires or declaration.ensures
+    contract = (*declaration.requires, *declaration.ensures, *declaration.outputs)
+    says_something = declaration.kind in FUNCTIONS or contract
     return bool(says_something) and (is_marked or not declaration.body)
 
 

@@ -66,6 +66,7 @@ class Uses {
         break;
       case IdPattern { ResolvedLit: { } value }: Found.Add((relatives.ConstantOf(value), at)); break;
       case FrameExpression { Field: { } field }: Implied.Add(field); break;
+      case FieldLocation location: Implied.Add(location.Field); break;
       case HideRevealStmt statement: Implied.AddRange(statement.OffsetMembers ?? []); break;
       case TypeUnaryExpr conversion: Add(conversion.ToType, at); break;
       case QuantifierExpr { SplitQuantifier: { } parts } when parts.Any(IsRewrittenUnsoundly):
