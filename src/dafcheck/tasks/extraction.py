@@ -1,23 +1,93 @@
-"""Finding the program in a model's reply. Every scan here is linear, whatever the reply holds."""
+"""Finding the program in a model's reply. Every scan here is linear, whatever the reply holds.
+
+The patterns only choose among the pieces of a reply. Dafny alone says whether the chosen one is
+a program, so a wrong choice can cost a pass and never give one.
+"""
 
 import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
 
 _THINKING_TAG = re.compile(r"<(/?)(?:think|thinking)>")
-_FENCE = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+)([^`\n]*+)$", re.MULTILINE)
+_TOOL_RESPONSE = re.compile(r"<tool_response>.*?(?:</tool_response>|\Z)", re.DOTALL)
+_ANSWER_TAG = re.compile(r"<(/?)answer>")
+_SPECIAL_TOKEN = re.compile(r"<[|\uff5c][^\s<>]+[|\uff5c]>|<(?:/s|eos|pad|end_of_turn)>")
+_FENCE = re.compile(
+    r"""(?<!:)//.*+ | /\*.*+ | "[^"\n]*+" | ^[ \t]*+\*[ \t]++```.*+  # These hide a fence.
+    | (?P<indent>^[ \t]*+)? (?P<marks>`{3,}+|~{3,}+)
+      (?P<label>[\w#+-]*+) (?P<rest>(?:(?!```).)*+)""",
+    re.MULTILINE | re.VERBOSE,
+)
+_DAFNY_LABELS = ("", "dafny", "dfy")
+
+_COMMENT_OR_STRING = re.compile(r'//[^\n]*+|/\*.*?(?:\*/|\Z)|"[^"\n]*+"', re.DOTALL)
+_DECLARATION = re.compile(
+    r"""\b(?:method|function|predicate|lemma|class|trait|module|(?:co)?datatype|(?:new)?type|const
+    |iterator) \s++ (?:\{:[^{}]*+\}\s*+)*+ ([\w'?.]++) \s*+ (?:[(<{=:]|extends\b|refines\b)""",
+    re.VERBOSE,
+)
+_OPENING = re.compile(
+    r"""[\s\ufeff]*+ (?:(?:ghost|static|abstract|opaque|twostate|least|greatest)\s++)*+
+    (?:@[A-Z] | (?:method|function|predicate|lemma|class|trait|module|(?:co)?datatype|(?:new)?type
+    |const|iterator|import|include)\s)""",
+    re.VERBOSE,
+)
 
 
-def extract(reply: str) -> str | None:
-    """The last `<answer>` block, else the last fenced block, else the whole reply.
+class _Frame(IntEnum):
+    """What sets a piece of a reply apart, from the weakest sign of an answer to the strongest."""
 
-    Thinking is ignored, and a fence inside the `<answer>` block is taken off. None if that leaves
-    nothing.
+    NOTHING = 0
+    FENCE = 1
+    ANSWER_TAG = 2
+
+
+@dataclass(frozen=True)
+class _Piece:
+    text: str
+    frame: _Frame
+    label: str = ""
+    closed: bool = True
+
+    def wholeness(self, wanted: set[str]) -> tuple[int, ...]:
+        """A rank on which whole programs tie, and anything less is lower."""
+        code = _without_comments(self.text)
+        declared = set(_DECLARATION.findall(code))
+        opens = bool(_OPENING.match(code))
+        if not declared or (self.frame is _Frame.NOTHING and not opens):
+            return (False, self.frame)
+        cut_off = not self.closed and code.count("{") > code.count("}")
+        abridged = "..." in code or "{" not in code
+        labelled = self.label.lower() in _DAFNY_LABELS
+        return (True, len(declared & wanted), opens, not cut_off, not abridged, labelled)
+
+
+def extract(reply: str | Sequence[str], given: str = "") -> str | None:
+    """The last whole program in a reply, or in a conversation's replies. None if there is no text.
+
+    `given` is the program that the model was shown: a whole one declares the same names. Thinking
+    is ignored. Where nothing looks like a program, this is the last `<answer>` block, else the
+    last fenced block, else the reply itself, so that Dafny can say what is wrong with it.
     """
-    said = _without_thinking(reply)
-    answer = _last_answer(said)
-    text = said if answer is None else answer
-    fenced = _last_fenced(text)
-    code = text if fenced is None else fenced
-    return code if code.strip() else None
+    turns = [reply] if isinstance(reply, str) else reply
+    pieces = [piece for turn in turns for piece in _pieces(turn) if piece.text.strip()]
+    if len(pieces) < 2:
+        return pieces[0].text if pieces else None
+    wanted = set(_DECLARATION.findall(_without_comments(given)))
+    return max(reversed(pieces), key=lambda piece: piece.wholeness(wanted)).text
+
+
+def _without_comments(code: str) -> str:
+    return _COMMENT_OR_STRING.sub(" ", code)
+
+
+def _pieces(reply: str) -> Iterator[_Piece]:
+    """A closing `</answer>` may be missing, since it is often the sampler's stop sequence."""
+    first, *others = _ANSWER_TAG.split(_without_thinking(_TOOL_RESPONSE.sub("", reply)))
+    yield from _blocks(first, tagged=False)
+    for slash, text in zip(others[::2], others[1::2], strict=True):
+        yield from _blocks(text, tagged=not slash)
 
 
 def _without_thinking(reply: str) -> str:
@@ -35,21 +105,51 @@ def _without_thinking(reply: str) -> str:
     return "".join(kept) + ("" if start is None else reply[start:])
 
 
-def _last_answer(text: str) -> str | None:
-    """The closing tag may be missing, since it is often the sampler's stop sequence."""
-    end = text.rfind("</answer>")
-    end = len(text) if end < 0 else end
-    start = text.rfind("<answer>", 0, end)
-    return None if start < 0 else text[start + len("<answer>") : end]
+def _without_last_tokens(text: str) -> str:
+    """A reply that was decoded with its special tokens ends in some, such as `<|im_end|>`."""
+    end = len(text)
+    while (start := text.rfind("<", 0, end)) >= 0:
+        if not _SPECIAL_TOKEN.fullmatch(text[start:end].rstrip()):
+            break
+        end = start
+    return text[:end]
 
 
-def _last_fenced(text: str) -> str | None:
-    """As in Markdown, a block that is never closed runs to the end."""
-    block, opening = None, None
+def _blocks(text: str, *, tagged: bool) -> Iterator[_Piece]:
+    """The text before any fence, and then each fenced block. The last may run to the end."""
+    text = _without_last_tokens(text)
+    frame = _Frame.ANSWER_TAG if tagged else _Frame.FENCE
+    marks, label, start, fenced = "", "", 0, False
     for fence in _FENCE.finditer(text):
-        if opening is None:
-            opening = fence
-        elif fence[1].startswith(opening[1]) and not fence[2].strip():
-            block, opening = text[opening.end() + 1 : fence.start()], None
-    rest = text[opening.end() + 1 :] if opening else ""
-    return rest if rest.strip() else block
+        if not fence["marks"] or not fence["marks"].startswith(marks):
+            continue
+        if marks:
+            # A block whose closing fence was forgotten ends where the next one opens.
+            reopens = fence["label"].lower() in _DAFNY_LABELS[1:]
+            yield _Piece(text[start : fence.start()], frame, label, closed=not reopens)
+            marks = ""
+            if not reopens:
+                continue
+        if opened := _opened(fence):
+            if not fenced:
+                yield _Piece(text[: fence.start()], _Frame.NOTHING)
+            marks, (label, start), fenced = fence["marks"], opened, True
+    if marks:
+        yield _Piece(text[start:], frame, label, closed=False)
+    elif not fenced:
+        yield _Piece(text, frame if tagged else _Frame.NOTHING, closed=False)
+
+
+def _opened(fence: re.Match[str]) -> tuple[str, int] | None:
+    """The label of the block that this fence opens, and where its text starts.
+
+    None for a fence that a sentence only mentions.
+    """
+    label, rest = fence["label"], fence["rest"]
+    if _OPENING.match(label + rest):
+        return "", fence.start("label")
+    if _OPENING.match(rest) or fence.string.startswith("```", fence.end()):
+        return label, fence.start("rest")
+    if fence["indent"] is not None or not rest.strip():
+        return label, fence.end() + 1
+    return None
