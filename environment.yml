@@ -30,6 +30,8 @@ dependencies:
   - openai>=2.29
   - pyarrow
   - requests
+  - starlette>=0.40
+  - uvicorn>=0.30
   # tests and checks
   - datasets
   - hypothesis

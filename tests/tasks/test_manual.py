@@ -4,9 +4,11 @@ import json
 import shlex
 import sys
 from contextlib import nullcontext
+from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 
+import pyarrow.parquet
 import pytest
 from manual import ROOT, blocks
 
@@ -59,9 +61,24 @@ def test_the_trl_example_rewards_the_right_answer(follow, monkeypatch, tmp_path)
     assert rewards == [1, 0]
 
 
-def test_the_verl_example_prints_paths_that_exist(follow, capsys):
-    exec(follow("rewards.md")[1], {})
-    settings = dict(word.split("=") for word in capsys.readouterr().out.split())
-    name = settings.pop("custom_reward_function.name")
-    assert all(Path(path).is_file() for path in settings.values())
-    assert f"def {name}(" in Path(settings["custom_reward_function.path"]).read_text()
+def test_the_verl_settings_name_a_reward_that_scores_the_rows(follow):
+    follow("rewards.md")
+    settings = dict(word.split("=") for word in blocks("rewards.md", "text")[0].split())
+    module = import_module(settings["reward.custom_reward_function.path"].removeprefix("pkg://"))
+    reward = getattr(module, settings["reward.custom_reward_function.name"])
+    for files in ("data.train_files", "data.val_files"):
+        row = pyarrow.parquet.read_table(settings[files]).to_pylist()[0]
+        truth = row["reward_model"]["ground_truth"]
+        scored = reward(
+            data_source=row["data_source"],
+            solution_str=json.loads(truth)["output"],
+            ground_truth=truth,
+            extra_info=row["extra_info"],
+        )
+        assert scored["score"] == 1
+
+
+def test_the_staged_example_gives_part_of_the_reward(row, answer):
+    exec(blocks("rewards.md", "python")[1], names := {})
+    columns = {name: [value] * 2 for name, value in row.items()}
+    assert names["staged"](completions=[answer.unverified, ""], **columns) == [0.2, -0.2]

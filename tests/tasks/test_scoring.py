@@ -44,6 +44,14 @@ def test_threads_that_ask_the_same_share_one_job(runner, row, answer):
     assert ({verdict.passed for verdict in verdicts}, runner.jobs) == ({True}, 1)
 
 
+def test_the_longest_program_of_a_batch_starts_first(runner, row, answer, monkeypatch):
+    queue, order = ScoreQueue(runner, cache=False), []
+    monkeypatch.setattr(queue, "start", lambda submission: order.append(submission) or submission)
+    batch = [Submission.of(row, text, "hints") for text in (answer.unverified, "", answer.passed)]
+    assert queue.start_all(batch) == batch
+    assert [submission.code for submission in order] == [answer.passed, answer.unverified, None]
+
+
 def test_a_verdict_is_cached_by_content(outcomes, runner, path, row, answer):
     outcomes(answer.passed, cache=True)
     path.unlink()

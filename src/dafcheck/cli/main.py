@@ -15,7 +15,18 @@ from dafcheck.errors import Fault, InputError
 from dafcheck.text import printable
 from dafcheck.version import __version__
 
-COMMANDS = ("audit", "explain", "init", "examples", "waive", "guard", "tasks", "mcp", "doctor")
+COMMANDS = (
+    "audit",
+    "explain",
+    "init",
+    "examples",
+    "waive",
+    "guard",
+    "tasks",
+    "serve",
+    "mcp",
+    "doctor",
+)
 """Each is the `command` of the module of that name, which is imported only when it is needed."""
 
 

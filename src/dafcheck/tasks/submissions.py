@@ -1,5 +1,6 @@
 """Submitting answers to the scorer from any thread. Each distinct answer is scored once."""
 
+import atexit
 import os
 import threading
 from collections import OrderedDict
@@ -17,7 +18,7 @@ from dafcheck.tasks.rows import Row
 from dafcheck.tasks.scorer import start_scoring
 from dafcheck.tasks.verdict import Outcome, Score
 from dafcheck.toolchain.installation import fingerprint
-from dafcheck.workers.pool import Runner
+from dafcheck.workers.pool import Pool, Runner
 from dafcheck.workers.runners import shared_runner
 
 POLICIES = (Policy.HINTS, Policy.PROOFS)
@@ -35,10 +36,13 @@ class Submission:
     allow: Policy
 
     @classmethod
-    def of(cls, row: Row | Mapping[str, Any], answer: str, allow: str) -> "Submission":
-        if not isinstance(answer, str):
+    def of(cls, row: Row | Mapping[str, Any], answer: str | list[str], allow: str) -> "Submission":
+        """`answer` is a reply, or each of the model's turns in a conversation."""
+        turns = answer if isinstance(answer, list) else [answer]
+        if not all(isinstance(turn, str) for turn in turns):
             raise InputError(f"an answer must be a string, not {answer!r:.60}")
-        return cls(Row.of(row), extract(answer), policy_named(allow))
+        row = Row.of(row)
+        return cls(row, extract(turns, row.modified_input), policy_named(allow))
 
     @cached_property
     def key(self) -> str:
@@ -82,8 +86,12 @@ class ScoreQueue:
         return verdict
 
     def start_all(self, submissions: Sequence[Submission]) -> list[Future[Score]]:
-        """Identical submissions get one verdict, even where that is a fault or a time-out."""
-        distinct = {submission.key: submission for submission in submissions}
+        """Identical submissions get one verdict, even where that is a fault or a time-out.
+
+        The longest programs start first, since a slow one that starts last keeps a batch waiting.
+        """
+        by_length = sorted(submissions, key=lambda submission: -len(submission.code or ""))
+        distinct = {submission.key: submission for submission in by_length}
         started = {key: self.start(submission) for key, submission in distinct.items()}
         return [started[submission.key] for submission in submissions]
 
@@ -111,8 +119,21 @@ _shared: dict[tuple[Runner, bool], ScoreQueue] = {}
 os.register_at_fork(after_in_child=_shared.clear)
 
 
-def shared_queue(scheduler: str | None, cache: bool) -> ScoreQueue:
-    runner = shared_runner(scheduler)
+_sized_pools: dict[int, Pool] = {}
+
+
+def _pool_of(jobs: int) -> Pool:
+    """The process's one pool of that size."""
+    if type(jobs) is not int:
+        raise InputError(f"`jobs` must be a whole number, not {jobs!r}")
+    if jobs not in _sized_pools:
+        atexit.register(_sized_pools.setdefault(jobs, Pool(jobs)).close)
+    return _sized_pools[jobs]
+
+
+def shared_queue(scheduler: str | None, cache: bool, jobs: int | None = None) -> ScoreQueue:
+    """The queue that lasts as long as the process. On a cluster, `jobs` has no effect."""
+    runner = shared_runner(scheduler) if scheduler or jobs is None else _pool_of(jobs)
     known = _shared.get((runner, cache))
     return known or _shared.setdefault((runner, cache), ScoreQueue(runner, cache=cache))
 
@@ -124,10 +145,12 @@ def score(
     allow: str = "hints",
     scheduler: str | None = None,
     cache: bool = True,
+    jobs: int | None = None,
 ) -> Score:
     """Score a program, or a model's whole reply. Call it from many threads to use many cores.
 
-    `row` needs `task`, `modified_input` and `output`. `scheduler` is a Dask cluster's address.
+    `row` needs `task`, `modified_input` and `output`. `scheduler` is a Dask cluster's address,
+    and `jobs` caps the workers on this machine.
     """
     submission = Submission.of(row, answer, allow)
-    return shared_queue(scheduler, cache).start(submission).result()
+    return shared_queue(scheduler, cache, jobs).start(submission).result()
