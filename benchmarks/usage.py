@@ -1,17 +1,21 @@
-"""What a command costs."""
+"""What a command costs, and a fair start from which to time one."""
 
 import contextlib
+import os
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
+from unittest import mock
 
 import psutil
 
 from dafcheck.toolchain.installation import ensure_toolchain
+from dafcheck.workers.pool import Pool
 
 MIB = 1 << 20
 SAMPLE_SECONDS = 0.25
@@ -60,3 +64,20 @@ def dafny_verify(file: Path, *flags: object) -> Usage:
     toolchain = ensure_toolchain()
     arguments = ("verify", file, "--allow-warnings", "--solver-path", toolchain.z3.path, *flags)
     return measure(*toolchain.command, *arguments, env=toolchain.dotnet.environment())
+
+
+@contextlib.contextmanager
+def empty_cache() -> Iterator[None]:
+    """Meanwhile, this process and those that it starts find no stored verdict or proof."""
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        mock.patch.dict(os.environ, DAFCHECK_CACHE=folder),
+    ):
+        yield
+
+
+def started(pool: Pool) -> Pool:
+    """The pool, once each of its workers has loaded Dafny."""
+    wait([pool.submit(os.getpid) for _ in range(pool.size)])
+    pool.seconds_spent.clear()
+    return pool
