@@ -17,7 +17,7 @@ from dafcheck.tasks import PROMPTS, score, user_message
 from dafcheck.tasks.building.drafts import draft
 from dafcheck.tasks.building.search import BREAKS
 from dafcheck.tasks.rewards import compute_score
-from dafcheck.tasks.verdict import Task
+from dafcheck.tasks.verdict import DEFAULT_TASKS, Task
 from dafcheck.workers.faults import Crash
 
 CORPUS = Path(__file__).parents[2] / "examples/corpus"
@@ -36,7 +36,7 @@ def lines(path):
 
 
 def rows_in(folder):
-    return [row for task in Task for row in lines(folder / f"{task}.jsonl")]
+    return [row for task in DEFAULT_TASKS for row in lines(folder / f"{task}.jsonl")]
 
 
 def contents(folder):
@@ -66,8 +66,10 @@ def corpus(tmp_path):
 def test_each_program_has_a_row_or_a_reason_for_each_task(built):
     rows = rows_in(built)
     seen = [(each["test_file"], each["task"]) for each in rows + lines(built / "skipped.jsonl")]
-    assert sorted(seen) == sorted((p.name, task) for p in CORPUS.glob("*.dfy") for task in Task)
-    assert {row["task"] for row in rows} == set(Task)
+    assert sorted(seen) == sorted(
+        (p.name, task) for p in CORPUS.glob("*.dfy") for task in DEFAULT_TASKS
+    )
+    assert {row["task"] for row in rows} == set(DEFAULT_TASKS)
     assert {row["orig_id"] for row in rows if row["task"] == "termination"} == {"gcd", "range_sum"}
 
 

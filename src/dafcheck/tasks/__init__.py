@@ -1,4 +1,4 @@
-"""The six tasks: their rows, prompts and scores, as a benchmark and as a training reward."""
+"""The tasks: their rows, prompts and scores, as a benchmark and as a training reward."""
 
 from typing import TYPE_CHECKING
 

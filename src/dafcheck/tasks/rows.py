@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, field_validator
+from pydantic import BaseModel, BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic_core import PydanticKnownError
 
 from dafcheck.errors import InputError
 from dafcheck.storage.stores import Spool
 from dafcheck.tasks.records import SUFFIXES, read_records, validated
-from dafcheck.tasks.verdict import Task
+from dafcheck.tasks.verdict import Mark, Task
 from dafcheck.text import printable
 
 SKIPPED_FILE = "skipped.jsonl"
@@ -23,18 +24,34 @@ logger = logging.getLogger(__name__)
 
 
 class Row(BaseModel, frozen=True):
-    """The fields of the public data set. Any other is ignored."""
+    """The fields of the public data set, and two for imported rows. Any other is ignored."""
 
     id: Id
     orig_id: Id = ""
     task: Task
     modified_input: str
-    output: str
+    output: str = Field(default="", validate_default=True)
+    """The reference solution. A row of `implementation` or `lemma-proof` may have none."""
     error: str = ""
     meta: str = ""
     test_file: str = ""
+    description: str = ""
+    """The problem in English, for the prompt."""
+    library: str = ""
+    """Dafny text that is read with the program and trusted. It stands for the input's includes."""
 
-    @field_validator("orig_id", "error", "meta", "test_file", mode="before")
+    @field_validator("output", mode="before")
+    @classmethod
+    def _present_if_needed(cls, value: object, info: ValidationInfo) -> object:
+        if value is not None and value != "":
+            return value
+        if (task := info.data.get("task")) and task.needs_reference:
+            raise PydanticKnownError("missing")
+        return ""
+
+    @field_validator(
+        "orig_id", "error", "meta", "test_file", "description", "library", mode="before"
+    )
     @classmethod
     def _as_text(cls, value: object) -> object:
         """Tables have null for an empty cell, and some tools decode `meta`."""
@@ -57,11 +74,21 @@ class Row(BaseModel, frozen=True):
     @property
     def trivial(self) -> bool | None:
         """Whether `modified_input` passes as it stands. None where `meta` does not say."""
-        try:
-            mark = json.loads(self.meta)["trivial"]
-        except (ValueError, LookupError, TypeError):
-            return None
+        mark = self._facts().get("trivial")
         return mark if isinstance(mark, bool) else None
+
+    @property
+    def marks(self) -> frozenset[Mark]:
+        """The reasons in `meta` for which `--clean` leaves it out."""
+        facts = self._facts()
+        return frozenset(mark for mark in Mark if facts.get(mark))
+
+    def _facts(self) -> dict[str, Any]:
+        try:
+            facts = json.loads(self.meta)
+        except ValueError:
+            return {}
+        return facts if isinstance(facts, dict) else {}
 
 
 def read_rows(paths: Sequence[Path]) -> Mapping[str, Row]:

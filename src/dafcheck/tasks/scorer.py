@@ -1,18 +1,28 @@
 """One answer's score: the guard's review, under the terms of a task."""
 
+from collections.abc import Iterator
 from concurrent.futures import Future
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Any, overload
 
+from dafcheck.dafny.declaration import LEMMAS
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
+from dafcheck.dafny.source import Edit
+from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.verification import RESOURCE_LIMIT
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.errors import Fault
 from dafcheck.guard.limits import FOR_ANSWERS
-from dafcheck.guard.policy import Freedom, Policy, Region, Rules
-from dafcheck.guard.resolved import Original, Terms
-from dafcheck.guard.review import review
-from dafcheck.guard.violation import Rule
+from dafcheck.guard.policy import Policy
+from dafcheck.guard.resolved import Original, ResolvedEdit, Terms
+from dafcheck.guard.review import ONCE_VERIFIED, VERIFICATION, WITHOUT_SOLVER, Check, review
+from dafcheck.guard.stubs import is_unwritten
+from dafcheck.guard.text.proof_text import AXIOM
+from dafcheck.guard.violation import Rule, Violation
 from dafcheck.tasks.given import given_hints
+from dafcheck.tasks.library import LIBRARY_FILE, project_of, trust_in
+from dafcheck.tasks.problem import Problem
 from dafcheck.tasks.verdict import Outcome, Score, Task
 from dafcheck.workers.faults import Crash, Overdue
 from dafcheck.workers.pool import Runner
@@ -23,7 +33,6 @@ MOST_REASONS = 5
 REMEMBERED_ROWS = 32
 """By each worker. The answers of a training group come together."""
 
-_STRONGER_METHODS = Rules({Region.METHOD_CONTRACT: Freedom.STRONGER})
 _OUTCOMES = {
     Rule.TOO_LARGE: Outcome.INVALID,
     Rule.INVALID: Outcome.INVALID,
@@ -33,23 +42,34 @@ _OUTCOMES = {
 }
 
 
+@overload
+def start_scoring(runner: Runner, problem: Problem, code: str | None, /) -> Future[Score]: ...
+@overload
 def start_scoring(
-    runner: Runner, task: Task, modified_input: str, output: str, code: str | None, allow: Policy
-) -> Future[Score]:
-    """The future never fails: a fault is an outcome too."""
+    runner: Runner, task: Task, given: str, output: str, code: str | None, allow: Policy, /
+) -> Future[Score]: ...
+def start_scoring(runner: Runner, /, *arguments: Any) -> Future[Score]:
+    """The score of a program, or of None for a reply that has none.
+
+    The future never fails: a fault is an outcome too.
+    """
+    if isinstance(arguments[0], Problem):
+        problem, code = arguments
+    else:
+        task, given, output, code, allow = arguments
+        problem = Problem(task, given, output, allow)
     verdict: Future[Score] = Future()
     if code is None:
         verdict.set_result(Score(Outcome.NO_CODE, "the reply holds no program"))
     elif oversize := FOR_ANSWERS.oversize(code):
         verdict.set_result(Score(Outcome.INVALID, oversize))
     else:
-        arguments = (task, modified_input, output, code, allow)
-        job = runner.submit(check_answer, *arguments, deadline=DEADLINE)
-        job.add_done_callback(lambda _: verdict.set_result(_score_of(job)))
+        job = runner.submit(score_of, problem, code, deadline=DEADLINE)
+        job.add_done_callback(lambda _: verdict.set_result(_outcome_of(job)))
     return verdict
 
 
-def _score_of(job: Future[Score]) -> Score:
+def _outcome_of(job: Future[Score]) -> Score:
     """An answer that stalls or crashes Dafny scores 0, or that would beat failing."""
     try:
         return job.result()
@@ -62,10 +82,28 @@ def _score_of(job: Future[Score]) -> Score:
 
 
 def check_answer(task: Task, modified_input: str, output: str, code: str, allow: Policy) -> Score:
-    """A job. The answer stands alone, and is never written to a file."""
-    rules = allow.rules | _STRONGER_METHODS if task is Task.SPEC_GENERATION else allow.rules
-    terms = Terms(rules, FOR_ANSWERS, RESOURCE_LIMIT, stop_at_failure=True)
-    found = review(_original(modified_input, output), Project.of_text(code), terms)
+    """A job: `score_of` for a row that has no library."""
+    return score_of(Problem(task, modified_input, output, allow), code)
+
+
+def score_of(problem: Problem, code: str) -> Score:
+    """A job. The answer opens no file, and is never written to one."""
+    original = _original(problem)
+    terms = Terms(
+        problem.rules,
+        FOR_ANSWERS,
+        RESOURCE_LIMIT,
+        stop_at_failure=True,
+        trusted=trust_in(problem.library),
+        no_stubs_left=problem.task is Task.IMPLEMENTATION,
+    )
+    cheap: list[Check] = [*WITHOUT_SOLVER, partial(_unproved_lemmas, problem)]
+    checks = (cheap, VERIFICATION, ONCE_VERIFIED)
+    project = project_of(problem, code)
+    found = review(original, project, terms, checks)
+    adds_proof = problem.policy is Policy.PROOFS and found and found[0].rule is Rule.NEW_DECLARATION
+    if adds_proof and (ghosted := _with_ghost_helpers(original, project)):
+        found = review(original, ghosted, terms, checks)
     if not found:
         return Score(Outcome.PASSED)
     reason = "\n".join(map(str, found[:MOST_REASONS]))
@@ -74,11 +112,59 @@ def check_answer(task: Task, modified_input: str, output: str, code: str, allow:
 
 
 @lru_cache(REMEMBERED_ROWS)
-def _original(modified_input: str, output: str) -> Original:
-    program = Program(Project.of_text(output))
-    if program.errors:
-        raise Fault(f"the row's `output` does not parse: {program.errors[0].render('output')}")
-    if program.includes:
-        raise Fault("the row's `output` includes another file, and a row must stand alone")
+def _original(problem: Problem) -> Original:
+    """What an answer is an edit to."""
+    if not problem.task.needs_reference:
+        program = _parsed(problem, "modified_input")
+        return Original(program.project, program.syntax(), frozenset())
+    program = _parsed(problem, "output")
     tree = program.syntax()
-    return Original(program.project, tree, frozenset(), given_hints(tree, modified_input))
+    return Original(program.project, tree, frozenset(), given_hints(tree, problem.modified_input))
+
+
+def _parsed(problem: Problem, field: str) -> Program:
+    program = Program(project_of(problem, getattr(problem, field)))
+    for error in program.errors[:1]:
+        part = "library" if error.location.file == LIBRARY_FILE else field
+        raise Fault(f"the row's `{part}` does not parse: {error.render(part)}")
+    if program.includes:
+        raise Fault(f"the row's `{field}` includes another file, and a row must stand alone")
+    return program
+
+
+def _unproved_lemmas(problem: Problem, edit: ResolvedEdit) -> Iterator[Violation]:
+    """In `lemma-proof`, a lemma may stay unwritten only as an axiom, or if the reference's does."""
+    if problem.task is not Task.LEMMA_PROOF:
+        return
+    lemmas = [one for one in edit.declarations if one.kind in LEMMAS and is_unwritten(one.node)]
+    if lemmas and problem.output:
+        members = _parsed(problem, "output").syntax().walk()
+        proved = {node.name for node in members if node.kind in LEMMAS and not is_unwritten(node)}
+        lemmas = [lemma for lemma in lemmas if lemma.node.name in proved]
+    else:
+        lemmas = [lemma for lemma in lemmas if lemma.body or not _is_axiom(lemma.node)]
+    for lemma in lemmas:
+        yield Violation(Rule.UNIMPLEMENTED, f"`{lemma.name}` still has no proof", lemma.location)
+
+
+def _is_axiom(member: Node) -> bool:
+    return any(attribute.name in AXIOM for attribute in member.all(Role.ATTRIBUTES))
+
+
+def _with_ghost_helpers(original: Original, project: Project) -> Project | None:
+    """The answer with `ghost` before each new function that lacks it, if there is one.
+
+    Models seldom write that word. Only proof text can call a new function, so nothing runs it.
+    """
+    program = Program(project)
+    if not program.resolve():
+        return None
+    old = {node.name for node in original.tree.walk() if node.role == Role.MEMBERS}
+    source, edits = program.source(), []
+    for node in program.syntax().walk():
+        if node.kind in (Kind.FUNCTION, Kind.PREDICATE) and node.name not in old and not node.ghost:
+            own = (part for part in node.parts() if isinstance(part, int))
+            keyword = next(at for at in own if source.tokens[at] in ("function", "predicate"))
+            edits.append(Edit(source.offsets[keyword], source.offsets[keyword], "ghost "))
+    is_plain = edits and not source.preprocessed
+    return project.with_text(project.root, source.edited(edits)) if is_plain else None

@@ -1,4 +1,4 @@
-"""The six tasks, and what can become of an answer to one."""
+"""The tasks, and what can become of an answer to one."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -11,6 +11,26 @@ class Task(StrEnum):
     TERMINATION = "termination"
     PROOF_REPAIR = "proof-repair"
     SPEC_GENERATION = "spec-generation"
+    IMPLEMENTATION = "implementation"
+    LEMMA_PROOF = "lemma-proof"
+
+    @property
+    def needs_reference(self) -> bool:
+        """Whether an answer is compared with the row's `output`, and not with its input."""
+        return self not in (Task.IMPLEMENTATION, Task.LEMMA_PROOF)
+
+
+DEFAULT_TASKS = tuple(task for task in Task if task.needs_reference)
+"""The six that `tasks build` makes unless it is asked for others."""
+
+
+class Mark(StrEnum):
+    """Why a row may teach the wrong thing. Each value is a key of the row's `meta`."""
+
+    WEAK_SPEC = "weak_spec"
+    """A body that does no work meets a contract."""
+    UNFAIR = "unfair"
+    """The answer can only be guessed, or a pass shows nothing."""
 
 
 class Outcome(StrEnum):

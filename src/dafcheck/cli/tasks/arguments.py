@@ -1,5 +1,6 @@
 """What several of the `tasks` commands take."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import click
@@ -14,7 +15,8 @@ allow = click.option(
     type=click.Choice(["hints", "proofs"]),
     default="hints",
     show_default=True,
-    help="What an answer may add: invariants, asserts and decreases; or any checked proof.",
+    help="What an answer may add: invariants, asserts and decreases; or any checked proof. "
+    "`implementation` and `lemma-proof` have rules of their own.",
 )
 folder = click.option(
     "--output",
@@ -24,12 +26,23 @@ folder = click.option(
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder to write to.",
 )
-tasks = click.option(
-    "--task",
-    "tasks",
-    type=click.Choice([task.value for task in Task]),
-    multiple=True,
-    metavar="TASK",
-    callback=lambda _context, _option, names: [t for t in Task if t in names or not names],
-    help=f"Only this task. May be repeated. They are {', '.join(Task)}.",
+clean = click.option(
+    "--clean", is_flag=True, help="Leave out the rows that are marked `weak_spec` or `unfair`."
 )
+
+
+def tasks_or[F: Callable[..., object]](default: Sequence[Task]) -> Callable[[F], F]:
+    """The option `--task`, which gives these tasks where it is not used."""
+    return click.option(
+        "--task",
+        "tasks",
+        type=click.Choice([task.value for task in Task]),
+        multiple=True,
+        metavar="TASK",
+        callback=lambda _context, _option, names: [t for t in Task if t in (names or default)],
+        help=f"Only this task. May be repeated. They are {', '.join(Task)}.",
+    )
+
+
+def tasks[F: Callable[..., object]](command: F) -> F:
+    return tasks_or(list(Task))(command)

@@ -11,7 +11,7 @@ from dafcheck.cli.progress import progress_bar
 from dafcheck.cli.tasks import arguments
 from dafcheck.errors import Fault, InputError
 from dafcheck.storage.cache import Cache
-from dafcheck.tasks.verdict import Task
+from dafcheck.tasks.verdict import DEFAULT_TASKS, Task
 from dafcheck.text import counted, printable
 from dafcheck.workers.runners import open_runner
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @click.command("build")
 @click.argument("programs", metavar="PROGRAMS_DIR", type=click.Path(path_type=Path))
 @arguments.folder
-@arguments.tasks
+@arguments.tasks_or(DEFAULT_TASKS)
 @click.option("--seed", default=0, show_default=True, help="Picks the hints, and the split.")
 @click.option(
     "--test-fraction",

@@ -19,7 +19,7 @@ from dafcheck.tasks.building.corpus import Skip
 from dafcheck.tasks.prompts import messages
 from dafcheck.tasks.records import json_line, pyarrow
 from dafcheck.tasks.rows import SKIPPED_FILE, Row
-from dafcheck.tasks.verdict import Task
+from dafcheck.tasks.verdict import Mark, Task
 from dafcheck.text import printable
 from dafcheck.toolchain.installation import versions
 
@@ -54,6 +54,16 @@ class Dataset:
     def faults(self) -> list[Omission]:
         return [omission for omission in self.omissions if omission.skip.cause == FAULT]
 
+    @property
+    def fields(self) -> list[str]:
+        """The columns of its files. One that only imported rows have is left out if it is empty."""
+        rows = [row for rows in self.rows.values() for row in rows]
+        return [
+            name
+            for name in Row.model_fields
+            if name not in ("description", "library") or any(getattr(row, name) for row in rows)
+        ]
+
     def split(self, test_fraction: float) -> dict[str, dict[Task, list[Row]]]:
         """`train` and `test`. All the rows of a family of programs are on one side.
 
@@ -84,10 +94,10 @@ def write(dataset: Dataset, folder: Path, *, test_fraction: float | None, for_ve
     splits = dataset.split(test_fraction) if test_fraction else {}
     write_atomically(folder / CARD_FILE, _card(dataset, splits))
     _remove_derived(folder)
-    _write_tasks(dataset.rows, folder)
+    _write_tasks(dataset.rows, folder, dataset.fields)
     write_atomically(folder / SKIPPED_FILE, "".join(_skipped(dataset)))
     for side, rows in splits.items():
-        _write_tasks(rows, folder / side)
+        _write_tasks(rows, folder / side, dataset.fields)
     if for_verl:
         _write_verl(splits or {SIDES[0]: dataset.rows}, folder / "verl")
     for task in Task:
@@ -95,10 +105,10 @@ def write(dataset: Dataset, folder: Path, *, test_fraction: float | None, for_ve
             logger.warning(printable(f"{stale} is from an earlier build, and not in the card."))
 
 
-def _write_tasks(tasks: Mapping[Task, Iterable[Row]], folder: Path) -> None:
+def _write_tasks(tasks: Mapping[Task, Iterable[Row]], folder: Path, fields: Sequence[str]) -> None:
     folder.mkdir(exist_ok=True)
     for task, rows in tasks.items():
-        lines = (json_line(row.model_dump()) for row in rows)
+        lines = (json_line(row.model_dump(include=set(fields))) for row in rows)
         write_atomically(folder / f"{task}.jsonl", "".join(lines))
 
 
@@ -147,7 +157,7 @@ def _card(dataset: Dataset, splits: Mapping[str, Mapping[Task, Sequence[Row]]]) 
         # `datasets` refuses an empty file.
         filled=[task for task, rows in dataset.rows.items() if rows],
         splits=splits,
-        fields=list(Row.model_fields),
+        fields=dataset.fields,
         causes=sorted(causes.items()),
         versions=versions(),
         resource_limit=RESOURCE_LIMIT,
@@ -163,7 +173,8 @@ def _verl_parquet(rows: Sequence[Row], split: str) -> bytes:
 
 
 def _verl_record(row: Row, index: int, split: str) -> dict[str, Any]:
-    truth = row.model_dump_json(include={"task", "modified_input", "output"})
+    scored = {"task", "modified_input", "output", *(["library"] if row.library else [])}
+    truth = row.model_dump_json(include=scored)
     return {
         # veRL gives its validation scores by source, so each task is one.
         "data_source": f"dafcheck/{row.task}",
@@ -176,5 +187,6 @@ def _verl_record(row: Row, index: int, split: str) -> dict[str, Any]:
             "id": row.id,
             "orig_id": row.orig_id,
             "trivial": row.trivial,
+            **{mark.value: mark in row.marks for mark in Mark},
         },
     }

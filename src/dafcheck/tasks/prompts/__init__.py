@@ -1,6 +1,7 @@
 """What a model is told. The words are in the text files beside this one."""
 
 import functools
+import re
 from collections.abc import Mapping
 from importlib.resources import files
 from string import Template
@@ -10,6 +11,8 @@ from typing import Any
 from dafcheck.errors import InputError
 from dafcheck.tasks.verdict import Score, Task
 from dafcheck.text import fenced
+
+_QUOTED_CLAUSE = re.compile(r" by the clause `.*`$", re.MULTILINE)
 
 
 @functools.cache
@@ -29,14 +32,30 @@ PROMPTS: Mapping[str, str] = MappingProxyType({task.value: system_prompt(task) f
 
 
 def user_message(row: Mapping[str, Any]) -> str:
-    """The row's program, and Dafny's errors if it has any. It never shows `output` or `meta`."""
+    """The row's program, with its library, its English and Dafny's errors where it has them.
+
+    It never shows `output` or `meta`.
+    """
     if not isinstance(row.get("modified_input"), str):
         raise InputError("row: the field `modified_input` is missing")
     program = fenced(row["modified_input"], "dafny")
-    error = row.get("error")
-    if not isinstance(error, str) or not error.strip():  # A data frame has NaN for none.
-        return program
-    return Template(_text("errors")).substitute(program=program, errors=fenced(error))
+    if description := _field(row, "description"):
+        program = Template(_text("description")).substitute(
+            description=fenced(description), program=program
+        )
+    if library := _field(row, "library"):
+        program = Template(_text("library")).substitute(
+            library=fenced(library, "dafny"), program=program
+        )
+    if error := _field(row, "error"):
+        program = Template(_text("errors")).substitute(program=program, errors=fenced(error))
+    return program
+
+
+def _field(row: Mapping[str, Any], name: str) -> str:
+    """Its text, or nothing if it is blank. A data frame has NaN for none."""
+    value = row.get(name)
+    return value if isinstance(value, str) and value.strip() else ""
 
 
 def messages(row: Mapping[str, Any], allow: str = "hints") -> list[dict[str, str]]:
@@ -50,10 +69,13 @@ def messages(row: Mapping[str, Any], allow: str = "hints") -> list[dict[str, str
 
 
 def retry_message(row: Mapping[str, Any], code: str | None, score: Score) -> str:
-    """The row again, with the last answer to it and why that failed."""
+    """The row again, with the last answer to it and why that failed.
+
+    A clause of the reference is left out of the reason, or the next attempt could copy it.
+    """
     return Template(_text("retry")).substitute(
         question=user_message(row),
         answer=fenced(code or "", "dafny"),
         outcome=score.outcome,
-        reason=fenced(score.reason),
+        reason=fenced(_QUOTED_CLAUSE.sub("", score.reason)),
     )
