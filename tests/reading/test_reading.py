@@ -11,7 +11,7 @@ from dafcheck.reading import LONGEST_DEFINITION, MOST_DEFINITIONS, MOST_NAMED
 from dafcheck.storage.cache import Cache
 
 PRELUDE = """
-datatype Tree = Leaf | Fork(size: int)
+datatype Tree = Leaf | Fork(size: int, next: Tree, marks: seq<int>)
 function size(t: Tree): int
 function F(n: int): int
 const Limit := 5000
@@ -38,8 +38,12 @@ CLAUSES = {
     "x - (y - 1) == 0": "x minus (y minus 1) is 0",
     "x + y * 2 == 0": "x plus (y times 2) is 0",
     "(x + y) * 2 == 0": "(x plus y) times 2 is 0",
-    "F(x) + 1 == 0": "(the F of x) plus 1 is 0",
-    "F(x + 1) == 0": "the F of (x plus 1) is 0",
+    "F(x) + 1 == 0": "`F(x)` plus 1 is 0",
+    "F(x + 1) == 0": "`F(x + 1)` is 0",
+    "t.next.size == 0": "`t.next.size` is 0",
+    "|t.marks| == t.marks[x]": (
+        "the length of `t.marks` is equal to the item at index x of `t.marks`"
+    ),
     "u == set i /* a note */ |\n i in s": "u is equal to `set i | i in s`",
     "var i :| i in u; i > 0": "`var i :| i in u; i > 0` holds",
     "(p && q) || r": """
@@ -104,9 +108,9 @@ CLAUSES = {
         with z standing for x plus 1:
           z is greater than y""",
     "x == var x := 1; x": "x is equal to `var x := 1; x`",
-    "match t case Fork(n) => n > 0 case _ => p": """
+    "match t case Fork(n, _, _) => n > 0 case _ => p": """
         by the first case that fits t:
-          - `Fork(n)`: n is greater than 0
+          - `Fork(n, _, _)`: n is greater than 0
           - anything else: p is true""",
 }
 
@@ -244,7 +248,22 @@ def test_definitions_past_the_cap_are_named_and_then_counted(pool):
     assert unread.endswith(f"C{last - 2} and 2 more")
 
 
-def test_a_long_definition_is_left_out_whole(pool):
-    body = " && ".join(f"x > {n}" for n in range(LONGEST_DEFINITION))
-    text = reading(pool, f"predicate Long(x: int) {{ {body} }} lemma It() ensures Long(1)")
+def test_a_long_function_is_left_out_whole(pool):
+    body = "".join(f"if x == {n} then 1 else " for n in range(LONGEST_DEFINITION))
+    text = reading(pool, f"function Long(x: int): int {{ {body}0 }} lemma It() ensures Long(1) > 0")
     assert text.endswith(f"- Long is too long to read here (over {LONGEST_DEFINITION} lines)")
+
+
+def test_a_long_predicate_is_read(pool):
+    body = " && ".join(f"x > {n}" for n in range(200))
+    text = reading(pool, f"predicate Long(x: int) {{ {body} }} lemma It() ensures Long(1)")
+    assert text.endswith("- x is greater than 199")
+
+
+def test_a_clause_that_a_refinement_restates_is_read_once(pool):
+    text = """
+    abstract module Plan { lemma It(n: nat) ensures n >= 0 }
+    module Real refines Plan { lemma It(n: nat) ensures n >= 0 {} }
+    """
+    [read] = readings(pool, text, ["Real.It"])
+    assert read == "For every non-negative integer n:\n  n is at least 0"

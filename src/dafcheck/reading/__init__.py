@@ -15,6 +15,8 @@ LONGEST_DEFINITION = 25
 """Lines. A definition is read whole or not at all, since part of one would say something else."""
 LARGEST_DEFINITION = 2000
 """Characters, for one that is mostly a quotation."""
+PREDICATE_ALLOWANCE = 12
+"""A predicate may be this many times as long. It is the very thing that a contract says."""
 MOST_NAMED = 30
 """Of the definitions that are not read. The rest are counted."""
 
@@ -38,7 +40,7 @@ def _definitions(program: Program, reached: list[Declaration]) -> list[Outline]:
         for used in reached
     ]
     read = [
-        _capped(name, Reader(program, used).definition(name))
+        _capped(name, used, Reader(program, used).definition(name))
         for used, name in zip(reached[:MOST_DEFINITIONS], names, strict=False)
     ]
     if rest := [named(name) for name in names[MOST_DEFINITIONS:]]:
@@ -48,10 +50,12 @@ def _definitions(program: Program, reached: list[Declaration]) -> list[Outline]:
     return read
 
 
-def _capped(name: str, definition: Outline) -> Outline:
-    if len(definition.lines) > LONGEST_DEFINITION:
-        return plain(f"{named(name)} is too long to read here (over {LONGEST_DEFINITION} lines)")
-    if sum(map(len, definition.lines)) > LARGEST_DEFINITION:
-        limit = f"over {LARGEST_DEFINITION} characters"
-        return plain(f"{named(name)} is too long to read here ({limit})")
+def _capped(name: str, used: Declaration, definition: Outline) -> Outline:
+    is_predicate = used.node.type is not None and used.node.type.head == "bool"
+    allowance = PREDICATE_ALLOWANCE if is_predicate else 1
+    lines, characters = LONGEST_DEFINITION * allowance, LARGEST_DEFINITION * allowance
+    if len(definition.lines) > lines:
+        return plain(f"{named(name)} is too long to read here (over {lines} lines)")
+    if sum(map(len, definition.lines)) > characters:
+        return plain(f"{named(name)} is too long to read here (over {characters} characters)")
     return definition

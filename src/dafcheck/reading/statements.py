@@ -66,7 +66,8 @@ class Statements:
         for node in _operands(nodes, "&&"):
             is_chain = node.kind == Kind.CHAIN
             parts += _chain(self._terms, node) if is_chain else [self._read(node, depth)]
-        return parts
+        # A refinement may restate a clause that it inherits.
+        return list(dict.fromkeys(parts))
 
     def value(self, subject: str, node: Node, depth: int = 0) -> Outline:
         """That `subject` is `node`, case by case."""

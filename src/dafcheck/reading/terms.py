@@ -26,7 +26,6 @@ _RUNS = ({"+", "-"}, {"*"})
 """Operators that English, like Dafny, reads from left to right with no brackets."""
 _SIZES = {"seq": "the length of", "map": "the number of keys in"}
 _BUILT_IN_FIELDS = {"Length": "length", "Keys": "set of keys", "Values": "set of values"}
-_TAKEN = ("length", "size", "contents")
 
 
 class Grip(IntEnum):
@@ -54,11 +53,9 @@ class Phrases:
         self.earlier = "in the earlier state" if two_state else "before the call"
         self.former = "the earlier value of" if two_state else "the pre-call value of"
         self.since = "since the earlier state" if two_state else "during the call"
-        nodes = list(declaration.node.walk())
-        self._fields = {node.name for node in nodes if node.kind == Kind.DOT_NAME}
         self._late = {
             node.target
-            for node in nodes
+            for node in declaration.node.walk()
             if node.role in (Role.OUTPUTS, Role.RESULT, Role.VARIABLE)
             or node.kind == Kind.NAME_PATTERN
         }
@@ -106,9 +103,18 @@ class Phrases:
     def _fill(self, pattern: str, grip: Grip, depth: int, *nodes: Node) -> Phrase:
         """Only what ends a prefix can itself be a prefix with no brackets."""
         grips = [*[Grip.WORD] * (len(nodes) - 1), Grip.PREFIX if grip else Grip.WORD]
-        parts = [self._part(node, least, depth) for node, least in zip(nodes, grips, strict=True)]
+        parts = [
+            Phrase(quotation(node)) if self._is_path(node) else self._part(node, least, depth)
+            for node, least in zip(map(bare, nodes), grips, strict=True)
+        ]
         text = pattern.format(*(part.text for part in parts))
         return Phrase(text, grip, any(part.bracketed for part in parts))
+
+    def _is_path(self, node: Node) -> bool:
+        """Whether it is a field, or an item of a field or item. A phrase quotes those."""
+        if node.kind == Kind.SEQ_SELECT:
+            return bare(node[Role.COLLECTION]).kind in (Kind.DOT_NAME, Kind.SEQ_SELECT)
+        return node.kind == Kind.DOT_NAME and self.find(node.target) is not None
 
     def _word(self, node: Node) -> Phrase | None:
         match node.kind:
@@ -141,8 +147,6 @@ class Phrases:
                 return self._fill(f"{size} {{}}", Grip.PREFIX, depth, node[Role.INNER])
             case Kind.DOT_NAME:
                 return self._field(node, depth)
-            case Kind.CALL:
-                return self._call(node, depth)
             case Kind.SEQ_SELECT:
                 return self._selection(node, depth)
             case Kind.OLD if self.looks_back(node):
@@ -163,24 +167,14 @@ class Phrases:
         return Phrase(text, Grip.LOOSE, first.bracketed or second.bracketed)
 
     def _field(self, node: Node, depth: int) -> Phrase | None:
+        """A path such as `s.items[i].price` is quoted, since English would read it backwards."""
         member, owner = self.find(node.target), node[Role.HEAD]
+        if member and not self._word(bare(owner)):
+            return None
         name = node.name if member else _BUILT_IN_FIELDS.get(node.name)
         is_field = not (member and member.kind in FUNCTIONS) and not node.name.endswith("?")
         if name and is_field and owner.type and self.sort(owner) != "tuple":
             return self._fill(f"the {name} of {{}}", Grip.PREFIX, depth, owner)
-        return None
-
-    def _call(self, node: Node, depth: int) -> Phrase | None:
-        """With several arguments, only the code shows which belongs to which call."""
-        function, arguments = self.find(node.target), node.all(Role.ARGUMENTS)
-        if not function or function.kind not in FUNCTIONS or self.sort(node) == "bool":
-            return None
-        name = node[Role.HEAD].name
-        # `size(t) == t.size` and `length(s) == |s|` must not read as if their sides were the same.
-        if name in self._fields or name.lower() in _TAKEN or node.tokens[:2] != (name, "("):
-            return None
-        if node[Role.HEAD].kind == Kind.NAME and len(arguments) == len(function.inputs) == 1:
-            return self._fill(f"the {name} of {{}}", Grip.PREFIX, depth, *arguments)
         return None
 
     def _selection(self, node: Node, depth: int) -> Phrase | None:
