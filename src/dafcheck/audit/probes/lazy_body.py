@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
-from dafcheck.audit.finding import Finding, Weakening
+from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probe import Probe, unless_excused
 from dafcheck.audit.probes.unique_result import has_answers, uniqueness
+from dafcheck.dafny.logic import is_two_state
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Role
-from dafcheck.dafny.writing import contract_like, fresh_name
+from dafcheck.dafny.writing import contract_like, fresh_name, lemma_like, parameter, texts
 from dafcheck.evaluation.answers import Answers
 from dafcheck.evaluation.samples import Case, Samples, bindings, combinations, is_array
 from dafcheck.evaluation.subject import Subject
@@ -51,21 +53,27 @@ def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     if not has_answers(subject):
         return []
     answers = Answers.of(subject)
-    # Where there is only one answer, the lazy one is the right one.
-    if answers.are_known and not answers.choices:
-        return []
     outputs = (*subject.declaration.outputs, *(answers.changed or ()))
     bodies = combinations(
         [list(_shortcuts(subject, output)) for output in outputs], MOST_CONSIDERED
     )
     likely = [body for body in bodies if not answers.are_known or _passes(subject, body)]
     attempts = {_attempt(subject, body): body for body in likely[:MOST_TRIED]}
-    yield [*attempts, *uniqueness(subject)]  # Asked together, they take one round.
+    # Where there is only one answer, the lazy one is the right one.
+    excuses = {
+        attempt: [*uniqueness(subject), *_is_the_only_answer(subject, body)]
+        for attempt, body in attempts.items()
+    }
+    yield [*attempts, *chain(*excuses.values())]  # Asked together, they take one round.
     proof = yield from first_proved(attempts)
-    if proof is None or (level := (yield from unless_excused(uniqueness(subject)))) is None:
+    if proof is None or (level := (yield from unless_excused(excuses[proof]))) is None:
         return []
+    seems_unique = answers.are_known and not answers.choices
+    if seems_unique and not excuses[proof]:
+        level = Level.NOTE
     message = f"A body that {_described(attempts[proof])} meets its contract."
-    return [PROBE.finding(subject.conclusions[0], message, proof, level=level)]
+    finding = PROBE.finding(subject.conclusions[0], message, proof, level=level)
+    return [replace(finding, released=None) if seems_unique else finding]
 
 
 PROBE = Probe(
@@ -129,6 +137,29 @@ def _attempt(subject: Subject, body: list[_Shortcut]) -> Attempt:
     needs = (name for shortcut in body if shortcut.constant for name in shortcut.constant.needs)
     draft = replace(contract_like(declaration), body=tuple(statements))
     return Attempt(draft, "Lazily", METHOD_RESOURCES, tuple(needs))
+
+
+def _is_the_only_answer(subject: Subject, body: list[_Shortcut]) -> list[Attempt]:
+    """The attempt to prove that the contract forces these results. It does not call the method."""
+    declaration = subject.declaration
+    is_about_two_states = declaration.modifies or any(map(is_two_state, subject.conclusions))
+    if is_about_two_states or Answers.of(subject).choices:
+        return []
+    draft = lemma_like(declaration)
+    agreements = (
+        "{0}{2} == {1}{2}".format(
+            shortcut.output.name, shortcut.term, "[..]" if is_array(shortcut.output) else ""
+        )
+        for shortcut in body
+    )
+    draft = replace(
+        draft,
+        parameters=(*draft.parameters, *map(parameter, declaration.outputs)),
+        requires=(*draft.requires, *texts(declaration.ensures)),
+        ensures=tuple(agreements),
+    )
+    needs = (name for shortcut in body if shortcut.constant for name in shortcut.constant.needs)
+    return [Attempt(draft, "HasOneAnswer", METHOD_RESOURCES, tuple(needs))]
 
 
 def _has_exists(subject: Subject) -> bool:

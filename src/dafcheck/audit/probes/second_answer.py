@@ -1,5 +1,6 @@
 """A method's contract allows two different answers for one input."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -54,9 +55,12 @@ def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     proof = proof or (yield from first_proved(list(attempts)[1:]))
     if proof:
         return [_finding(subject, attempts[proof], proof)]
-    if answers.are_known and not attempts:
+    if attempts or not answers.are_known:
+        return (yield from _spoilt_answer(subject))
+    # The samples can miss a second answer, so only a proof that there is none ends the search.
+    if (yield from first_proved(uniqueness(subject))):
         return []
-    return (yield from _spoilt_answer(subject))
+    return [replace(finding, released=None) for finding in (yield from _spoilt_answer(subject))]
 
 
 PROBE = Probe(
@@ -111,8 +115,23 @@ def _finding(subject: Subject, choice: Choice, proof: Attempt) -> Finding:
         subject.conclusions[0],
     )
     open_by_design = choice.is_tie and not _breaks_ties(subject, targets)
-    level = Level.NOTE if open_by_design else Level.WARNING
+    level = Level.NOTE if open_by_design or _is_any_order(subject, choice) else Level.WARNING
     return PROBE.finding(place, message, proof, level=level)
+
+
+def _is_any_order(subject: Subject, choice: Choice) -> bool:
+    """Whether the answers differ only in order, and the body takes members in no fixed order."""
+    body = subject.declaration.body
+    picks = (
+        node.tokens[node.tokens.index(":|") + 1 :]
+        for node in (body.walk() if body else ())
+        if node.kind == Kind.ASSIGN_SUCH_THAT and ":|" in node.tokens
+    )
+    picks_any = any(pick[1:2] == ("in",) and pick[3:] in ((), (";",)) for pick in picks)
+    return picks_any and all(
+        value.elements and Counter(value.elements) == Counter(choice.one[output].elements)
+        for output, value in _differences(choice.other, choice.one).items()
+    )
 
 
 def _worded(answer: Case) -> str:
@@ -129,7 +148,7 @@ def _breaks_ties(subject: Subject, positions: set[str | None]) -> bool:
 
 
 def _spoilt_answer(subject: Subject) -> Inquiry[list[Finding]]:
-    """Where no input can be written, as for an object: call the method and change its answer."""
+    """Where the samples show nothing, as for an object: call the method and change its answer."""
     if not subject.proved or subject.declaration.may_diverge:
         return []
     changes = islice(_changes(subject), MOST_CHANGES)

@@ -6,6 +6,7 @@ from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probe import Probe
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS
 from dafcheck.dafny.logic import bare, is_constrained, is_two_state, quoted, variables
+from dafcheck.dafny.scope import Scope
 from dafcheck.dafny.syntax import Node, walk
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import Draft, fresh_name, lemma_like, parameter, texts
@@ -14,6 +15,7 @@ from dafcheck.proving.attempt import Attempt, Inquiry, ending_of, first_proved
 from dafcheck.proving.ending import Ending
 
 _LABEL = "SaysNothing"
+_DATA = (Kind.DATATYPE, Kind.CLASS, Kind.TRAIT, Kind.SUBSET_TYPE)
 
 
 def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
@@ -90,12 +92,15 @@ def _gravity(subject: Subject) -> Inquiry[tuple[Level, str]]:
         return Level.DEFECT, how
     if not is_defined:
         if is_lemma:
-            return Level.WARNING, "is a fact of mathematics or of types, and about no definition"
+            is_expected = _is_pure_mathematics(subject) and not _is_out_of_place(subject)
+            level = Level.NOTE if is_expected or _is_a_proof_step(subject) else Level.WARNING
+            return level, "is a fact of mathematics or of types, and about no definition"
         return Level.WARNING, "holds whatever the method does"
     carriers = [node for node in walk(clauses) if _carries_facts(node, subject)]
     without_facts = (yield from _without_facts(carriers, subject)) if carriers else Ending.PROVED
     if without_facts is Ending.UNPROVED:
-        return Level.WARNING, "follows from types or from functions' `ensures`, whatever the bodies"
+        level = Level.NOTE if is_lemma and _is_a_proof_step(subject) else Level.WARNING
+        return level, "follows from types or from functions' `ensures`, whatever the bodies"
     if not is_lemma:
         # Its frame and its preconditions may be all that the requirement is about.
         return Level.WARNING, "holds whatever the method does"
@@ -105,6 +110,34 @@ def _gravity(subject: Subject) -> Inquiry[tuple[Level, str]]:
         return Level.WARNING, "follows from its premises alone, whatever the definitions say"
     level = Level.WARNING if _is_a_proof_step(subject) else Level.DEFECT
     return level, "holds with every definition hidden, so it says nothing about them"
+
+
+def _is_pure_mathematics(subject: Subject) -> bool:
+    """Whether it is neither about the program's own data, nor only the sign of a size or a `nat`.
+
+    Every faithful lemma of mathematics holds with no definition, so a warning would tell nothing.
+    """
+
+    def is_a_sign(node: Node) -> bool:
+        if node.kind != Kind.BINARY or node.operator not in ("<=", ">="):
+            return False
+        low, high = map(bare, node.children if node.operator == "<=" else node.children[::-1])
+        is_natural = high.kind == Kind.NAME and is_constrained(high.type)
+        return low.tokens == ("0",) and (is_natural or high.operator == "Cardinality")
+
+    has_data = any(used.kind in _DATA and not used.library for used in subject.definitions)
+    return not has_data and not all(map(is_a_sign, map(bare, subject.conclusions)))
+
+
+def _is_out_of_place(subject: Subject) -> bool:
+    """Whether it is an identity, with no premise, in a module that models some data.
+
+    It may have been meant to say something of that model.
+    """
+    lemma = subject.declaration
+    neighbours = Scope(subject.program, lemma).members(lemma.name.rpartition(".")[0])
+    has_model = any(neighbour.kind in (Kind.DATATYPE, Kind.CLASS) for neighbour in neighbours)
+    return has_model and not subject.premises
 
 
 def _mentions_a_definition(clause: Node, subject: Subject) -> bool:

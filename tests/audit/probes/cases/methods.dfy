@@ -55,3 +55,21 @@ class Meter {
   method Reset() returns (r: seq<int>) modifies this ensures reading == 0 && r == [old(reading)]
   { r, reading := [reading], 0; }
 }
+
+// No sample has a second answer, since none has one of these words in it.
+// warning lazy-body: only returns `r = []`
+// warning second-answer: without its last element
+method Words(s: seq<int>) returns (r: seq<string>)
+  ensures |r| <= |s| && forall i | 0 <= i < |r| :: r[i] in ["One", "Two"]
+{ r := if |s| > 0 then ["One"] else []; }
+
+// note second-answer: also allows
+method Listed(s: set<int>) returns (r: seq<int>) ensures multiset(r) == multiset(s)
+{
+  r := [];
+  var rest := s;
+  while rest != {} invariant multiset(r) + multiset(rest) == multiset(s) {
+    var x :| x in rest;
+    r, rest := r + [x], rest - {x};
+  }
+}

@@ -15,6 +15,12 @@ lemma ByPostcondition(t: Tank) ensures Spare(t) != 0 {}
 // warning tautology: a fact of mathematics
 lemma Commutes(a: int, b: int) ensures a + b == b + a {}
 
+// warning tautology: or of types
+lemma Counted(t: Tank) ensures |t.alarms| + 1 > 0 {}
+
+// warning tautology: or of types
+lemma NeverOverdrawn(balance: nat) ensures balance >= 0 {}
+
 // warning tautology: no `ensures`
 method Silent(n: int) returns (r: int) requires n > 0 { r := n; }
 
@@ -29,7 +35,7 @@ lemma Positive(n: int) requires n > 0 ensures n > 0 {}
 // warning tautology: a fact of mathematics
 lemma Reflexive(s: set<int>) ensures s <= s {}
 
-// warning tautology: a fact of mathematics
+// note tautology: a fact of mathematics
 lemma Elimination(a: bool, b: bool) requires a && b ensures a {}
 
 ghost predicate Any(n: int)
@@ -47,3 +53,16 @@ lemma IdlePremise(t: Tank) requires Drain(t).level > 0 ensures |Drain(t).alarms|
 lemma Regroup(t: Tank) ensures 2 * (Drain(t).level + 1) == 2 * Drain(t).level + 2 {}
 
 lemma Regrouped(t: Tank) ensures 2 * (Drain(t).level + 1) == 22 { Regroup(t); }
+
+// note tautology: a fact of mathematics
+lemma Remainder(n: int) requires n % 5 == 3 ensures (2 * n) % 5 == 1 {}
+
+module Algebra {
+  // note tautology: a fact of mathematics
+  lemma Associates(a: int, b: int, c: int) ensures (a + b) + c == a + (b + c) {}
+}
+
+// note tautology: functions' `ensures`
+lemma SpareIsNotZero(t: Tank) ensures Spare(t) != 0 {}
+
+lemma SpareOfEmpty() ensures Spare(Tank(0, [])) == 1 { SpareIsNotZero(Tank(0, [])); }
