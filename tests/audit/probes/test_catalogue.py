@@ -54,7 +54,7 @@ def test_a_fault_of_dafny_is_not_taken_for_a_bug_in_a_probe():
 
 
 def test_the_manual_lists_every_probe_and_no_other():
-    listed = re.findall(r"^\| `([a-z-]+)` \| [a-z]+ \|", MANUAL.read_text(), re.MULTILINE)
+    listed = re.findall(r"^\| \[`([a-z-]+)`\]\(#\1\) \|", MANUAL.read_text(), re.MULTILINE)
     assert sorted(listed) == sorted(catalogue.SUMMARIES)
 
 
