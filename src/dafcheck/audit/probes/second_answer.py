@@ -121,13 +121,9 @@ def _finding(subject: Subject, choice: Choice, proof: Attempt) -> Finding:
 
 def _is_any_order(subject: Subject, choice: Choice) -> bool:
     """Whether the answers differ only in order, and the body takes members in no fixed order."""
-    body = subject.declaration.body
-    picks = (
-        node.tokens[node.tokens.index(":|") + 1 :]
-        for node in (body.walk() if body else ())
-        if node.kind == Kind.ASSIGN_SUCH_THAT and ":|" in node.tokens
-    )
-    picks_any = any(pick[1:2] == ("in",) and pick[3:] in ((), (";",)) for pick in picks)
+    tokens = body.tokens if (body := subject.declaration.body) else ()
+    picks = (tokens[at + 2 : at + 5] for at, token in enumerate(tokens) if token == ":|")
+    picks_any = any(pick[::2] == ("in", ";") for pick in picks)
     return picks_any and all(
         value.elements and Counter(value.elements) == Counter(choice.one[output].elements)
         for output, value in _differences(choice.other, choice.one).items()
