@@ -99,7 +99,8 @@ def _gravity(subject: Subject) -> Inquiry[tuple[Level, str]]:
     carriers = [node for node in walk(clauses) if _carries_facts(node, subject)]
     without_facts = (yield from _without_facts(carriers, subject)) if carriers else Ending.PROVED
     if without_facts is Ending.UNPROVED:
-        level = Level.NOTE if is_lemma and _is_a_proof_step(subject) else Level.WARNING
+        is_expected = _is_a_corollary(subject, carriers) or _is_a_proof_step(subject)
+        level = Level.NOTE if is_lemma and is_expected else Level.WARNING
         return level, "follows from types or from functions' `ensures`, whatever the bodies"
     if not is_lemma:
         # Its frame and its preconditions may be all that the requirement is about.
@@ -138,6 +139,14 @@ def _is_out_of_place(subject: Subject) -> bool:
     neighbours = Scope(subject.program, lemma).members(lemma.name.rpartition(".")[0])
     has_model = any(neighbour.kind in (Kind.DATATYPE, Kind.CLASS) for neighbour in neighbours)
     return has_model and not subject.premises
+
+
+def _is_a_corollary(subject: Subject, carriers: list[Node]) -> bool:
+    """Whether it draws on its premises and on functions' `ensures`, and no type supplies a fact."""
+    in_conclusions = set(walk(subject.conclusions))
+    results = [node for node in carriers if node in in_conclusions and subject.callee(node)]
+    is_by_contract = bool(results) and not any(is_constrained(node.type) for node in results)
+    return bool(subject.premises) and is_by_contract
 
 
 def _mentions_a_definition(clause: Node, subject: Subject) -> bool:

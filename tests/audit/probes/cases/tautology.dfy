@@ -66,3 +66,6 @@ module Algebra {
 lemma SpareIsNotZero(t: Tank) ensures Spare(t) != 0 {}
 
 lemma SpareOfEmpty() ensures Spare(Tank(0, [])) == 1 { SpareIsNotZero(Tank(0, [])); }
+
+// note tautology: functions' `ensures`
+lemma Corollary(t: Tank, n: int) requires n == 0 ensures Spare(t) != n {}
