@@ -61,6 +61,9 @@ def _report(subject: Subject, chain: Chain, premise: Node) -> Inquiry[list[Findi
         *(_of_gap(subject, chain, gap) for gap in chain.gaps),
         *(_of_breach(subject, chain, breach) for breach in reversed(breaches.values())),
     ]
+    # A method that changes the state speaks of one call, and not of what always holds.
+    if subject.declaration.modifies:
+        findings = [replace(finding, level=Level.NOTE) for finding in findings]
     return findings or [_finding(premise, _summary(subject, chain), Level.NOTE)]
 
 

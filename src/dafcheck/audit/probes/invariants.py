@@ -310,7 +310,7 @@ class _Invariant:
         for link in reached:
             for finding in trust.findings(link.prover):
                 if finding.level is Level.DEFECT:
-                    faults[finding.holder] = (f"rests on an assumption ({finding.kind})", True)
+                    faults[finding.holder] = ("rests on an assumption", True)
         return [
             Gap(program[name], fault, is_sure, links)
             for name, (fault, is_sure) in faults.items()

@@ -78,3 +78,21 @@ module Conditions {
 
   lemma PopShrinks(s: Stack) requires NonEmpty(s) ensures |Pop(s).items| == |s.items| - 1 {}
 }
+
+module AssumingObjects {
+  class Gauge {
+    var level: int
+    ghost predicate Valid() reads this { level >= 0 }
+
+    // defect trust: assume
+    method Lower() requires Valid() modifies this ensures Valid() && level == old(level) - 1
+    { level := level - 1; assume {:axiom} Valid(); }
+
+    // note invariant-chain: kept by `Lower`, but
+    method Raise() requires Valid() modifies this ensures Valid() && level == old(level) + 1
+    { level := level + 1; }
+
+    // warning invariant-chain: kept by `Lower`, but that proof rests on an assumption
+    method Read() returns (r: nat) requires Valid() ensures r == level { r := level; }
+  }
+}
