@@ -5,10 +5,12 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 
+import anyio
 import pytest
 from anyio.from_thread import start_blocking_portal
-from mcp import ClientSession, StdioServerParameters, stdio_client
+from mcp import ClientSession, StdioServerParameters, stdio_client, types
 from workspace import EXAMPLES
 
 from dafcheck.version import __version__
@@ -32,7 +34,7 @@ class Client:
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mcp")
-    for name in ("bank", "fix"):
+    for name in ("bank", "code", "fix", "rounding"):
         shutil.copytree(EXAMPLES / name, folder / name)
     arguments = ["-m", "dafcheck", "mcp", "--jobs", "1"]
     server = StdioServerParameters(
@@ -47,11 +49,12 @@ def client(tmp_path_factory):
         yield Client(portal, session, folder)
 
 
-def test_it_has_four_described_tools_that_only_read(client):
+def test_each_tool_is_described_and_says_whether_it_writes(client):
     tools = client.portal.call(client.session.list_tools).tools
     assert (client.server.name, client.server.version) == ("dafcheck", __version__)
-    assert [tool.name for tool in tools] == ["audit", "explain", "guard", "verify"]
-    assert all(tool.description and tool.annotations.readOnlyHint for tool in tools)
+    assert [tool.name for tool in tools] == ["audit", "explain", "guard", "verify", "examples"]
+    assert all(tool.description for tool in tools)
+    assert [tool.name for tool in tools if not tool.annotations.readOnlyHint] == ["examples"]
     assert (client.folder / "log").read_text() == ""
 
 
@@ -74,6 +77,52 @@ def test_explain_sees_an_edit_between_calls(client):
 def test_guard_judges_an_edit(client, after, accepted):
     said = client.answer("guard", before="fix/before.dfy", after=f"fix/{after}.dfy", format="json")
     assert json.loads(said)["accepted"] is accepted
+
+
+@pytest.mark.parametrize(("after", "accepted"), [("after", True), ("cheat", False)])
+def test_guard_judges_an_implementation(client, after, accepted):
+    files = {"before": "code/before.dfy", "after": f"code/{after}.dfy"}
+    said = client.answer("guard", **files, allow="code", implement=["Total"], format="json")
+    assert json.loads(said)["accepted"] is accepted
+
+
+def test_explain_takes_a_folder(client):
+    assert "RoundUp" in client.answer("explain", file="rounding", format="json")
+
+
+def test_examples_needs_a_model_only_for_claims_that_have_none(client):
+    [drafts] = json.loads(client.answer("examples", claims="rounding/claims.json"))
+    assert (drafts["name"], drafts["skipped"]) == ("RoundUp", "it has examples")
+    entries = [{"requirement": "Rounds up.", "lemmaName": "RoundUp"}]
+    failed, text = client.call("examples", claims=entries, dfy="rounding/rounding.dfy")
+    assert failed and "there is no model to ask" in text
+
+
+ENDLESS = """
+lemma {:resource_limit 2000000000} {:timeLimit 3000} Fermat(a: nat, b: nat, c: nat)
+  requires a > 0 && b > 0 && c > 0
+  ensures a * a * a * a * a + b * b * b * b * b != c * c * c * c * c
+{}
+"""
+
+
+def test_a_long_call_reports_progress_and_frees_its_worker_when_cancelled(client):
+    async def cancel_once_it_reports():
+        has_reported, number = anyio.Event(), client.session._request_id
+
+        async def progress(*_):
+            has_reported.set()
+
+        async with anyio.create_task_group() as group:
+            call = partial(client.session.call_tool, progress_callback=progress)
+            group.start_soon(call, "verify", {"code": ENDLESS})
+            await has_reported.wait()
+            group.cancel_scope.cancel()
+        cancelled = types.CancelledNotification(params={"requestId": number})
+        await client.session.send_notification(types.ClientNotification(cancelled))
+
+    client.portal.call(cancel_once_it_reports)
+    assert client.answer("verify", code="lemma L() ensures 1 < 2 {}").startswith("Verified")
 
 
 def test_guard_compares_the_working_tree_with_a_revision(client):

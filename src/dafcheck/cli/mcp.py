@@ -18,9 +18,9 @@ from dafcheck.workers.pool import Pool
 @options.jobs
 @options.no_cache
 def command(*, access: Access, jobs: int | None, no_cache: bool, **models: Any) -> None:
-    """Serve audit, explain, guard and verify to a coding agent, over MCP on stdio.
+    """Serve dafcheck's checks to a coding agent, over MCP on stdio.
 
-    Dafny stays warm between calls. The model options are for the `audit` tool.
+    Dafny stays warm between calls. The model options are for the tools `audit` and `examples`.
     """
     if importlib.util.find_spec("mcp") is None:
         raise Fault("the package mcp is missing; install it with: pip install 'dafcheck[mcp]'")

@@ -7,7 +7,6 @@ import threading
 import warnings
 from collections.abc import Awaitable, Callable
 
-import anyio.to_thread
 from mcp.server.fastmcp import FastMCP
 from mcp.types import ToolAnnotations
 
@@ -16,7 +15,8 @@ from dafcheck.audit.examiner import survey
 from dafcheck.audit.settings import Settings
 from dafcheck.dafny.project import Project
 from dafcheck.errors import Fault
-from dafcheck.mcp.tools import Tools
+from dafcheck.mcp.calls import Call
+from dafcheck.mcp.tools import NAMES, Tools
 from dafcheck.storage.cache import Cache
 from dafcheck.version import __version__
 from dafcheck.workers.pool import Runner
@@ -34,13 +34,12 @@ def serve(settings: Settings) -> None:
     with warnings.catch_warnings(action="ignore"):
         server = FastMCP("dafcheck", _INSTRUCTIONS, log_level="WARNING")
     server._mcp_server.version = __version__  # FastMCP would give the SDK's version as ours.
-    tools = Tools(settings)
-    for tool in (tools.audit, tools.explain, tools.guard, tools.verify):
-        writes_replies = tool == tools.audit and settings.access.replies is not None
+    for name in NAMES:
+        writes = name == "examples" or (name == "audit" and settings.access.replies is not None)
         server.add_tool(
-            _in_a_thread(tool),
-            description=inspect.getdoc(tool),
-            annotations=ToolAnnotations(readOnlyHint=not writes_replies),
+            _as_a_call(name, settings, server),
+            description=inspect.getdoc(getattr(Tools, name)),
+            annotations=ToolAnnotations(readOnlyHint=not writes),
             structured_output=False,
         )
     # A first run installs Dafny, which takes longer than a client waits for the handshake.
@@ -57,12 +56,15 @@ def _warm(runner: Runner) -> None:
             )
 
 
-def _in_a_thread[**P](tool: Callable[P, str]) -> Callable[P, Awaitable[str]]:
-    """So that a long proof holds up neither pings nor other calls."""
+def _as_a_call(name: str, settings: Settings, server: FastMCP) -> Callable[..., Awaitable[str]]:
+    """The tool of this name, so wrapped that each use of it is a `Call` of its own."""
 
-    @functools.wraps(tool)
-    async def call(*arguments: P.args, **options: P.kwargs) -> str:
-        work = functools.partial(tool, *arguments, **options)
-        return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
+    @functools.wraps(getattr(Tools(settings), name))
+    async def call(**arguments: object) -> str:
+        return await Call(settings.runner).run(
+            lambda own: getattr(Tools(own), name)(**arguments),
+            settings,
+            server.get_context().report_progress,
+        )
 
     return call

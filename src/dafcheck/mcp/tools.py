@@ -1,15 +1,17 @@
 """What an agent can ask for. A tool's docstring and descriptions are what the agent reads."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from dafcheck.audit.claims import parse_claims, read_claims
+from dafcheck.audit.claims import Claims, parse_claims, read_claims
 from dafcheck.audit.dossiers import project_of
+from dafcheck.audit.example_drafts import drafts_for
 from dafcheck.audit.pipeline import audit_claims, explain_file
 from dafcheck.audit.report import Report
 from dafcheck.audit.result import Cause
@@ -23,45 +25,66 @@ from dafcheck.guard import report as guard_report
 from dafcheck.text import counted, printable
 from dafcheck.toolchain.installation import DAFNY_VERSION
 
-Format = Literal["text", "json"]
+NAMES = ("audit", "explain", "guard", "verify", "examples")
+"""The methods of `Tools` that are served."""
+
+Format = Literal["text", "json", "markdown"]
 File = Annotated[str, Field(description="The path of a Dafny file.")]
+Before = Annotated[str, Field(description="The path of the original file.")]
+After = Annotated[str, Field(description="The path of the edited file.")]
+Base = Annotated[str, Field(description="Or a git revision, to compare the working tree with.")]
+Paths = Annotated[Sequence[str], Field(description="With `base`: only these paths.")]
+ClaimsGiven = Annotated[
+    str | list[dict[str, Any]],
+    Field(
+        description="The path of a claims file, or its entries: "
+        '{"requirement", "lemmaName", "file"}, with "dafnyCode" in the place of "file" '
+        "for code that is in no file."
+    ),
+]
+DefaultFile = Annotated[str, Field(description="The Dafny file for claims that name none.")]
+Only = Annotated[Sequence[str], Field(description="Only these declarations' claims.")]
 
 
 @dataclass(frozen=True)
 class Tools:
-    """A verdict is a result, even a bad one. Bad input and faults are raised."""
+    """A verdict is a result, even a bad one. Bad input and faults are raised.
+
+    No tool takes Dafny's options or a list of trusted assumptions. Those come from the project's
+    own files, so that an agent cannot relax a check by the way in which it asks for it.
+    """
 
     settings: Settings
 
     def audit(
-        self,
-        claims: Annotated[
-            str | list[dict[str, Any]],
-            Field(
-                description="The path of a claims file, or its entries: "
-                '{"requirement", "lemmaName", "file"}, with "dafnyCode" in the place of "file" '
-                "for code that is in no file."
-            ),
-        ],
-        dfy: Annotated[str, Field(description="The Dafny file for claims that name none.")] = "",
-        only: Annotated[Sequence[str], Field(description="Only these declarations' claims.")] = (),
-        format: Format = "text",
+        self, claims: ClaimsGiven, dfy: DefaultFile = "", only: Only = (), format: Format = "text"
     ) -> str:
         """Check that Dafny lemmas and methods say what their English requirements say.
 
-        Finds proofs that rest on an assumption, and contracts that are empty or too weak.
-        `unjudged` means that no defect was proved and that no model compared the English.
+        Finds proofs that rest on an assumption, and contracts that are empty or too weak. A claim's
+        "examples", such as [{"given": {"n": "7"}, "expect": {"r": "10"}}], are checked against its
+        contract. `unjudged` means that no defect was proved and that no model compared the English.
         """
-        default = _file(dfy) if dfy else None
-        if isinstance(claims, str):
-            read = read_claims(_file(claims), dfy=default)
-        else:
-            read = parse_claims(claims, "claims", dfy=default)
-        return _rendered(audit_claims(read, self.settings, only=only), format)
+        return _rendered(audit_claims(_claims(claims, dfy), self.settings, only=only), format)
+
+    def examples(
+        self,
+        claims: ClaimsGiven,
+        dfy: DefaultFile = "",
+        only: Only = (),
+        write: Annotated[bool, Field(description="Add the drafts to the claims file.")] = True,
+    ) -> str:
+        """Have the server's model draft examples for claims, without ever seeing their contracts.
+
+        Gives the drafts as JSON. `audit` then checks each against its claim's contract.
+        """
+        results = drafts_for(_claims(claims, dfy), self.settings, only=only, write=write)
+        text = json.dumps([asdict(drafts) for drafts in results], indent=2)
+        return _unless_at_fault(text, {drafts.cause for drafts in results})
 
     def explain(
         self,
-        file: File,
+        file: Annotated[str, Field(description="A Dafny file, a folder or a dfyconfig.toml.")],
         names: Annotated[Sequence[str], Field(description="By default, every contract.")] = (),
         format: Format = "text",
     ) -> str:
@@ -69,39 +92,43 @@ class Tools:
 
         Use it after writing a specification, to see whether it is the one that you meant.
         """
-        return _rendered(explain_file(_file(file), names, self.settings), format)
+        path = Path(file) if file and Path(file).is_dir() else _file(file)
+        if names and path.suffix.lower() != ".dfy":
+            raise InputError("`names` chooses declarations of one Dafny file")
+        return _rendered(explain_file(path, names, self.settings), format)
 
     def guard(
         self,
-        before: Annotated[str, Field(description="The path of the original file.")] = "",
-        after: Annotated[str, Field(description="The path of the edited file.")] = "",
-        base: Annotated[
-            str, Field(description="Or a git revision, to compare the working tree with.")
-        ] = "",
-        paths: Annotated[Sequence[str], Field(description="With `base`: only these paths.")] = (),
+        before: Before = "",
+        after: After = "",
+        base: Base = "",
+        paths: Paths = (),
         allow: Annotated[
-            Literal["hints", "proofs", "specs"],
+            Literal["hints", "proofs", "specs", "code", "code,specs"],
             Field(
-                description="Invariants, asserts and decreases; any checked proof; "
-                "or stronger contracts as well."
+                description="hints: invariants, asserts and decreases. proofs: any checked proof. "
+                "specs: stronger contracts as well. code: any code, under a fixed specification."
             ),
         ] = "proofs",
+        implement: Annotated[
+            Sequence[str],
+            Field(description="With `code`: declarations whose bodies are free and must be there."),
+        ] = (),
+        verify: Annotated[
+            Literal["all", "changed"] | None,
+            Field(description="Run every proof, or only those that the change affects."),
+        ] = None,
         format: Format = "text",
     ) -> str:
-        """Check that an edit kept the code and the specification, assumes nothing, and verifies.
+        """Check that an edit kept the specification, assumes nothing new, and verifies.
 
-        Use it before you report that a proof is repaired. Give `before` and `after`, or `base`.
+        Use it before you report that a proof is repaired or that code is written. Give `before`
+        and `after`, or `base`.
         """
+        check = _either(check_edit, check_working_tree, before, after, base, paths)
         runner = self.settings.runner
-        if base and not (before or after):
-            verdict = check_working_tree(base, paths, allow=allow, runner=runner)
-        elif before and after and not (base or paths):
-            verdict = check_edit(_file(before), _file(after), allow=allow, runner=runner)
-        else:
-            raise InputError("give either `before` and `after`, or `base` with optional `paths`")
-        if format == "json":
-            return json.dumps(guard_report.as_data(verdict), indent=2)
-        return guard_report.as_text(verdict, allow)
+        verdict = check(allow=allow, implement=implement, verify=verify, runner=runner)
+        return guard_report.render(verdict, allow, format)
 
     def verify(
         self,
@@ -127,12 +154,38 @@ def _file(written: str) -> Path:
     return path.absolute() if str(path) == "-" else path
 
 
+def _claims(claims: str | list[dict[str, Any]], dfy: str) -> Claims:
+    default = _file(dfy) if dfy else None
+    if isinstance(claims, str):
+        return read_claims(_file(claims), dfy=default)
+    return parse_claims(claims, "claims", dfy=default)
+
+
+def _either[T](
+    of_files: Callable[..., T],
+    of_working_tree: Callable[..., T],
+    before: str,
+    after: str,
+    base: str,
+    paths: Sequence[str],
+) -> Callable[..., T]:
+    """The one of two functions that suits the arguments, with those arguments filled in."""
+    if base and not (before or after):
+        return partial(of_working_tree, base, paths)
+    if before and after and not (base or paths):
+        return partial(of_files, _file(before), _file(after))
+    raise InputError("give either `before` and `after`, or `base` with optional `paths`")
+
+
 def _rendered(report: Report, format: str) -> str:
-    """An error still carries the whole report, so that what was finished is not lost."""
-    text = report.render(format)
-    if Cause.INPUT in report.causes:
+    return _unless_at_fault(report.render(format), report.causes)
+
+
+def _unless_at_fault(text: str, causes: Collection[Cause | None]) -> str:
+    """An error still carries the whole answer, so that what was finished is not lost."""
+    if Cause.INPUT in causes:
         raise InputError(text)
-    if Cause.FAULT in report.causes:
+    if Cause.FAULT in causes:
         raise Fault(text)
     return text
 
