@@ -104,6 +104,17 @@ def test_the_rewards_are_the_same_as_on_one_machine(address, row, answer):
         assert found == {"score": 0, "acc": 0, "outcome": "unverified"}
 
 
+def test_a_server_scores_on_the_cluster_and_starts_no_worker_of_its_own(address, row, answer):
+    command = [sys.executable, "-m", "dafcheck", "serve", "--port=0", "--scheduler", address]
+    with psutil.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
+        try:
+            url = server.stdout.readline().split()[2]
+            assert compute_score("", answer.passed, row, server=url, cache=False)["score"] == 1
+            assert server.children() == []
+        finally:
+            server.kill()
+
+
 def test_a_deadline_holds_on_a_cluster(address):
     with Cluster(address) as cluster, pytest.raises(Overdue):
         cluster.submit(pool_jobs.hang, deadline=0.1).result(PATIENCE)

@@ -6,7 +6,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from dafcheck.errors import InputError
 from dafcheck.guard.policy import Policy
 from dafcheck.storage.cache import Cache, digest
 from dafcheck.tasks.extraction import extract
+from dafcheck.tasks.problem import Problem
 from dafcheck.tasks.rows import Row
 from dafcheck.tasks.scorer import start_scoring
 from dafcheck.tasks.verdict import Outcome, Score
@@ -44,12 +45,14 @@ class Submission:
         row = Row.of(row)
         return cls(row, extract(turns, row.modified_input), policy_named(allow))
 
+    @property
+    def problem(self) -> Problem:
+        return Problem.of(self.row, self.allow)
+
     @cached_property
     def key(self) -> str:
         """A hash of all that its verdict depends on."""
-        row = self.row
-        question = (row.task, row.modified_input, row.output)
-        return digest(fingerprint(), question, self.code, self.allow.value)
+        return digest(fingerprint(), astuple(self.problem), self.code)
 
 
 def policy_named(allow: str) -> Policy:
@@ -96,13 +99,11 @@ class ScoreQueue:
         return [started[submission.key] for submission in submissions]
 
     def _find(self, submission: Submission, verdict: Future[Score]) -> None:
-        key, row = submission.key, submission.row
+        key = submission.key
         if stored := self._cache.get(key):
             verdict.set_result(Score(Outcome(stored[0]), stored[1]))
             return
-        job = start_scoring(
-            self.runner, row.task, row.modified_input, row.output, submission.code, submission.allow
-        )
+        job = start_scoring(self.runner, submission.problem, submission.code)
         job.add_done_callback(lambda _: self._settle(key, verdict, job.result()))
 
     def _settle(self, key: str, verdict: Future[Score], found: Score) -> None:
@@ -149,8 +150,8 @@ def score(
 ) -> Score:
     """Score a program, or a model's whole reply. Call it from many threads to use many cores.
 
-    `row` needs `task`, `modified_input` and `output`. `scheduler` is a Dask cluster's address,
-    and `jobs` caps the workers on this machine.
+    `row` needs `task` and `modified_input`, and its `output` and `library` where it has them.
+    `scheduler` is a Dask cluster's address, and `jobs` caps the workers on this machine.
     """
     submission = Submission.of(row, answer, allow)
     return shared_queue(scheduler, cache, jobs).start(submission).result()
