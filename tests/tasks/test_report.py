@@ -3,11 +3,11 @@ import statistics
 
 import pytest
 
+from dafcheck.cli.tasks import report
 from dafcheck.errors import InputError
 from dafcheck.tasks.report import formats
+from dafcheck.tasks.report.estimates import RowSamples, paired_difference, pass_at
 from dafcheck.tasks.report.summary import (
-    RowSamples,
-    pass_at,
     read_results,
     results_files,
     summarize,
@@ -63,8 +63,60 @@ def test_trivial_rows_are_counted_apart_and_faults_not_at_all(jsonl):
     assert "pass@1 rests on the 3 of 4 rows" in text
 
 
+def reported(capsys, *arguments):
+    report.command.main(list(map(str, arguments)), standalone_mode=False)
+    return " ".join(capsys.readouterr().out.split())
+
+
+def test_scores_are_given_with_and_without_marked_rows(jsonl, capsys, caplog):
+    lines = [result("a", "passed", marks=["weak_spec"]), result("b", "invalid", marks=[])]
+    path = jsonl("m.jsonl", lines)
+    assert "without marked loop-invariants 2 0 50.0 ± 50.0 50.0 ± 50.0 1 0.0" in reported(
+        capsys, path
+    )
+    assert "without trivial loop-invariants 1 0 0.0 0.0" in reported(capsys, path, "--clean")
+    with pytest.raises(InputError, match="leaves none"):
+        reported(capsys, jsonl("marked.jsonl", lines[:1]), "--clean")
+    reported(capsys, jsonl("old.jsonl", [result("a", "passed")]), "--clean")
+    assert caplog.messages == ["Kept 1 result with no record of the row's marks."]
+
+
+def test_first_attempts_are_shown_beside_the_final_score(jsonl, capsys):
+    lines = [result(str(n), "passed", attempts=n, max_attempts=2) for n in (1, 2)]
+    text = reported(capsys, jsonl("m.jsonl", lines))
+    assert "first attempt loop-invariants 2 0 100.0 ± 0.0 100.0 ± 0.0 50.0 ± 50.0" in text
+
+
+@pytest.mark.parametrize(("programs", "student"), [(5, 2.776), (10, 2.262), (100, 1.984)])
+def test_a_difference_is_paired_and_clustered(programs, student):
+    before, after = ([int(n % 5 < k) for n in range(programs)] for k in (2, 3))
+    pairs = [
+        (RowSamples(str(n), False, 1, before[n]), RowSamples(str(n), False, 1, after[n]))
+        for n in range(programs)
+    ]
+    gains = [new - old for old, new in zip(before, after, strict=True)]
+    margin = student * statistics.stdev(gains) / programs**0.5
+    found = paired_difference(1, pairs * 6)
+    assert found.interval == pytest.approx((0.2 - margin, 0.2 + margin), abs=1e-3)
+    assert paired_difference(1, pairs[:1]).interval is None
+
+
+def test_two_models_are_compared_only_on_rows_that_both_answered(jsonl, capsys):
+    outcomes = {"a": "passed", "b": "invalid", "c": "passed", "d": "passed"}
+    old = jsonl("old.jsonl", [result(*entry) for entry in outcomes.items()])
+    outcomes = {"a": "passed", "b": "passed", "c": "fault", "e": "invalid"}
+    new = jsonl("new.jsonl", [result(*entry) for entry in outcomes.items()])
+    apart = jsonl("apart.jsonl", [result("z", "passed")])
+    text = reported(capsys, old, new, apart)
+    assert "new against old" in text and "apart against" not in text
+    assert "all 2 2 50.0 100.0 +50.0 -100.0 to +100.0" in text
+    assert "<td>+50.0</td>" in reported(capsys, old, new, "--format", "html")
+    (compared,) = json.loads(reported(capsys, old, new, "--format", "json"))["comparisons"]
+    assert compared["tasks"]["all"]["1"]["difference"] == 0.5
+
+
 def test_only_results_of_the_same_setup_are_pooled(jsonl):
-    setups = [{}, {}, {"allow": "proofs"}, {"max_attempts": 3}]
+    setups = [{}, {}, {"allow": "proofs"}, {"max_attempts": 3}, {"temperature": 0}]
     paths = [
         jsonl(f"{n}.jsonl", [result("a", "passed", model="m", **s)]) for n, s in enumerate(setups)
     ]
@@ -73,6 +125,7 @@ def test_only_results_of_the_same_setup_are_pooled(jsonl):
         ("m", [1, 2]),
         ("m (proofs allowed)", [1]),
         ("m (up to 3 attempts)", [1]),
+        ("m (temperature 0.0)", [1]),
     ]
 
 

@@ -11,7 +11,9 @@ import pytest
 from mock_provider import CutOff, MockProvider, Refusal, Status, in_turn
 
 from dafcheck.cli import tasks
+from dafcheck.cli.tasks.run import _label
 from dafcheck.errors import Fault, InputError
+from dafcheck.models.choice import Access
 from dafcheck.tasks import PROMPTS, user_message
 
 
@@ -53,6 +55,37 @@ def test_the_model_gets_the_public_prompts_and_its_reply_is_scored(run, mock, ro
     [sent] = mock.requests
     assert (sent.system, sent.user) == (PROMPTS[row["task"]], user_message(row))
     assert sent.body["max_tokens"] == 999
+
+
+def test_each_sample_has_the_temperature_and_a_seed_of_its_own(run, tmp_path):
+    flags = ("--backend", "files", "--replies", "desk", "--samples", "3")
+    with pytest.raises(Fault, match="awaited for 3 samples"):
+        run(*flags, "--temperature", "0", "--seed", "7")
+    sent = [json.loads(path.read_text()) for path in tmp_path.glob("desk/*.request.json")]
+    seeds = {request["seed"] for request in sent}
+    assert [request["temperature"] for request in sent] == [0] * 3
+    assert len(seeds) == 3 and 7 in seeds
+
+
+def test_results_record_only_the_sampling_that_the_backend_takes(run, mock, capsys):
+    found = run("--temperature", "0.5", "--seed", "7")
+    assert fields(found, "temperature", "seed") == [(0.5, None)]
+    assert mock.requests[0].body["temperature"] == 0.5
+    assert "--seed is ignored" in capsys.readouterr().err
+    run("--temperature", "1")
+    assert len(mock.requests) == 2
+
+
+@pytest.mark.parametrize(("region", "prefix"), [("eu-west-1", "eu"), ("us-east-1", "us")])
+def test_a_bedrock_tier_is_named_as_in_the_users_region(region, prefix):
+    label = _label(Access("bedrock", "http://127.0.0.1:1", bedrock_region=region), "haiku")
+    assert label == f"{prefix}.anthropic.claude-haiku-5-5"
+
+
+def test_clean_leaves_out_marked_rows_and_results_carry_the_marks(run, jsonl, row):
+    jsonl("rows.jsonl", [row | {"id": "weak", "meta": '{"weak_spec": true}'}, row])
+    assert fields(run(), "marks") == [(["weak_spec"],), ([],)]
+    assert fields(run("--clean", "--limit", "1"), "id") == [(row["id"],)]
 
 
 def test_without_a_model_the_answer_is_the_input(run, capsys):

@@ -66,6 +66,23 @@ def test_a_large_batch_goes_in_parts_and_keeps_its_order(runner, row, answer):
         assert (health(url)["scored"], health(url)["waiting"], runner.jobs) == (600, 0, 3)
 
 
+def test_a_row_with_a_library_and_no_output_scores_alike_by_every_route(url, jsonl, cli):
+    stub = "lemma L()\n  ensures P(1)\n{\n}\n"
+    proof = stub.replace("{\n", "{\n  Given(1);\n")
+    library = "ghost predicate P(n: int)\nlemma {:axiom} Given(n: int)\n  ensures P(n)\n"
+    row = {"id": "l", "task": "lemma-proof", "modified_input": stub, "library": library}
+    assert reward(url, row, [proof, stub]) == reward(None, row, [proof, stub]) == [1, 0]
+    assert compute_score("", proof, json.dumps(row), server=url)["score"] == 1
+    other = row | {"library": library.replace("ensures P(n)", "ensures true")}
+    assert reward(url, other, [proof]) == [0]
+
+    marked = row | {"id": "m", "meta": '{"unfair": "why"}'}
+    jsonl("rows.jsonl", [row, marked])
+    jsonl("answers.jsonl", [{"id": id, "answer": proof} for id in "ml"])
+    done = cli("tasks", "score", "rows.jsonl", "--answers=answers.jsonl", "--clean", "-j1")
+    assert (json.loads(done.stdout)["id"], json.loads(done.stdout)["passed"]) == ("l", True)
+
+
 def test_the_downloaded_file_needs_only_the_standard_library(url, row, answer, tmp_path):
     source = send(url, "/rewards.py")[1]
     ast.parse(source, feature_version=(3, 10))

@@ -60,7 +60,7 @@ class Messages:
 
     def _model(self, request: Request) -> str:
         if isinstance(self.client, anthropic.AnthropicBedrock) and request.model in TIERS:
-            return _bedrock_id(TIERS[request.model], self.client.aws_region)
+            return bedrock_id(TIERS[request.model], self.client.aws_region)
         return model_id(self.name, request.model)
 
     def _send(self, request: Request, options: dict[str, Any]) -> Reply:
@@ -92,7 +92,7 @@ class Messages:
         return options
 
 
-def _bedrock_id(model: str, region: str) -> str:
+def bedrock_id(model: str, region: str) -> str:
     for start, geography in BEDROCK_GEOGRAPHIES.items():
         if region.startswith(start):
             return f"{geography}.anthropic.{model}"
@@ -128,15 +128,20 @@ def connect_anthropic(base_url: str | None) -> Messages:
 
 
 def connect_bedrock(base_url: str | None, region: str | None) -> Messages:
-    boto3 = importlib.import_module("boto3")  # The SDK would miss it only in mid-request.
-    profile_error = importlib.import_module("botocore.exceptions").BotoCoreError
-    region = region or _setting("AWS_REGION", "AWS_DEFAULT_REGION")
-    try:
-        region = region or boto3.Session().region_name or "us-east-1"
-    except profile_error as error:
-        raise Permanent(f"bedrock: cannot read the AWS profile: {one_line(error)}") from None
+    region = bedrock_region(region)
     client = anthropic.AnthropicBedrock(aws_region=region, base_url=base_url, max_retries=0)
     return Messages("bedrock", client)
+
+
+def bedrock_region(given: str | None) -> str:
+    """The region given, else the environment's, else the AWS profile's."""
+    boto3 = importlib.import_module("boto3")  # The SDK would miss it only in mid-request.
+    profile_error = importlib.import_module("botocore.exceptions").BotoCoreError
+    region = given or _setting("AWS_REGION", "AWS_DEFAULT_REGION")
+    try:
+        return region or boto3.Session().region_name or "us-east-1"
+    except profile_error as error:
+        raise Permanent(f"bedrock: cannot read the AWS profile: {one_line(error)}") from None
 
 
 def connect_vertex(base_url: str | None, project: str | None, region: str | None) -> Messages:

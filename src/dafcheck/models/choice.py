@@ -4,8 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from dafcheck.errors import InputError
-from dafcheck.models.backend import Backend
+from dafcheck.errors import Fault, InputError
+from dafcheck.models.backend import TIERS, Backend, model_id
 from dafcheck.models.failures import Permanent, one_line
 from dafcheck.models.files import Files
 from dafcheck.models.retry import Retrying
@@ -13,6 +13,11 @@ from dafcheck.text import listed
 
 BACKENDS = ("none", "anthropic", "bedrock", "vertex", "openai", "claude-code", "files")
 ANTHROPIC_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+SAMPLING = {
+    "temperature": ("anthropic", "bedrock", "vertex", "openai", "files"),
+    "seed": ("openai", "files"),
+}
+"""The backends that pass each setting on."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,18 @@ def open_backend(access: Access) -> Backend | None:
     if access.replies is None:
         raise InputError("--backend files needs --replies DIR, the folder for requests and replies")
     return Files(access.replies)
+
+
+def sent_id(access: Access, model: str) -> str:
+    """The id by which the service is asked for a model. On Bedrock it depends on the region."""
+    if access.name != "bedrock" or model not in TIERS:
+        return model_id(access.name, model)
+    try:
+        from dafcheck.models.anthropic_api import bedrock_id, bedrock_region
+
+        return bedrock_id(TIERS[model], bedrock_region(access.bedrock_region))
+    except (ImportError, Fault):  # Nothing can be sent, and stored replies may still be replayed.
+        return TIERS[model]
 
 
 def _connect(access: Access) -> Backend:

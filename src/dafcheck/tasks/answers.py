@@ -22,16 +22,23 @@ class Answer(BaseModel, frozen=True):
     model: str | None = None
 
 
-def read_answers(path: Path, rows: Mapping[str, Row]) -> Mapping[int, Answer]:
-    """By position. They are copied, so that a pipe will do and a later edit changes nothing."""
+def read_answers(
+    path: Path, rows: Mapping[str, Row], *, clean: bool = False
+) -> Mapping[int, Answer]:
+    """By position. They are copied, so that a pipe will do and a later edit changes nothing.
+
+    With `clean`, those to marked rows are left out.
+    """
     answers: Spool[int, Answer] = Spool()
     for position, (place, record) in enumerate(read_records(path)):
         answer = validated(Answer, record, place)
         if answer.id not in rows:
             raise InputError(f"{place}: no row has the id {answer.id!r}")
-        answers[position] = answer
+        if not (clean and rows[answer.id].marks):
+            answers[position] = answer
     if not answers:
-        raise InputError(f"{path}: there are no answers here")
+        kind = "answers to unmarked rows" if clean else "answers"
+        raise InputError(f"{path}: there are no {kind} here")
     return answers
 
 

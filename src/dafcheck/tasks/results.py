@@ -51,7 +51,12 @@ class Result(BaseModel, frozen=True):
     task: str = "unknown"
     orig_id: Id = ""
     trivial: bool | None = None
+    marks: list[str] | None = None
+    """The row's. None in a result from before rows had marks."""
     model: str | None = None
+    temperature: float | None = None
+    seed: int | None = None
+    """Both are as `tasks run` was given them."""
     attempts: int = 1
     max_attempts: int = 1
     input_tokens: int | None = None
@@ -96,6 +101,7 @@ class Result(BaseModel, frozen=True):
             task=row.task.value,
             orig_id=row.origin,
             trivial=row.trivial,
+            marks=sorted(mark.value for mark in row.marks),
             model=model,
             allow=submission.allow.value,
             versions=versions(),

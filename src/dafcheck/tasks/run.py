@@ -51,9 +51,11 @@ class Plan:
     attempts: int = 1
     allow: str = "hints"
     max_tokens: int | None = None
+    temperature: float | None = None
+    seed: int | None = None
 
     def request(self, row: Row, turn: Turn, message: str) -> Request:
-        return Request(
+        request = Request(
             stage="answer",
             model=self.model,
             system=system_prompt(row.task, self.allow),
@@ -61,18 +63,31 @@ class Plan:
             sample=turn.sample + (turn.attempt - 1) * SAMPLES_PER_ATTEMPT,
             max_tokens=self.max_tokens,
         )
+        return request.sampled(temperature=self.temperature, seed=self._seed_of(request.sample))
+
+    def _seed_of(self, sample: int) -> int | None:
+        """With one seed, all samples of a row would be the same.
+
+        A hash, and no sum, keeps the samples of two runs with neighbouring seeds apart.
+        """
+        if self.seed is None or sample == 0:
+            return self.seed
+        return int(digest(self.seed, sample), 16) % 2**31
 
 
-def chosen_ids(rows: Mapping[str, Row], tasks: Collection[Task], limit: int | None) -> list[str]:
-    """The first `limit` rows of each of these tasks."""
+def chosen_ids(
+    rows: Mapping[str, Row], tasks: Collection[Task], limit: int | None, *, clean: bool = False
+) -> list[str]:
+    """The first `limit` rows of each of these tasks. With `clean`, marked rows do not count."""
     taken: Counter[Task] = Counter()
     ids = []
     for row in rows.values():
-        if row.task in tasks and taken[row.task] != limit:
+        if row.task in tasks and taken[row.task] != limit and not (clean and row.marks):
             taken[row.task] += 1
             ids.append(row.id)
     if not ids:
-        raise InputError(f"none of the rows is of the task {listed(tasks, 'or')}")
+        kind = "unmarked rows" if clean else "rows"
+        raise InputError(f"none of the {kind} is of the task {listed(tasks, 'or')}")
     return ids
 
 
@@ -177,6 +192,8 @@ class Trials:
             update={
                 "attempts": len(replies),
                 "max_attempts": self.plan.attempts,
+                "temperature": self.plan.temperature,
+                "seed": self.plan.seed,
                 "input_tokens": usage.input if known else None,
                 "output_tokens": usage.output if known else None,
                 "stop": replies[-1].stop if replies and answered else None,

@@ -6,6 +6,7 @@ import click
 
 from dafcheck.cli import options
 from dafcheck.cli.exit_codes import Exit
+from dafcheck.cli.tasks import arguments
 
 _FORMATS = {".json": "json", ".html": "html", ".htm": "html"}
 
@@ -28,21 +29,23 @@ _FORMATS = {".json": "json", ".html": "html", ".htm": "html"}
     metavar="K",
     help="Give pass@K. May be repeated.  [default: 1, 5, 10, 100 and the number of samples]",
 )
+@arguments.clean
 @options.output
 def command(
-    paths: tuple[Path, ...], form: str | None, ks: tuple[int, ...], output: Path | None
+    paths: tuple[Path, ...], form: str | None, ks: tuple[int, ...], clean: bool, output: Path | None
 ) -> Exit:
     """Give pass@k, outcomes and tokens for each model and task.
 
-    RESULTS are files from `tasks score`, or folders from `tasks run`. The HTML page also has a
-    chart, and each failure's reason and diff.
+    RESULTS are files from `tasks score`, or folders from `tasks run`. Each further model is
+    compared with the first, on the rows that both have answered. The HTML page also has a chart,
+    and each failure's reason and diff.
     """
     from dafcheck.tasks.report import formats
-    from dafcheck.tasks.report.summary import read_results, results_files, summarize
+    from dafcheck.tasks.report.summary import read_results, results_files, summarize, unmarked
 
     files = results_files(paths)
     options.refuse_to_overwrite(output, files)
-    results = read_results(files)
+    results = unmarked(read_results(files)) if clean else read_results(files)
     match form or (output and _FORMATS.get(output.suffix.lower())):
         case "html":
             kept = list(results)

@@ -1,5 +1,6 @@
 """`dafcheck tasks run`."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,8 +12,7 @@ from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.progress import progress_bar
 from dafcheck.cli.tasks import arguments
 from dafcheck.errors import Fault
-from dafcheck.models.backend import model_id
-from dafcheck.models.choice import Access, open_backend
+from dafcheck.models.choice import SAMPLING, Access, open_backend, sent_id
 from dafcheck.models.client import CONCURRENCY, Client
 from dafcheck.tasks.verdict import Task
 from dafcheck.text import counted, printable
@@ -38,7 +38,20 @@ def _count[F: Callable[..., object]](name: str, default: int | None, help: str) 
 @_count("--attempts", 1, "Tries for each sample. A further try is told why the last failed.")
 @_count("--concurrency", CONCURRENCY, "Requests to the model at one time.")
 @_count("--max-tokens", None, "For one reply, thinking included.")
+@click.option(
+    "--temperature",
+    type=click.FloatRange(min=0),
+    metavar="T",
+    help="For sampling. Some models refuse one.  [default: the model's]",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="For sampling, with the backends openai and files. Each sample derives its own from it.",
+)
 @arguments.tasks
+@arguments.clean
 @_count("--limit", None, "Only the first N rows of each task.")
 @arguments.allow
 @options.jobs
@@ -53,7 +66,10 @@ def command(
     attempts: int,
     concurrency: int,
     max_tokens: int | None,
+    temperature: float | None,
+    seed: int | None,
     tasks: list[Task],
+    clean: bool,
     limit: int | None,
     allow: str,
     jobs: int | None,
@@ -70,9 +86,20 @@ def command(
     from dafcheck.tasks.run import Archive, Plan, Trials, chosen_ids
     from dafcheck.tasks.submissions import ScoreQueue
 
+    if temperature is not None and not math.isfinite(temperature):
+        raise click.BadParameter(f"{temperature} is no temperature", param_hint="--temperature")
     backend, rows = open_backend(access), read_rows(row_paths)
-    ids = chosen_ids(rows, tasks, limit)
-    plan = Plan(model or DEFAULT_MODEL, _label(access, model), samples, attempts, allow, max_tokens)
+    ids = chosen_ids(rows, tasks, limit, clean=clean)
+    plan = Plan(
+        model or DEFAULT_MODEL,
+        _label(access, model),
+        samples,
+        attempts,
+        allow,
+        max_tokens,
+        _if_taken("temperature", temperature, access),
+        _if_taken("seed", seed, access),
+    )
     total = len(ids) * samples
     client = Client(backend, concurrency) if backend else None
     archive = Archive(folder, access)
@@ -87,13 +114,21 @@ def command(
     return _conclude(trials, folder / RESULTS_FILE, access)
 
 
+def _if_taken[T](name: str, value: T, access: Access) -> T | None:
+    """Results must not record a setting that had no effect."""
+    if value is None or access.name in SAMPLING[name]:
+        return value
+    click.echo(f"The backend {access.name} takes no {name}, so --{name} is ignored.", err=True)
+    return None
+
+
 def _label(access: Access, model: str | None) -> str:
     """Nobody knows who wrote a reply file, unless `--model` says."""
     if access.name == "none":
         return "none"
     if access.name == "files":
         return model or "files"
-    return model_id(access.name, model or DEFAULT_MODEL)
+    return sent_id(access, model or DEFAULT_MODEL)
 
 
 def _announce(access: Access, label: str, total: int) -> None:

@@ -29,6 +29,7 @@ EARLY_WORKERS = 4
 )
 @options.output
 @arguments.allow
+@arguments.clean
 @click.option("--model", metavar="NAME", help="Who answered, for `tasks report`.")
 @options.jobs
 @options.scheduler
@@ -38,6 +39,7 @@ def command(
     answers_path: Path,
     output: Path | None,
     allow: str,
+    clean: bool,
     model: str | None,
     jobs: int | None,
     scheduler: str | None,
@@ -57,7 +59,7 @@ def command(
         from dafcheck.tasks.submissions import ScoreQueue
 
         rows = read_rows(row_paths)
-        answers = read_answers(answers_path, rows)
+        answers = read_answers(answers_path, rows, clean=clean)
         total = len(answers)
         with (
             nullcontext(pool) if pool else open_runner(jobs, scheduler) as runner,

@@ -8,7 +8,8 @@ from importlib.resources import files
 
 import jinja2
 
-from dafcheck.tasks.report.summary import Figures, Run, Setup, Summary
+from dafcheck.tasks.report.estimates import Difference
+from dafcheck.tasks.report.summary import ALL_TASKS, Comparison, Figures, Run, Setup, Summary
 from dafcheck.tasks.results import Result
 from dafcheck.text import printable
 
@@ -29,20 +30,25 @@ def as_json(summary: Summary) -> str:
         {**asdict(run.setup), "tasks": [asdict(figures) for figures in run.tasks]}
         for run in summary.runs
     ]
-    return json.dumps({"runs": runs, "versions": summary.versions}, indent=2)
+    comparisons = [asdict(comparison) for comparison in summary.comparisons]
+    report = {"runs": runs, "comparisons": comparisons, "versions": summary.versions}
+    return json.dumps(report, indent=2)
 
 
 def as_text(summary: Summary) -> str:
-    paragraphs = [paragraph for run in summary.runs for paragraph in _paragraphs(run)]
+    paragraphs: list[str] = []
+    for run in summary.runs:
+        paragraphs += _section(str(run.setup), tables(run), run.caveats())
+    for comparison in summary.comparisons:
+        paragraphs += _section(str(comparison), differences(comparison), comparison.caveats())
     return printable("\n\n".join([*paragraphs, provenance(summary)]))
 
 
-def _paragraphs(run: Run) -> Iterator[str]:
-    title = str(run.setup)
+def _section(title: str, shown: Iterable[Table], caveats: Iterable[str]) -> Iterator[str]:
     yield f"{title}\n{'=' * len(title)}"
-    yield from map(_aligned, tables(run))
-    if caveats := "\n".join(run.caveats()):
-        yield caveats
+    yield from map(_aligned, shown)
+    if notes := "\n".join(caveats):
+        yield notes
 
 
 def _aligned(table: Table) -> str:
@@ -70,6 +76,8 @@ def as_html(summary: Summary, results: Iterable[tuple[Setup, Result]]) -> str:
         runs=summary.runs,
         bars=_bars(summary),
         tables=tables,
+        comparisons=summary.comparisons,
+        differences=differences,
         failures=failures,
         provenance=provenance(summary),
     )
@@ -101,12 +109,44 @@ def provenance(summary: Summary) -> str:
 
 
 def _scores(run: Run, k: int) -> Table:
-    lines = [
-        _cells(f.task, f.rows, f.trivial_rows, f.pass_at[k], f.pass_at_without_trivial[k])
-        for f in run.tasks
+    def columns(figures: Figures) -> dict[str, object]:
+        shown = {
+            "task": figures.task,
+            "rows": figures.rows,
+            "trivial": figures.trivial_rows,
+            "all rows": figures.pass_at[k],
+            "without trivial": figures.pass_at_without_trivial[k],
+        }
+        if run.total.marked_rows:
+            shown["marked"] = figures.marked_rows
+            shown["without marked"] = figures.pass_at_without_marked[k]
+        if run.setup.max_attempts > 1:
+            shown["first attempt"] = figures.pass_at_first_attempt[k]
+        return shown
+
+    lines = [_cells(*columns(figures).values()) for figures in run.tasks]
+    return Table(f"pass@{k}, in % ± standard error", list(columns(run.total)), lines)
+
+
+def differences(comparison: Comparison) -> list[Table]:
+    header = ["task", "rows", "programs", "baseline", "other", "difference", "95% interval"]
+    return [
+        Table(
+            f"pass@{k} on their common rows, in %",
+            header,
+            [_difference(task, by_k[k]) for task, by_k in comparison.tasks.items()],
+        )
+        for k in comparison.tasks[ALL_TASKS]
     ]
-    header = ["task", "rows", "trivial", "all rows", "without trivial"]
-    return Table(f"pass@{k}, in % ± standard error", header, lines)
+
+
+def _difference(task: str, found: Difference | None) -> list[str]:
+    if found is None:
+        return _cells(task, 0, 0, None, None, None, None)
+    scores = (f"{100 * score:.1f}" for score in (found.baseline, found.other))
+    gain = f"{100 * found.difference:+.1f}"
+    interval = found.interval and " to ".join(f"{100 * end:+.1f}" for end in found.interval)
+    return _cells(task, found.rows, found.programs, *scores, gain, interval)
 
 
 def _outcomes(run: Run) -> Table:

@@ -1,64 +1,31 @@
-"""The figures of a report: pass@k with its standard error, outcomes and tokens."""
+"""The figures of a report: pass@k with its standard error, outcomes, tokens and comparisons."""
 
-import math
+import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dafcheck.errors import InputError
 from dafcheck.models.backend import Stop
 from dafcheck.tasks.records import read_records, validated
+from dafcheck.tasks.report.estimates import (
+    Difference,
+    Estimate,
+    RowSamples,
+    paired_difference,
+    pass_at,
+)
 from dafcheck.tasks.results import RESULTS_FILE, Result
 from dafcheck.tasks.verdict import Outcome, Task
+from dafcheck.text import counted
 
 ALL_TASKS = "all"
 USUAL_K = (1, 5, 10, 100)
+FEW_PROGRAMS = 30
+"""Below this, a clustered interval tends to be too narrow."""
 
-
-@dataclass(frozen=True)
-class RowSamples:
-    """What one model did with one row. A fault is no sample."""
-
-    program: str
-    trivial: bool | None
-    drawn: int
-    passed: int
-
-
-@dataclass(frozen=True)
-class Estimate:
-    value: float
-    standard_error: float | None
-    """None for a single program, which shows no spread."""
-    rows: int
-    """Those that it rests on."""
-
-    def __str__(self) -> str:
-        spread = "" if self.standard_error is None else f" ± {100 * self.standard_error:.1f}"
-        return f"{100 * self.value:.1f}{spread}"
-
-
-def pass_at(k: int, rows: Iterable[RowSamples]) -> Estimate | None:
-    """The chance that one of k samples passes, averaged over the rows that have k or more.
-
-    Rows made from one program succeed and fail together, so the error is clustered by program.
-    """
-    programs: defaultdict[str, list[float]] = defaultdict(list)
-    for row in rows:
-        if row.drawn >= k:
-            chance = 1 - math.comb(row.drawn - row.passed, k) / math.comb(row.drawn, k)
-            programs[row.program].append(chance)
-    count = sum(map(len, programs.values()))
-    if not count:
-        return None
-    mean = math.fsum(map(math.fsum, programs.values())) / count
-    if len(programs) == 1:
-        return Estimate(mean, None, count)
-    squares = math.fsum(
-        (math.fsum(chances) - mean * len(chances)) ** 2 for chances in programs.values()
-    )
-    return Estimate(mean, math.sqrt(squares * len(programs) / (len(programs) - 1)) / count, count)
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -68,10 +35,12 @@ class Setup:
     model: str
     allow: str
     max_attempts: int
+    temperature: float | None = None
 
     def __str__(self) -> str:
         notes = [f"{self.allow} allowed"] * (self.allow != "hints")
         notes += [f"up to {self.max_attempts} attempts"] * (self.max_attempts > 1)
+        notes += [f"temperature {self.temperature}"] * (self.temperature is not None)
         return f"{self.model} ({', '.join(notes)})" if notes else self.model
 
 
@@ -83,9 +52,13 @@ class Figures:
     rows: int
     trivial_rows: int | None
     """None where a row does not say whether it is."""
+    marked_rows: int
+    """As weak or unfair."""
     answers: int
     pass_at: dict[int, Estimate | None]
     pass_at_without_trivial: dict[int, Estimate | None]
+    pass_at_without_marked: dict[int, Estimate | None]
+    pass_at_first_attempt: dict[int, Estimate | None]
     outcomes: dict[str, int]
     cut_off: int
     refused: int
@@ -128,9 +101,29 @@ class Run:
 
 
 @dataclass(frozen=True)
+class Comparison:
+    """One setup against a baseline, on the rows that both have answered."""
+
+    baseline: Setup
+    other: Setup
+    tasks: dict[str, dict[int, Difference | None]]
+    """By task and then by k. The last is that of all tasks together."""
+
+    def __str__(self) -> str:
+        return f"{self.other} against {self.baseline}"
+
+    def caveats(self) -> Iterator[str]:
+        sizes = (found.programs for ks in self.tasks.values() for found in ks.values() if found)
+        if any(size < FEW_PROGRAMS for size in sizes):
+            yield f"An interval from fewer than {FEW_PROGRAMS} programs may be too narrow."
+
+
+@dataclass(frozen=True)
 class Summary:
     runs: tuple[Run, ...]
     versions: dict[str, list[str]]
+    comparisons: tuple[Comparison, ...]
+    """Of each run with the first, where they have rows in common."""
 
 
 def results_files(paths: Iterable[Path]) -> list[Path]:
@@ -146,9 +139,24 @@ def read_results(files: Sequence[Path]) -> Iterator[tuple[Setup, Result]]:
         name, result = file.stem if stems[file.stem] == 1 else str(file), None
         for place, record in read_records(file):
             result = validated(Result, record, place)
-            yield Setup(result.model or name, result.allow, result.max_attempts), result
+            model = result.model or name
+            yield Setup(model, result.allow, result.max_attempts, result.temperature), result
         if result is None:
             raise InputError(f"{file}: there are no results here")
+
+
+def unmarked(results: Iterable[tuple[Setup, Result]]) -> Iterator[tuple[Setup, Result]]:
+    """Those whose rows are not marked as weak or unfair."""
+    kept = unknown = 0
+    for setup, result in results:
+        if not result.marks:
+            kept += 1
+            unknown += result.marks is None
+            yield setup, result
+    if not kept:
+        raise InputError("every result is of a marked row, so --clean leaves none")
+    if unknown:
+        logger.warning(f"Kept {counted(unknown, 'result')} with no record of the row's marks.")
 
 
 def summarize(results: Iterable[tuple[Setup, Result]], ks: Sequence[int] = ()) -> Summary:
@@ -161,7 +169,9 @@ def summarize(results: Iterable[tuple[Setup, Result]], ks: Sequence[int] = ()) -
         for name, version in result.versions.items():
             versions[name].add(version)
     runs = tuple(_run(setup, tasks, ks) for setup, tasks in counts.items())
-    return Summary(runs, {name: sorted(found) for name, found in versions.items()})
+    compared = (_comparison(runs[0], run, counts) for run in runs[1:])
+    used = {name: sorted(found) for name, found in versions.items()}
+    return Summary(runs, used, tuple(filter(None, compared)))
 
 
 @dataclass
@@ -175,8 +185,13 @@ class _Count:
     def add(self, result: Result) -> None:
         key = (result.task, result.id)
         row = self.rows.get(key) or RowSamples(result.orig_id or result.id, result.trivial, 0, 0)
-        drawn = row.drawn + (result.outcome is not Outcome.FAULT)
-        self.rows[key] = replace(row, drawn=drawn, passed=row.passed + result.passed)
+        self.rows[key] = replace(
+            row,
+            drawn=row.drawn + (result.outcome is not Outcome.FAULT),
+            passed=row.passed + result.passed,
+            passed_at_once=row.passed_at_once + (result.passed and result.attempts <= 1),
+            marked=row.marked or bool(result.marks),
+        )
         self.outcomes[result.outcome] += 1
         self.stops[result.stop] += 1
         if result.input_tokens is not None:
@@ -186,15 +201,20 @@ class _Count:
 
     def figures(self, task: str, ks: Sequence[int]) -> Figures:
         rows = list(self.rows.values())
-        marked = all(row.trivial is not None for row in rows)
-        hard = [row for row in rows if marked and not row.trivial]
+        known = all(row.trivial is not None for row in rows)
+        hard = [row for row in rows if known and not row.trivial]
+        clean = [row for row in rows if not row.marked]
+        at_once = [replace(row, passed=row.passed_at_once) for row in rows]
         return Figures(
             task=task,
             rows=len(rows),
-            trivial_rows=len(rows) - len(hard) if marked else None,
+            trivial_rows=len(rows) - len(hard) if known else None,
+            marked_rows=len(rows) - len(clean),
             answers=self.outcomes.total(),
             pass_at={k: pass_at(k, rows) for k in ks},
             pass_at_without_trivial={k: pass_at(k, hard) for k in ks},
+            pass_at_without_marked={k: pass_at(k, clean) for k in ks},
+            pass_at_first_attempt={k: pass_at(k, at_once) for k in ks},
             outcomes={outcome.value: self.outcomes[outcome] for outcome in Outcome},
             cut_off=self.stops[Stop.CUT_OFF],
             refused=self.stops[Stop.REFUSED],
@@ -212,3 +232,16 @@ def _run(setup: Setup, tasks: dict[str, _Count], ks: Sequence[int]) -> Run:
     order += [*sorted(tasks.keys() - {*order, ALL_TASKS}), ALL_TASKS]
     chosen = sorted(set(ks))
     return Run(setup, tuple(tasks[task].figures(task, chosen) for task in order if task in tasks))
+
+
+def _comparison(
+    baseline: Run, other: Run, counts: Mapping[Setup, Mapping[str, _Count]]
+) -> Comparison | None:
+    ks = [k for k in baseline.ks if k in other.ks]
+    first, second = counts[baseline.setup], counts[other.setup]
+    tasks = {}
+    for task in (figures.task for figures in baseline.tasks if figures.task in second):
+        others = second[task].rows
+        if pairs := [(row, others[key]) for key, row in first[task].rows.items() if key in others]:
+            tasks[task] = {k: paired_difference(k, pairs) for k in ks}
+    return Comparison(baseline.setup, other.setup, tasks) if tasks else None
