@@ -7,6 +7,7 @@ import pytest
 
 from dafcheck.guard.policy import Policy
 from dafcheck.tasks.extraction import extract
+from dafcheck.tasks.prompts import retry_message
 from dafcheck.tasks.scorer import start_scoring
 from dafcheck.tasks.verdict import Outcome, Task
 
@@ -58,8 +59,11 @@ def test_a_weaker_contract_has_an_outcome_of_its_own(pool, row, answer):
     row |= {"task": "spec-generation"}
     score = start(pool, row, answer.passed.replace("i == n", "i >= n")).result()
     assert score.outcome is Outcome.WEAKER_SPEC
-    assert "promises less" in score.reason
-    assert "i == n" not in score.reason
+    assert score.reason == (
+        "line 1: the contract of `Count` promises less: given `n = 0`, it allows `i = 1`, "
+        "which the old one forbids by the clause `i == n`"
+    )
+    assert "i == n" not in retry_message(row | {"modified_input": ""}, "", score)
 
 
 def test_a_reason_names_the_line_and_the_change(pool, row, answer):
