@@ -35,7 +35,7 @@ REMEMBERED_ROWS = 32
 """By each worker. The answers of a training group come together."""
 
 _ONCE_VERIFIED: list[Check] = [
-    partial(weaker_contracts, with_values=True) if check is weaker_contracts else check
+    partial(weaker_contracts, in_task=True) if check is weaker_contracts else check
     for check in ONCE_VERIFIED
 ]
 _OUTCOMES = {
