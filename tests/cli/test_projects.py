@@ -224,3 +224,21 @@ def test_trusting_a_claims_own_declaration_does_not_pass_for_a_proof(space):
     space.write("a.dfy", GOOD.replace("== n + 1", "== n"))
     [result] = report(space, "a.dfy", "--trust", "Good")["results"]
     assert result["status"] == "verify-failed" or result["unverified"] == "`trust`"
+
+
+def test_trust_also_accepts_an_assumption_under_the_lemma_that_keeps_an_invariant(space):
+    space.write(
+        "a.dfy",
+        """
+        predicate Inv(n: int) { n >= 0 }
+        function Next(n: int): int
+        lemma {:axiom} Grows(n: int) ensures Next(n) > n
+        lemma Keeps(n: int) requires Inv(n) ensures Inv(Next(n)) { Grows(n); }
+        lemma Claim(n: int) requires Inv(n) ensures n >= 0 {}
+        """,
+    )
+    for flags, level in (((), "warning"), (("--trust", "Grows"), "note")):
+        [result] = report(space, "a.dfy", "Claim", *flags)["results"]
+        assert [f["level"] for f in result["findings"] if f["probe"] == "invariant-chain"] == [
+            level
+        ]

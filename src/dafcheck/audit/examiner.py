@@ -413,7 +413,8 @@ class _Inquiries:
         if self._is_fit(declaration):
             verified = examination.depth.verifies and not examination.failures
             proved = verified and not any(finding.level is Level.DEFECT for finding in findings)
-            found, endings = yield from recorded(inquire(Subject(program, declaration, proved)))
+            subject = Subject(program, declaration, proved, {Trusted: self.trusted})
+            found, endings = yield from recorded(inquire(subject))
             findings += found
         findings.sort(key=lambda finding: list(Level).index(finding.level))
         repeatable = (
