@@ -1,50 +1,28 @@
 """Training steps in which every answer reaches Z3, beside one `dafny verify` for each answer.
 
-ROWS has `proof-annotations` rows whose `orig_id` is `db` and DafnyBench's test id. DAFNYBENCH is a
-clone of sun-wendy/DafnyBench. A group is the distinct answers of four models to one row. An
-untimed pass picks the answers, and the timed ones start with fresh workers and an empty cache.
+FOLDER is one that training_groups.py wrote. The first epoch starts with fresh workers and an empty
+cache, and is timed once they have loaded Dafny. Exits 1 if a verdict differs.
 """
 
-import json
-import random
 import statistics
-import tempfile
+import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import batched, islice
 from pathlib import Path
 
 import click
-from speed import STAGES, VERIFIED, theirs
+import plain_dafny
+from speed import STAGES
 from usage import empty_cache, started
 
 from dafcheck.cli import options
-from dafcheck.tasks.rows import Row, read_rows
+from dafcheck.tasks.records import read_records
+from dafcheck.tasks.rows import read_rows
 from dafcheck.tasks.submissions import ScoreQueue, Submission
 from dafcheck.tasks.verdict import Outcome
 from dafcheck.workers.pool import Pool
-
-MODELS = ("gpt-4o", "gpt-4-turbo", "gpt-3.5-turbo", "codellama-7b")
-SMALLEST_GROUP = 2
-
-
-def groups_of(rows: list[Row], dafnybench: Path) -> Iterator[list[Submission]]:
-    folder = dafnybench / "results/reconstructed_files"
-    outputs = [json.loads((folder / f"{model}_outputs.json").read_bytes()) for model in MODELS]
-    for row in rows:
-        entries = (output.get(row.origin.removeprefix("db"), {}) for output in outputs)
-        answers = (entry.get("llm_output") for entry in entries)
-        group = (Submission.of(row, text, "hints") for text in answers if isinstance(text, str))
-        yield list({submission.key: submission for submission in group}.values())
-
-
-def reaching_z3(groups: Iterator[list[Submission]], queue: ScoreQueue) -> Iterator[Submission]:
-    for group in groups:
-        scores = zip(group, queue.start_all(group), strict=True)
-        kept = [submission for submission, job in scores if job.result().outcome in VERIFIED]
-        if len(kept) >= SMALLEST_GROUP:
-            yield from kept
 
 
 def epoch(
@@ -63,54 +41,56 @@ def epoch(
 
 
 @click.command(help=__doc__)
-@click.argument("rows", type=click.Path(exists=True, path_type=Path))
-@click.argument("dafnybench", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--steps", type=click.IntRange(min=1), default=5, show_default=True)
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--steps", type=click.IntRange(min=1), help="Only the first N.", metavar="N")
 @click.option("--step-size", type=click.IntRange(min=1), default=64, show_default=True)
 @click.option(
     "--sample",
-    type=click.IntRange(min=1),
+    type=click.IntRange(min=0),
     default=64,
     show_default=True,
     help="How many of the answers `dafny verify` is run on.",
 )
-@click.option("--seed", default=0, show_default=True)
-@click.option("--as-given", is_flag=True, help="Do not start the longest programs first.")
+@click.option("--second-epoch/--no-second-epoch", default=True, show_default=True)
+@click.option("--as-given", is_flag=True, help="Do not start the longest jobs first.")
 @options.jobs
-def main(rows, dafnybench, steps, step_size, sample, seed, as_given, jobs) -> None:
-    shuffled, chance = list(read_rows([rows]).values()), random.Random(seed)
-    chance.shuffle(shuffled)
-    with Pool(jobs) as pool:
-        candidates = reaching_z3(groups_of(shuffled, dafnybench), ScoreQueue(pool))
-        answers = list(islice(candidates, steps * step_size))
-    if not answers:
-        raise click.ClickException("no row has a group of answers that reach Z3")
+def main(folder, steps, step_size, sample, second_epoch, as_given, jobs) -> None:
+    rows = read_rows([folder / "rows.jsonl"])
+    picked = islice(read_records(folder / "answers.jsonl"), steps and steps * step_size)
+    records = [record for _, record in picked]
+    answers = [Submission.of(rows[record["id"]], record["answer"], "hints") for record in records]
     batches = list(batched(answers, step_size))
     # A new comment misses the stored verdict, and leaves the queries to Z3 as they were.
     reworded = [[replace(one, code=f"{one.code}\n// again") for one in step] for step in batches]
-    groups = len({answer.row.id for answer in answers})
-    click.echo(f"{len(answers)} answers to {groups} rows, {step_size} a step, {pool.size} workers.")
-    click.echo(f"{'':34}{'answers/s':>10}{'median s':>10}{'slowest s':>10}")
+    later = {"second, with the same answers": batches, "second, each with a new comment": reworded}
     with empty_cache(), started(Pool(jobs)) as pool:
+        sizes = f"{len({answer.row.id for answer in answers})} rows, {step_size} a step"
+        click.echo(f"{len(answers)} answers to {sizes}, {pool.size} workers.")
+        click.echo(f"{'':34}{'answers/s':>10}{'median s':>10}{'slowest s':>10}")
         seconds, outcomes = epoch("first epoch", batches, ScoreQueue(pool), as_given)
         spent = pool.seconds_spent.copy()
-        _, same = epoch("second, with the same answers", batches, ScoreQueue(pool), as_given)
-        _, anew = epoch("second, each with a new comment", reworded, ScoreQueue(pool), as_given)
-    changed = sum(len(set(epochs)) > 1 for epochs in zip(outcomes, same, anew, strict=True))
+        epochs = [outcomes]
+        for name, again in later.items() if second_epoch else ():
+            epochs.append(epoch(name, again, ScoreQueue(pool), as_given)[1])
     total = sum(spent.values())
     shares = ", ".join(f"{name} {spent[stage] / total:.0%}" for stage, name in STAGES.items())
-    click.echo(f"The first epoch's {total:.0f} seconds in workers: {shares}.")
-
-    chosen = chance.sample(range(len(answers)), min(sample, len(answers)))
-    with tempfile.TemporaryDirectory() as scratch:
-        their_seconds, usages = theirs([answers[n] for n in chosen], pool.size, Path(scratch))
-    their_rate = len(chosen) / their_seconds
-    ratio, at_floor = (len(answers) / s / their_rate for s in (seconds, spent["z3"] / pool.size))
-    click.echo(f"`dafny verify` on {len(chosen)} of them: {their_rate:.2f} answers/s.")
-    click.echo(f"The first epoch is {ratio:.1f} times that. Z3's floor is {at_floor:.1f} times.")
-    pairs = zip(chosen, usages, strict=True)
-    differing = sum((outcomes[n] is Outcome.PASSED) != (usage.code == 0) for n, usage in pairs)
-    click.echo(f"Verdicts that differ: {differing} from Dafny's, {changed} between epochs.")
+    click.echo(f"The first epoch's {total:.1f} seconds in workers: {shares}.")
+    differences = [
+        f"{record['id']} was {record['outcome']} when it was picked, and now {', '.join(found)}"
+        for record, *found in zip(records, *epochs, strict=True)
+        if set(found) != {record["outcome"]}
+    ]
+    if sample:
+        click.echo(plain := plain_dafny.sampled(answers, sample, pool.size))
+        ratio, floor = (len(answers) / s / plain.rate for s in (seconds, spent["z3"] / pool.size))
+        click.echo(f"The first epoch is {ratio:.1f} times that. Z3's floor is {floor:.1f} times.")
+        differences += [
+            f"{records[n]['id']} is {outcomes[n]}, and `dafny verify` disagrees"
+            for n, verified in plain.verified.items()
+            if verified != (outcomes[n] is Outcome.PASSED)
+        ]
+    click.echo("\n".join([f"Verdicts that differ: {len(differences)}.", *differences]))
+    sys.exit(bool(differences))
 
 
 if __name__ == "__main__":
