@@ -1,6 +1,7 @@
 """Scoring `implementation` and `lemma-proof`, whose rows need no reference."""
 
 import pytest
+from guard_cases import all_cases
 
 from dafcheck.errors import InputError
 from dafcheck.guard.policy import Policy
@@ -63,6 +64,23 @@ def test_a_lemma_that_is_given_with_no_body_must_gain_one(pool, output):
     row = {"task": "lemma-proof", "modified_input": given, "output": output}
     assert "still has no proof" in scored(pool, given, **row).reason
     assert scored(pool, given + " {}", **row).passed
+
+
+@pytest.mark.parametrize(
+    ("task", "case", "words"),
+    [
+        ("implementation", "a refinement that gives a body may not shadow", "means something else"),
+        ("implementation", "a new function may not capture the argument", "now means `B.G`"),
+        ("implementation", "a by method half may not reach itself", "can come to run itself"),
+        ("implementation", "a method is fixed where an old assume", "makes an assumption after"),
+        ("lemma-proof", "a new function may not capture the argument of an axiom in a k", "`B.G`"),
+        ("lemma-proof", "a new predicate may not capture a name in an inherited", "`B.P`"),
+    ],
+)
+def test_an_answer_is_refused_what_the_guard_refuses(pool, task, case, words):
+    edit = next(one for one in all_cases() if one.name.startswith(case))
+    score = scored(pool, edit.after, task=task, modified_input=edit.before)
+    assert score.outcome == "unfaithful" and words in score.reason, score
 
 
 def test_only_the_six_tasks_need_an_output():

@@ -53,7 +53,12 @@ def test_a_sample_is_a_defect_is_refused_and_makes_no_row(bug, tmp_path, pool):
     added = Changeset([FileEdit(path, bug.sample, None)])
     refusal = review_changeset(added, Policy.PROOFS, pool).violations[0]
     advice = bug.advice.rpartition("{subject}")[2]
-    assert {Rule.VERIFIER_BUG: advice, Rule.USES_ASSUMPTION: words}[refusal.rule] in refusal.message
+    said = {
+        Rule.VERIFIER_BUG: advice,
+        Rule.USES_ASSUMPTION: words,
+        Rule.NAME_CAPTURE: advice.rpartition("; ")[2],
+    }
+    assert said[refusal.rule] in refusal.message
 
     if not options:  # A row has none.
         assert words in pool.run(unfair, Task.SINGLE_HINT, bug.sample, bug.sample)

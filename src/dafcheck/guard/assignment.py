@@ -12,7 +12,7 @@ from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.errors import InputError
-from dafcheck.guard.checks import captures, verification
+from dafcheck.guard.checks import captures, meanings, verification
 from dafcheck.guard.limits import FOR_FILES
 from dafcheck.guard.naming import is_called
 from dafcheck.guard.resolved import Original, ResolvedEdit, Terms
@@ -51,7 +51,9 @@ class Assignment:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class AssignmentReview:
+    """The review of an assignment's root, and what the verdict on the whole change needs of it."""
+
     review: FileReview
     skipped: int = 0
     """How many batches were not proved, because they ask what they asked before."""
@@ -61,7 +63,7 @@ class Outcome:
     """The names of `--implement` that its program has, or had."""
 
 
-def carry_out(assignment: Assignment, changeset: Changeset, with_solver: bool) -> Outcome:
+def carry_out(assignment: Assignment, changeset: Changeset, with_solver: bool) -> AssignmentReview:
     """A job. Without the solver it finds only the refusals that are cheap."""
     return _Work(assignment, changeset).outcome(with_solver)
 
@@ -74,11 +76,11 @@ class _Work:
         self._known: frozenset[str] = frozenset()
         self._root = self._fitted(assignment.root)
 
-    def outcome(self, with_solver: bool) -> Outcome:
+    def outcome(self, with_solver: bool) -> AssignmentReview:
         may_pass_over = self._terms.verify_changed and not self._assignment.is_edited
         if may_pass_over and self._is_broken_on_both_sides():
             note = f"{self._shown} was not checked: Dafny could not read it before the change."
-            return Outcome(FileReview(notes=(note,)), is_unread=True)
+            return AssignmentReview(FileReview(notes=(note,)), is_unread=True)
         project = self._changeset.project_after(self._root)
         stages = self.stages() if with_solver else self.stages()[:2]
         review = review_file(self._original, project, self._terms, stages)
@@ -87,7 +89,7 @@ class _Work:
             if is_invalid or "Std" in self._original.tree.tokens:
                 self._blame_a_missing_flag()
         review = replace(review, notes=(*self._notes, *review.notes))
-        return Outcome(review, self._skipped, known=self._known)
+        return AssignmentReview(review, self._skipped, known=self._known)
 
     def stages(self) -> list[Sequence[Check]]:
         return [WITHOUT_SOLVER, [self._dependents], [self._proofs], ONCE_VERIFIED, [self._warnings]]
@@ -172,7 +174,7 @@ class _Work:
             original = self._original_of(file)
             view = ResolvedEdit(original, edit.program.seen_from(str(file.path)), [], self._terms)
             # The shared program has more files than this one sees, so a suspicion is checked.
-            if any(captures.declarations(view)):
+            if any(captures.declarations(view)) or any(meanings.of_old_text(view)):
                 project = self._changeset.project_after(file)
                 yield from review_file(original, project, self._terms, [WITHOUT_SOLVER]).violations
 

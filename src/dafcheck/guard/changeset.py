@@ -11,7 +11,7 @@ from functools import partial
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.vocabulary import Role
 from dafcheck.errors import Fault, InputError
-from dafcheck.guard.assignment import Assignment, Outcome, carry_out
+from dafcheck.guard.assignment import Assignment, AssignmentReview, carry_out
 from dafcheck.guard.limits import FOR_FILES
 from dafcheck.guard.policy import Policy, Rules
 from dafcheck.guard.resolved import Terms
@@ -22,7 +22,7 @@ from dafcheck.storage.files import shown_path
 from dafcheck.workers.faults import Crash, Overdue
 from dafcheck.workers.pool import DEADLINE, Runner
 
-type _Done = list[tuple[Assignment, Outcome]]
+type _Done = list[tuple[Assignment, AssignmentReview]]
 
 
 def review_changeset(

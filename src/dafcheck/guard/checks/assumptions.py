@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, Declaration, Use
+from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.uses import contracts_only, reach
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.changes import Change
 from dafcheck.guard.hints import hint_kind, hints
@@ -16,7 +18,7 @@ from dafcheck.guard.text.proof_text import has_hatch
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.proving.ending import Ending
 from dafcheck.proving.trial import try_edited
-from dafcheck.trust.assumptions import assumptions
+from dafcheck.trust.assumptions import acceptance_of, assumptions, is_standard
 
 _FLOW = (Kind.RETURN, Kind.BREAK_OR_CONTINUE, Kind.ASSIGN_OR_RETURN)
 _FUEL = ((Kind.ATTRIBUTE, "fuel"), (Kind.ATTRIBUTE, "@fuel"))
@@ -84,6 +86,47 @@ def new_uses(edit: ResolvedEdit) -> Iterator[Violation]:
                 if used.kind in FUNCTIONS and used.body and (doubt := doubts.about(used.name)):
                     message = f"this newly unfolds `{used.name}`, which rests on {doubt}"
                     yield Violation(Rule.USES_ASSUMPTION, message, mention.location)
+
+
+def open_contracts(edit: ResolvedEdit) -> Iterator[Violation]:
+    """New code may rest on an abstract module's open contract only if a refinement proves it.
+
+    A proof in an abstract module is meant to be conditional, so a lemma may rest on any. An
+    abstract import is a parameter, as a trait's member is, so code may rest on that too.
+    """
+    program = edit.program
+    for declaration, change in edit.code:
+        if not declaration.abstract or declaration.kind in LEMMAS:
+            continue
+        for use in declaration.uses:
+            is_new = use.source.name == edit.file and use.token in change.additions
+            if not is_new or program.index[use.name].kind not in CALLABLES:
+                continue
+            if use.name == declaration.name or not (name := _open_behind(edit, use.name)):
+                continue
+            if not _is_the_originals(use, program[use.name], declaration, change):
+                message = f"this newly rests on `{name}`, whose contract no refinement proves"
+                yield Violation(Rule.USES_ASSUMPTION, message, use.source.location(use.token))
+
+
+def _open_behind(edit: ResolvedEdit, name: str) -> str | None:
+    program = edit.program
+    reached = reach(program, [name])
+    implemented = contracts_only(program, reached)
+    parameters = {program[base].module for one in reached if (base := program[one].imported)}
+    for callee in (program[one] for one in reached if one not in implemented):
+        is_parameter = callee.imported or callee.module in parameters
+        is_open = callee.abstract and callee.ensures and not (callee.body or is_parameter)
+        in_trait = callee.owner and program[callee.owner].kind == Kind.TRAIT and not callee.static
+        is_trusted = is_standard(callee) or acceptance_of(program, callee, edit.terms.trusted)
+        if is_open and not (in_trait or is_trusted or _is_filled(program, callee)):
+            return callee.name
+    return None
+
+
+def _is_filled(program: Program, member: Declaration) -> bool:
+    heirs = (program[name] for name in member.refined_by)
+    return any(heir.body or _is_filled(program, heir) for heir in heirs)
 
 
 def _doubtful(edit: ResolvedEdit, declaration: Declaration, change: Change) -> Iterator[Use]:

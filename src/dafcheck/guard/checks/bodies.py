@@ -8,7 +8,9 @@ from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, Declaration
 from dafcheck.dafny.source import Edit
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.closure import closure, has_contract
+from dafcheck.guard.reliance import feeders
 from dafcheck.guard.resolved import ResolvedEdit
+from dafcheck.guard.stubs import is_unwritten
 from dafcheck.guard.text.code_text import TAIL_RECURSION, is_new_test
 from dafcheck.guard.text.proof_text import AXIOM, STEERING
 from dafcheck.guard.violation import Rule, Violation
@@ -56,6 +58,23 @@ def fixed_bodies(edit: ResolvedEdit) -> Iterator[Violation]:
             yield _advised(
                 Violation(Rule.SPEC_CHANGED, message, function.location), function, reason
             )
+
+
+def bodies_under_assumptions(edit: ResolvedEdit) -> Iterator[Violation]:
+    """A body is fixed if an old assumption is applied to what it computes."""
+    changes = {**edit.changed_elsewhere, **{d.name: change for d, change in edit.changed}}
+    rewritten = [
+        edit.program[name]
+        for name, change in changes.items()
+        if Role.BODY in change.rewritten and change.before and not is_unwritten(change.before)
+    ]
+    unnamed = [declaration for declaration in rewritten if not edit.is_named(declaration)]
+    users = feeders(edit) if unnamed else {}
+    for declaration in (one for one in unnamed if one.name in users):
+        message = f"`{declaration.name}` has a new body"
+        reason = f"`{users[declaration.name]}` makes an assumption after it has run"
+        refusal = Violation(Rule.USES_ASSUMPTION, message, declaration.location)
+        yield _advised(refusal, declaration, reason)
 
 
 def _advised(refusal: Violation, declaration: Declaration, reason: str) -> Violation:

@@ -1,11 +1,14 @@
 """New code can be compiled and run. Dafny verifies some code that its compiler then refuses."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
+from itertools import pairwise
 
 from dafcheck.dafny.declaration import CALLABLES, LEMMAS, Declaration
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
+from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.verification import Diagnostic
 from dafcheck.dafny.vocabulary import Kind, Role
@@ -14,6 +17,73 @@ from dafcheck.guard.resolved import ResolvedEdit
 from dafcheck.guard.stubs import is_stub, is_written_elsewhere
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.trust.assumptions import acceptance_of
+
+_RESERVED = frozenset({"Dafny", "System", "BigInteger"})
+"""The C# that Dafny writes uses these unqualified, and Dafny does not rename their namesakes."""
+
+
+def reserved_names(edit: ResolvedEdit) -> Iterator[Violation]:
+    """No new compiled declaration or parameter hides a name that the generated C# needs."""
+    for change in (one for one in edit.changes if one.is_code and one.before is None):
+        member = change.after
+        is_ghost = member.kind in LEMMAS or "ghost" in member.tokens[:2]
+        for node in () if is_ghost else (member, *member.all(Role.INPUTS, Role.OUTPUTS)):
+            if node.name in _RESERVED:
+                message = f"the C# that Dafny writes needs the name `{node.name}`; choose another"
+                yield Violation(Rule.UNCOMPILABLE, message, node.location)
+
+
+def unchecked_recursion(edit: ResolvedEdit) -> Iterator[Violation]:
+    """New code is on no cycle that enters a `by method` half by a way that Dafny does not follow.
+
+    Dafny takes a call of a trait's function to run the override's own body, and so never checks
+    that a recursion through the other half ends.
+    """
+    program = edit.program
+    if not edit.code or not any(_has_by_method(program.source(f)) for f in program.files):
+        return
+    callees = cache(partial(_run_by, edit))
+    for declaration, _ in edit.code:
+        reached = _closed([declaration.name], callees)
+        for caller, name in ((one, name) for one in reached for name in callees(one)):
+            is_hidden = callees(caller)[name] and program[name].node.get(Role.BY_METHOD)
+            if is_hidden and declaration.name in _closed([name], callees):
+                message = (
+                    f"the `by method` half of `{name}` can come to run itself, and Dafny does not "
+                    "check that this ends; put the recursion in a method of its own"
+                )
+                yield Violation(Rule.VERIFIER_BUG, message, declaration.location)
+                return
+
+
+def _has_by_method(source: Source) -> bool:
+    return ("by", "method") in pairwise(source.tokens)
+
+
+def _run_by(edit: ResolvedEdit, name: str) -> dict[str, bool]:
+    """What running a declaration can run next, and whether that is other than by a plain call."""
+    declaration = edit.program[name]
+    node = declaration.node
+    texts = node.all(Role.BY_METHOD) or node.all(Role.BODY, Role.DEFINITION, Role.WITNESS)
+    parts = [part for text in texts for part in text.walk()]
+    ghosts = [part for part in parts if part.ghost or part.kind == Kind.CLAUSE]
+    heads = {part[Role.HEAD].last for part in parts if part.kind == Kind.CALL}
+    values = {
+        p.target for p in parts if p.kind in (Kind.NAME, Kind.DOT_NAME) and p.last not in heads
+    }
+    found = {
+        use.name: use.name in values
+        for use in declaration.uses
+        if any(text.holds(use.source, use.token) for text in texts)
+        if not any(ghost.holds(use.source, use.token) for ghost in ghosts)
+    }
+    return found | dict.fromkeys(declaration.overridden_by, True)
+
+
+def _closed(names: list[str], successors: Callable[[str], Iterable[str]]) -> list[str]:
+    for name in names:  # It grows as we go.
+        names += [other for other in successors(name) if other not in names]
+    return names
 
 
 def new_compiler_errors(edit: ResolvedEdit) -> Iterator[Violation]:

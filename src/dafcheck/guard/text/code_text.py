@@ -31,11 +31,14 @@ _STRUCTURE = (Kind.MODULE, Kind.IMPORT, Kind.ABSTRACT_IMPORT, Kind.EXPORT)
 
 
 def is_new_test(change: Change) -> bool:
-    """Whether it adds a `{:test}` method that promises nothing, and so may use `expect`."""
+    """Whether it adds a `{:test}` method that promises nothing, and so may use `expect`.
+
+    `Main` is no test, since the program runs it.
+    """
     member = change.after
     is_test = any(attribute.name in _TEST for attribute in member.all(Role.ATTRIBUTES))
     is_method = member.kind == Kind.METHOD and not member.all(Role.ENSURES)
-    return change.before is None and is_test and is_method
+    return change.before is None and is_test and is_method and member.name != "Main"
 
 
 def vet_new_declaration(member: Node, new_parent: Node | None) -> list[Violation]:
