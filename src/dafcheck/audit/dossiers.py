@@ -76,9 +76,8 @@ def dossiers_of(claims: Mapping[int, Claim], surveys: Surveys, settings: Setting
     for dossier in dossiers.values():
         if dossier.examinations and dossier.claim.clause is not None:
             naming_clauses[home_of(dossier.claim) or ""].append(dossier)
-    for home, naming in naming_clauses.items():
-        survey = surveys[home]
-        assert isinstance(survey, FileSurvey)
+    for naming in naming_clauses.values():
+        survey = survey_of(naming[0].claim, surveys)
         dossiers |= {dossier.index: dossier for dossier in _narrowed(naming, survey, settings)}
     return list(map(_with_examples, dossiers.values()))
 
@@ -182,6 +181,13 @@ def files_read(surveys: Surveys) -> frozenset[Path]:
 def home_of(claim: Claim) -> Path | str | None:
     """The key of the claim's program among the `Surveys`."""
     return claim.file.resolve() if claim.file else claim.code
+
+
+def survey_of(claim: Claim, surveys: Surveys) -> FileSurvey:
+    """The survey of a claim whose declarations were found."""
+    survey = surveys[home_of(claim) or ""]
+    assert isinstance(survey, FileSurvey)
+    return survey
 
 
 def _dossier(index: int, claim: Claim, surveys: Surveys, settings: Settings) -> Dossier:

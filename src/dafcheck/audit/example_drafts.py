@@ -1,34 +1,30 @@
 """`dafcheck examples`: drafts for the claims that have no examples, less those that do not fit."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from dafcheck.audit.additions import add_examples
 from dafcheck.audit.claims import Claim, Claims
-from dafcheck.audit.dossiers import Surveys, dossiers_of, home_of, surveys_for
+from dafcheck.audit.dossiers import Surveys, dossiers_of, survey_of, surveys_for
 from dafcheck.audit.examination import Depth
 from dafcheck.audit.examples.blind import BlindClaim, Signature, signature_of
 from dafcheck.audit.examples.checking import check_each
 from dafcheck.audit.examples.drafting import draft_examples
 from dafcheck.audit.examples.example import Example
 from dafcheck.audit.examples.result import Outcome
-from dafcheck.audit.followups import Job, follow_up
+from dafcheck.audit.followups import Job, follow_up_each
 from dafcheck.audit.judge.asking import Unanswered
 from dafcheck.audit.lookup import Lookup
 from dafcheck.audit.result import Cause
 from dafcheck.audit.settings import COMPARE_MODEL, Settings
-from dafcheck.audit.surveys import JOBS_PER_WORKER, FileSurvey
 from dafcheck.dafny.program import Program
 from dafcheck.errors import Fault
 from dafcheck.proving.attempt import recorded
 from dafcheck.proving.prover import Prover
 from dafcheck.trust.trusted import Trusted
-from dafcheck.workers.schedule import Routine, as_finished
 
 _NO_MODEL = "there is no model to ask, and no stored reply; set a key, or choose a --backend"
 
@@ -141,25 +137,15 @@ class _Drafter:
     def _in_workers[T](
         self, job: Job[list[T]], result: TypeAdapter[list[T]], asked: Mapping[int, object]
     ) -> dict[int, T]:
-        """The job's answer for each claim, in their order, from one job for each program."""
-        by_home: dict[Path | str | None, list[int]] = defaultdict(list)
-        for index in asked:
-            by_home[home_of(self._claims[index])].append(index)
+        """The job's answer for each claim. One whose job breaks has failed."""
+        located = {n: (survey_of(self._claims[n], self._surveys), asked[n]) for n in asked}
         found: dict[int, T] = {}
-
-        def answer(home: Path | str | None) -> Routine[None]:
-            survey, indices = self._surveys[home or ""], by_home[home]
-            assert isinstance(survey, FileSurvey)
-            arguments = ([asked[index] for index in indices], survey.trusted)
-            try:
-                answers = yield from follow_up(survey, self._settings, result, job, *arguments)
-                found.update(zip(indices, answers, strict=True))
-            except Fault as fault:
-                for index in indices:
-                    self._fail(index, str(fault), Cause.FAULT)
-
-        list(as_finished(map(answer, by_home), JOBS_PER_WORKER * self._settings.runner.size))
-        return dict(sorted(found.items()))
+        for index, answer in follow_up_each(located, self._settings, result, job).items():
+            if isinstance(answer, Fault):
+                self._fail(index, str(answer), Cause.FAULT)
+            else:
+                found[index] = answer
+        return found
 
 
 _SIGNATURES = TypeAdapter(list[Signature])

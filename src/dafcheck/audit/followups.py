@@ -1,6 +1,7 @@
 """Further jobs about a program that has been surveyed, answered from the cache where possible."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -8,13 +9,13 @@ from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from dafcheck.audit.settings import Settings
-from dafcheck.audit.surveys import FileSurvey, verifying_includes
+from dafcheck.audit.surveys import JOBS_PER_WORKER, FileSurvey, verifying_includes
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.errors import Fault
 from dafcheck.storage.cache import Cache, digest, stored_proofs
 from dafcheck.toolchain.installation import fingerprint
-from dafcheck.workers.schedule import Routine, result_of
+from dafcheck.workers.schedule import Routine, as_finished, result_of
 
 _CHANGED = "the program changed while it was being audited"
 
@@ -41,6 +42,34 @@ def follow_up[T](
     if is_repeatable:
         cache.put(key, result.dump_python(found, mode="json"))
     return found
+
+
+def follow_up_each[T](
+    asked: Mapping[int, tuple[FileSurvey, object]],
+    settings: Settings,
+    result: TypeAdapter[list[T]],
+    job: Job[list[T]],
+) -> dict[int, T | Fault]:
+    """An answer for each claim, in their order, from one job for each program.
+
+    The job takes what is asked about that program's claims, and then what the team trusts.
+    """
+    by_program: dict[int, list[int]] = defaultdict(list)
+    for index, (survey, _) in asked.items():
+        by_program[id(survey)].append(index)
+    found: dict[int, T | Fault] = {}
+
+    def answer(indices: list[int]) -> Routine[None]:
+        survey, questions = asked[indices[0]][0], [asked[index][1] for index in indices]
+        try:
+            answers = yield from follow_up(survey, settings, result, job, questions, survey.trusted)
+            found.update(zip(indices, answers, strict=True))
+        except Fault as fault:
+            found.update(dict.fromkeys(indices, fault))
+
+    if asked:
+        list(as_finished(map(answer, by_program.values()), JOBS_PER_WORKER * settings.runner.size))
+    return {index: found[index] for index in asked}
 
 
 def _run(project: Project, proofs: Cache, job: Job[Any], *arguments: Any) -> tuple[Any, bool]:

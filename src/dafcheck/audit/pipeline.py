@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dafcheck.audit.baseline import Baseline
 from dafcheck.audit.claims import Claims
+from dafcheck.audit.counterexamples import Checker
 from dafcheck.audit.dossiers import (
     dossiers_of,
     files_read,
@@ -43,7 +44,7 @@ def audit_claims(
 
     surveys = surveys_for(chosen.values(), settings)
     dossiers = [_with_source(d, coverage) for d in dossiers_of(chosen, surveys, settings)]
-    results = judged(dossiers, judge, waivers)
+    results = judged(dossiers, judge, waivers, Checker(surveys, settings))
     documents = {claim.source.file for claim in claims.claims if claim.source}
     return Report(
         domain,

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from dafcheck.audit.counterexamples import Checker
 from dafcheck.audit.dossiers import first_errors
 from dafcheck.audit.examples.result import Outcome
 from dafcheck.audit.finding import Weakening
@@ -18,15 +19,23 @@ from dafcheck.text import listed
 MOST_NAMED = 3
 
 _LAPSED = "Its waiver has lapsed: the requirement, the contract or a definition changed."
+_WITHDRAWN = "The model disputed this, and withdrew when Dafny refuted its counter-example."
 _NOT_COVERED = "Its waiver does not cover this, which is new or has changed since."
 
 
-def judged(dossiers: Sequence[Dossier], judge: Judge, waivers: Waivers) -> tuple[ClaimResult, ...]:
-    """Each claim's result, after asking the judge about those whose proofs Dafny accepts."""
+def judged(
+    dossiers: Sequence[Dossier], judge: Judge, waivers: Waivers, checker: Checker | None = None
+) -> tuple[ClaimResult, ...]:
+    """Each claim's result, after asking the judge about those whose proofs Dafny accepts.
+
+    Without a checker, its counter-examples are not checked.
+    """
     asked = [dossier for dossier in dossiers if _is_ready(dossier)]
     rulings: dict[int, Ruling] = {}
     if judge.can_rule:
-        answers = judge.rule([question_of(dossier) for dossier in asked])
+        answers = (
+            checker.rulings(asked, judge) if checker else judge.rule([*map(question_of, asked)])
+        )
         rulings = dict(zip((dossier.index for dossier in asked), answers, strict=True))
     results = [decide(d, rulings.get(d.index), waivers.named(d.name)) for d in dossiers]
     return tuple(_with_prechecks(results))
@@ -54,6 +63,9 @@ def _on_its_own_words(dossier: Dossier, ruling: Ruling, waivers: Sequence[Waiver
     """The result for the English that the claim has, whatever its source says now."""
     if isinstance(ruling, Judgement) and ruling.out_of_date:
         remark = f"Its stored reply is out of date, because {ruling.out_of_date}."
+        dossier = replace(dossier, remarks=(*dossier.remarks, remark))
+    if isinstance(ruling, Judgement) and ruling.refuted and ruling.comparison.match:
+        remark = f"{_WITHDRAWN} {ruling.refuted.message}"
         dossier = replace(dossier, remarks=(*dossier.remarks, remark))
     if isinstance(ruling, Unanswered) and not dossier.cause:
         cause = Cause.AWAITED if ruling.kind is Unanswered.Kind.AWAITED else Cause.FAULT

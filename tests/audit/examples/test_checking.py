@@ -53,6 +53,9 @@ CASES = {
     "a lemma's call": case(
         "Proofs.Safe", RICH, FORBIDDEN, "Account(2)", expect={"B.Withdraw(a, n)": "B.Account(1)"}
     ),
+    "a lemma's parameter": case("Proofs.Safe", RICH, ALLOWED, reject={"a": "B.Account(1)"}),
+    "a parameter that matters": case("Proofs.Safe", RICH, HELD, reject={"a": "B.Account(-1)"}),
+    "a lemma's term": case("Proofs.Safe", RICH, ALLOWED, reject={"B.Withdraw(a, n).balance": 9}),
     "an object": case("Counter.Add", {**COUNTER, "n": 4}, HELD, expect={"this.count": 7}),
     "an object's field": case("Counter.Add", {**COUNTER, "n": 4}, FORBIDDEN, expect={"count": 8}),
     "a weak method": case("Counter.Grow", COUNTER, ALLOWED, reject={"this.count": 99}),

@@ -4,7 +4,7 @@ Each text is written afresh from names and types. Nothing here reads a clause or
 neither can reach the model.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from dafcheck.dafny.declaration import FUNCTIONS, METHODS, Declaration
@@ -50,6 +50,19 @@ def signature_of(program: Program, declaration: Declaration) -> Signature:
             definitions[name] = _definition(scope, declared, members)
             waiting += (used for shown in (declared, *members) for used in _types_in(shown))
     return Signature(written, tuple(definitions.values()))
+
+
+def builders_of(program: Program, claimed: Sequence[Declaration]) -> tuple[str, ...]:
+    """The classes that these take or belong to, each with its other constructors and methods."""
+    scope = Scope(program, claimed[0])
+    named = (name for d in claimed for name in (d.owner, *_types_in(d)) if name)
+    own = {declaration.name for declaration in claimed}
+    definitions = []
+    for declared in map(program.__getitem__, dict.fromkeys(named)):
+        others = (member for member in _members(scope, declared) if member.name not in own)
+        if methods := [member for member in others if member.kind in METHODS]:
+            definitions.append(_definition(scope, declared, methods))
+    return tuple(definitions)
 
 
 def _heading(declaration: Declaration) -> str:

@@ -310,7 +310,7 @@ class _Check:
         result = self._located(
             replace(result, answer=_shown(expected or {})), decisions[-1], rejected
         )
-        return replace(result, message=sentence(result, rejected=_shown(rejected or {})))
+        return replace(result, message=self._sentence(result, _shown(rejected or {})))
 
     def _reported(
         self,
@@ -329,7 +329,10 @@ class _Check:
             evidence=decision.proof.evidence if decision.proof else "",
         )
         result = self._located(result, decision, answer)
-        return replace(result, message=sentence(result))
+        return replace(result, message=self._sentence(result))
+
+    def _sentence(self, result: ExampleResult, rejected: Shown = ()) -> str:
+        return sentence(result, rejected, is_counterexample=self._proves_agreement)
 
     def _located(
         self, result: ExampleResult, decision: _Decision, answer: Values | None

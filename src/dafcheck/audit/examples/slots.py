@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from dafcheck.audit.examples.vetting import BadExample, expression
 from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, METHODS, Declaration
@@ -14,10 +15,13 @@ from dafcheck.dafny.writing import fresh_name, parameter, result_name
 from dafcheck.evaluation.machine import THIS
 from dafcheck.text import listed
 
+_TERMS = (Kind.CALL, Kind.DOT_NAME, Kind.SEQ_SELECT, Kind.BINARY, Kind.UNARY)
+"""The kinds of term in a lemma's conclusion to which an example may give another value."""
+
 
 @dataclass(frozen=True)
 class Slot:
-    """A parameter, a result, a call in a lemma's conclusion, or a view of an object."""
+    """A parameter, a result, a term in a lemma's conclusion, or a view of an object."""
 
     name: str
     """As an example writes it."""
@@ -40,6 +44,10 @@ class Slot:
     @property
     def is_object(self) -> bool:
         return self.type is not None and self.type.head == "class"
+
+    @property
+    def is_call(self) -> bool:
+        return any(node.kind == Kind.CALL for node in self.nodes)
 
     @property
     def is_view(self) -> bool:
@@ -77,11 +85,10 @@ class Slots:
         if self.declaration.kind in FUNCTIONS and name == "result":
             return self.outputs[0]
         if self.declaration.kind in LEMMAS:
-            calls = list(self._calls())
-            for slot in calls:
-                if "".join(slot.name.split()) == "".join(name.split()):
-                    return slot
-            named += calls
+            if term := self._terms.get("".join(name.split())):
+                return term
+            named += (slot for slot in self._terms.values() if slot.is_call)
+            named += self.inputs
         elif self.declaration.kind in METHODS and (view := self._view(name)):
             return view
         raise BadExample(f"there is no such result; {_choices(named)}")
@@ -121,19 +128,32 @@ class Slots:
                 variable = fresh_name(declaration, "result")
                 yield Slot("result", variable, "result", type, self.spelled(type), nodes=calls)
 
-    def _calls(self) -> Iterator[Slot]:
-        calls: dict[tuple[str, ...], list[Node]] = {}
-        for node in walk(self.declaration.ensures):
-            callee = self.program.index.get(node.target or "")
-            if node.kind == Kind.CALL and callee and callee.kind in FUNCTIONS:
-                calls.setdefault(node.tokens, []).append(node)
-        for number, nodes in enumerate(calls.values(), 1):
+    @cached_property
+    def _terms(self) -> dict[str, Slot]:
+        """A lemma's parameters and the terms of its conclusion, by their text without spaces."""
+        declaration = self.declaration
+        alike: dict[tuple[str, ...], list[Node]] = {}
+        nodes = list(walk(declaration.ensures))
+        callees = {node[Role.HEAD] for node in nodes if node.kind == Kind.CALL}
+        for node in nodes:
+            if node.kind in _TERMS and node.type and node not in callees:
+                alike.setdefault(node.tokens, []).append(node)
+        terms = {}
+        for number, nodes in enumerate(alike.values(), 1):
             name, type = one_line(nodes[0].text), nodes[0].type
-            variable = fresh_name(self.declaration, f"call{number}")
-            # The same text is another call where a bound variable hides one of its names.
+            assert type
+            # The same text is another term where a bound variable hides one of its names.
             same = tuple(node for node in nodes if variables(node) == variables(nodes[0]))
-            if type:
-                yield Slot(name, variable, name, type, self.spelled(type), nodes=same)
+            variable = fresh_name(declaration, f"term{number}")
+            terms["".join(name.split())] = Slot(
+                name, variable, name, type, self.spelled(type), nodes=same
+            )
+        for formal in declaration.inputs:
+            uses = (node for node in walk(declaration.ensures) if node.target == formal.target)
+            variable = fresh_name(declaration, f"{formal.name}'")
+            slot = replace(_of_formal(formal), variable=variable, target=variable, formal=None)
+            terms[formal.name] = replace(slot, nodes=tuple(u for u in uses if not u.children))
+        return terms
 
     def _view(self, name: str) -> Slot | None:
         """A key such as `this.count`, `account.Total()`, or `count` for a member of `this`."""

@@ -7,9 +7,10 @@ LONGEST_QUOTE = 200
 """Characters of one value or clause in a sentence. The result holds each in full."""
 
 
-def sentence(result: ExampleResult, rejected: Shown = ()) -> str:
+def sentence(result: ExampleResult, rejected: Shown = (), *, is_counterexample: bool) -> str:
     """`rejected` is the answer that an example which held says is wrong."""
     example = "the draft example" if result.example.draft else "the example"
+    example = "the counter-example" if is_counterexample else example
     given, answer, instead = map(_values, (result.given, result.answer, result.instead))
     opening = f"For {given}, " if given else ""
     culprit = _quoted(result.clause) if result.clause else "the contract"

@@ -4,6 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from dafcheck.audit.examples.reply import RepliedExamples
+
 _PLACEHOLDERS = ("", "none", "n/a", "na", "-", "no discrepancy")
 
 
@@ -68,6 +70,8 @@ class Informalization(ItemAnswer):
 class Comparison(ItemAnswer):
     explanation: Text
     discrepancy: Remark
+    counterexample: RepliedExamples = Field(default_factory=list)
+    """Only the first counts. Replies of version 0.1.0 have none."""
     weakeningType: Shortfall
     match: bool
 
@@ -75,6 +79,8 @@ class Comparison(ItemAnswer):
     def _agrees_with_itself(self) -> Self:
         if not self.match == (self.weakeningType == "none") == (not self.discrepancy):
             raise ValueError("`match`, `weakeningType` and `discrepancy` contradict each other")
+        if self.match and self.counterexample:
+            raise ValueError("`match` and `counterexample` contradict each other")
         return self
 
 

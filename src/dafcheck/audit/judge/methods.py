@@ -7,6 +7,9 @@ from functools import partial
 from importlib.resources import files
 from string import Template
 
+from dafcheck.audit.examples.example import Example
+from dafcheck.audit.examples.reply import prompt_text
+from dafcheck.audit.examples.result import ExampleResult, Standing
 from dafcheck.audit.finding import Weakening
 from dafcheck.audit.judge.answers import (
     Assessment,
@@ -26,6 +29,8 @@ from dafcheck.models.files import Files
 from dafcheck.storage.cache import Cache
 from dafcheck.text import listed
 
+_NO_COUNTEREXAMPLE = "Nothing can check an example in this language, so give no `counterexample`."
+
 
 class Mode(StrEnum):
     TWO_PASS = "two-pass"
@@ -41,6 +46,19 @@ class Judgement:
     """What `single-prompt` replied, from which the other two are made."""
     out_of_date: str = ""
     """Why a stored reply is out of date, as a phrase that follows "because". Empty if it is not."""
+    counterexample: ExampleResult | None = None
+    """What Dafny made of the example that was offered, if it was checked."""
+    refuted: ExampleResult | None = None
+    """If this is the model's second reply, the counter-example of its first."""
+
+    @property
+    def offered(self) -> Example | None:
+        """The situation with which the model disputes the claim, if it could write one."""
+        return next((replied.example for replied in self.comparison.counterexample), None)
+
+    @property
+    def standing(self) -> Standing | None:
+        return Standing.of(self.counterexample) if self.counterexample else None
 
 
 type Ruling = Judgement | Unanswered | None
@@ -90,21 +108,34 @@ class Judge:
         if awaited := next((r for r in readings if isinstance(r, Unanswered) and r.awaited), None):
             return [reading if isinstance(reading, Unanswered) else awaited for reading in readings]
         read = {n: reading for n, reading in enumerate(readings) if isinstance(reading, Answered)}
-        topics = [
-            _topic(questions[n], **_asked(questions[n]), blindReading=reading.answer.model_dump())
-            for n, reading in read.items()
-        ]
+        topics = [_second_pass(questions[n], reading.answer) for n, reading in read.items()]
         stage = Stage("compare", self.compare_model, self._prompt("compare"), Comparison)
         rulings: list[Ruling] = [None if isinstance(r, Answered) else r for r in readings]
         for n, said in zip(read, self.asker.ask(stage, topics), strict=True):
             rulings[n] = _ruling(said, partial(Judgement, read[n].answer), read[n].changes)
         return rulings
 
-    def _prompt(self, name: str) -> str:
+    def reconsider(self, refuted: Sequence[tuple[Question, Judgement]]) -> list[Ruling]:
+        """Ask once more about disputes whose counter-examples Dafny refuted, with that fact."""
+        prompt = self._prompt("compare", "reconsider")
+        stage = Stage("reconsider", self.compare_model, prompt, Comparison)
+        topics = [
+            _second_pass(question, first.informalization, refuted=_refutation(first))
+            for question, first in refuted
+        ]
+        return [
+            _ruling(said, partial(Judgement, first.informalization, refuted=first.counterexample))
+            for (_, first), said in zip(refuted, self.asker.ask(stage, topics), strict=True)
+        ]
+
+    def _prompt(self, name: str, *additions: str) -> str:
         def text(name: str) -> str:
             return files(__package__).joinpath(f"prompts/{name}.txt").read_text("utf-8").strip()
 
         parts = {part: text(part) for part in ("input", "standard", "reply")}
+        parts["reply"] = "\n\n".join([*map(text, additions), parts["reply"]])
+        notation = Template(text("counterexample")).substitute(notation=prompt_text("notation"))
+        parts["counterexample"] = notation if self.language == "Dafny" else _NO_COUNTEREXAMPLE
         return Template(Template(text(name)).safe_substitute(parts)).substitute(
             language=self.language
         )
@@ -141,9 +172,24 @@ def _topic(question: Question, **told: object) -> Topic:
     def item(statement: Statement) -> ClaimItem:
         return ClaimItem({"code": statement.code.split("\n"), **told}, statement.definitions)
 
-    # No reply of format 1 was given in sight of examples.
-    old = None if "examples" in told else question.old_statement
+    # No reply of format 1 was given in sight of examples, or of a refutation.
+    old = None if told.keys() & {"examples", "refuted"} else question.old_statement
     return Topic(item(question.statement), item(old) if old else None, question.old_findings)
+
+
+def _second_pass(question: Question, reading: Informalization, **more: object) -> Topic:
+    objects = [line for text in question.builders for line in text.split("\n")]
+    more |= {"objects": objects} if objects else {}
+    return _topic(question, **_asked(question), blindReading=reading.model_dump(), **more)
+
+
+def _refutation(judgement: Judgement) -> dict[str, object]:
+    assert judgement.counterexample
+    return {
+        "discrepancy": judgement.comparison.discrepancy,
+        "counterexample": judgement.comparison.counterexample[0].model_dump(),
+        "fact": judgement.counterexample.message,
+    }
 
 
 def _asked(question: Question) -> dict[str, object]:

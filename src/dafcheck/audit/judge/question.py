@@ -51,6 +51,8 @@ class Question:
     """What version 0.1.0 showed a model, unless that was wrong."""
     old_findings: tuple[OldFinding, ...] = ()
     """Those of the findings that it may have given."""
+    builders: tuple[str, ...] = ()
+    """How the objects that it is about are built, for a counter-example. It holds no contract."""
 
 
 class Examined(Protocol):

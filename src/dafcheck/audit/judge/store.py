@@ -65,7 +65,8 @@ def key_of(stage: str, model: str, domain: str | None, item: ClaimItem) -> str:
     """A reply's key. Users commit files that are named by it, so it must never change."""
     requirement, examples = item.fields.get("requirement"), item.fields.get("examples", ())
     code, definitions = item.fields["code"], sorted(item.definitions)
-    return digest(FORMAT, stage, model, domain, requirement, examples, code, definitions)
+    refuted = [item.fields["refuted"]["counterexample"]] if "refuted" in item.fields else []
+    return digest(FORMAT, stage, model, domain, requirement, examples, code, definitions, *refuted)
 
 
 @dataclass(frozen=True)

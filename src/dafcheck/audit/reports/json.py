@@ -104,7 +104,8 @@ def _assumption(reliance: Reliance) -> dict[str, Any]:
 
 def _judgement(result: ClaimResult, judgement: Judgement) -> dict[str, Any]:
     named = {"lemmaName": result.name}
-    comparison = {"requirementIndex": result.index, **named, **judgement.comparison.model_dump()}
+    said = judgement.comparison.model_dump(exclude={"counterexample"})
+    comparison = {"requirementIndex": result.index, **named, **said}
     if judgement.assessment:
         asked = named | {"requirement": result.requirement}
         comparison["claimcheck"] = asked | judgement.assessment.model_dump()
