@@ -15,7 +15,7 @@ from dafcheck.evaluation.samples import Case, Samples, bindings, combinations, d
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.values import Value
 from dafcheck.evaluation.witness import asserted, assigned, declared, demonstration
-from dafcheck.proving.attempt import Attempt, first_proved
+from dafcheck.proving.attempt import Attempt, Inquiry, first_proved
 from dafcheck.proving.implication import Clauses, Comparison
 from dafcheck.proving.prover import Prover
 
@@ -64,10 +64,15 @@ def counterexample(
     """
     if not (comparison := Comparison.of(program, declaration, given, wanted)):
         return None
+    return Prover(comparison.program).conclude(sought(comparison))
+
+
+def sought(comparison: Comparison) -> Inquiry[Counterexample | None]:
+    """The same search as an inquiry, so that those for many contracts can share a round."""
     search = _Search(comparison)
     candidates = list(islice(search.candidates(), MOST_CANDIDATES))
     attempts = {search.attempt(candidate): candidate for candidate in candidates}
-    if proof := Prover(comparison.program).conclude(first_proved(attempts)):
+    if proof := (yield from first_proved(attempts)):
         return _described(attempts[proof], proof.evidence)
     return next((_described(candidate) for candidate in candidates if candidate.is_exact), None)
 

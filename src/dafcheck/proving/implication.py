@@ -115,13 +115,13 @@ def implies(
 
     If `thorough`, a failure is followed by the further tries. Only their success changes it.
     """
-    ending = ending_beside(program, _sibling(declaration, given, wanted), resources)
+    ending = ending_beside(program, sibling(declaration, given, wanted), resources)
     if ending is Ending.PROVED or not thorough:
         return ending
     if not (comparison := Comparison.of(program, declaration, given, wanted)):
         return ending
     limit = min(resources or FURTHER_RESOURCES, FURTHER_RESOURCES)
-    for draft in _further_tries(declaration, given, wanted, comparison):
+    for draft in further_tries(declaration, given, wanted, comparison):
         with suppress(Crash):  # Our own hints must not make an answer count as invalid.
             if ending_beside(program, draft, limit) is Ending.PROVED:
                 return Ending.PROVED
@@ -172,7 +172,7 @@ def _unused_name(declaration: Declaration) -> str:
     return name
 
 
-def _sibling(
+def sibling(
     declaration: Declaration, given: Clauses, wanted: Clauses, before: str = "", after: str = ""
 ) -> Draft:
     """`before` and `after` are hints for the state before the call, and for that after it."""
@@ -199,14 +199,14 @@ def _assumed_then_checked(
     return (*(f"({fact})" for fact in facts), *checks)
 
 
-def _further_tries(
+def further_tries(
     declaration: Declaration, given: Clauses, wanted: Clauses, comparison: Comparison
 ) -> Iterator[Draft]:
     both = comparison.both
     before = _hints(both, both.requires)
     after = _hints(both, (*both.requires, *both.ensures))
     if after:
-        yield _sibling(declaration, given, wanted, before, after)
+        yield sibling(declaration, given, wanted, before, after)
     clauses = (*both.requires, *both.ensures)
     has_one_state = not (both.modifies or any(map(is_two_state, clauses)))
     is_plain = both.kind in (Kind.METHOD, Kind.LEMMA) and not counts_objects(clauses)
