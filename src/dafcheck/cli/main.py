@@ -22,6 +22,7 @@ COMMANDS = (
     "examples",
     "waive",
     "guard",
+    "diff",
     "tasks",
     "serve",
     "mcp",
