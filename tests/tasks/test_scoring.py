@@ -1,5 +1,5 @@
 import json
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import pytest
 
@@ -50,6 +50,22 @@ def test_the_longest_program_of_a_batch_starts_first(runner, row, answer, monkey
     batch = [Submission.of(row, text, "hints") for text in (answer.unverified, "", answer.passed)]
     assert queue.start_all(batch) == batch
     assert [submission.code for submission in order] == [answer.passed, answer.unverified, None]
+
+
+def test_answers_to_a_row_that_has_been_slow_go_first(runner, row, answer, monkeypatch):
+    queue, sent = ScoreQueue(runner, cache=False), []
+    monkeypatch.setattr("dafcheck.tasks.submissions.SLOW_SECONDS", 0)
+    queue.start(Submission.of(row, answer.passed, "hints")).result()
+
+    def submit(_function, _problem, code, *, deadline, first):
+        sent.append((code, first))
+        return Future()
+
+    monkeypatch.setattr(runner, "submit", submit)
+    other = row | {"modified_input": answer.passed}
+    batch = [(other, answer.passed), (row, answer.unverified)]
+    queue.start_all([Submission.of(*pair, "hints") for pair in batch])
+    assert sent == [(answer.unverified, True), (answer.passed, False)]
 
 
 def test_a_verdict_is_cached_by_content(outcomes, runner, path, row, answer):

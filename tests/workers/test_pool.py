@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pool_jobs
@@ -89,6 +90,14 @@ def test_a_worker_that_grows_too_large_is_replaced_after_its_job(single, monkeyp
     assert single.run(pool_jobs.grow, 2 * 10**8) == processes[0].pid
     assert all_end(processes)
     assert single.run(os.getpid) != processes[0].pid
+
+
+def test_a_job_that_goes_first_overtakes_those_that_wait(single, tmp_path):
+    os.mkfifo(gate := tmp_path / "gate")
+    single.submit(gate.read_text, first=True)
+    jobs = [single.submit(time.monotonic, first=first) for first in (False, True, False, True)]
+    gate.write_text("")
+    assert sorted(range(4), key=lambda position: jobs[position].result()) == [1, 3, 0, 2]
 
 
 def test_a_cancelled_job_never_runs(single, tmp_path):

@@ -38,9 +38,14 @@ class Call:
         return self._runner.size
 
     def submit[T](
-        self, function: Callable[..., T], /, *arguments: object, deadline: float = DEADLINE
+        self,
+        function: Callable[..., T],
+        /,
+        *arguments: object,
+        deadline: float = DEADLINE,
+        first: bool = False,
     ) -> Future[T]:
-        job = self._runner.submit(function, *arguments, deadline=deadline)
+        job = self._runner.submit(function, *arguments, deadline=deadline, first=first)
         with self._lock:
             if not self._is_over:
                 self._jobs.append(job)

@@ -1,7 +1,9 @@
 """One answer's score: the guard's review, under the terms of a task."""
 
+import time
 from collections.abc import Iterator
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, overload
 
@@ -48,15 +50,17 @@ _OUTCOMES = {
 
 
 @overload
-def start_scoring(runner: Runner, problem: Problem, code: str | None, /) -> Future[Score]: ...
+def start_scoring(
+    runner: Runner, problem: Problem, code: str | None, /, *, first: bool = False
+) -> Future[Score]: ...
 @overload
 def start_scoring(
     runner: Runner, task: Task, given: str, output: str, code: str | None, allow: Policy, /
 ) -> Future[Score]: ...
-def start_scoring(runner: Runner, /, *arguments: Any) -> Future[Score]:
+def start_scoring(runner: Runner, /, *arguments: Any, first: bool = False) -> Future[Score]:
     """The score of a program, or of None for a reply that has none.
 
-    The future never fails: a fault is an outcome too.
+    The future never fails: a fault is an outcome too. `first` is as for `Runner.submit`.
     """
     if isinstance(arguments[0], Problem):
         problem, code = arguments
@@ -69,7 +73,7 @@ def start_scoring(runner: Runner, /, *arguments: Any) -> Future[Score]:
     elif oversize := FOR_ANSWERS.oversize(code):
         verdict.set_result(Score(Outcome.INVALID, oversize))
     else:
-        job = runner.submit(score_of, problem, code, deadline=DEADLINE)
+        job = runner.submit(_timed_score_of, problem, code, deadline=DEADLINE, first=first)
         job.add_done_callback(lambda _: verdict.set_result(_outcome_of(job)))
     return verdict
 
@@ -79,11 +83,17 @@ def _outcome_of(job: Future[Score]) -> Score:
     try:
         return job.result()
     except Overdue:
-        return Score(Outcome.TIMEOUT, f"it took more than {DEADLINE:.0f} seconds", clocked=True)
+        reason = f"it took more than {DEADLINE:.0f} seconds"
+        return Score(Outcome.TIMEOUT, reason, clocked=True, seconds=DEADLINE)
     except Crash as crash:
         return Score(Outcome.INVALID, str(crash), clocked=True)
     except BaseException as fault:  # A cancellation too.
         return Score(Outcome.FAULT, str(fault) or type(fault).__name__)
+
+
+def _timed_score_of(problem: Problem, code: str) -> Score:
+    began = time.monotonic()
+    return replace(score_of(problem, code), seconds=time.monotonic() - began)
 
 
 def check_answer(task: Task, modified_input: str, output: str, code: str, allow: Policy) -> Score:

@@ -26,6 +26,8 @@ POLICIES = (Policy.HINTS, Policy.PROOFS)
 """What a caller may choose. Only a row's task can free the specification."""
 REMEMBERED = 10_000
 """Verdicts kept in memory: several training steps' worth, in a few megabytes."""
+SLOW_SECONDS = 2.0
+"""A usual answer takes a twentieth of this."""
 
 
 @dataclass(frozen=True)
@@ -62,13 +64,19 @@ def policy_named(allow: str) -> Policy:
 
 
 class ScoreQueue:
-    """Gives a submission its score from memory, the cache or a worker. Safe under threads."""
+    """Gives a submission its score from memory, the cache or a worker. Safe under threads.
+
+    A slow job that starts last keeps a whole training step waiting. So once an answer to a row
+    has been slow, further answers to that row overtake all others, whoever submitted those.
+    """
 
     def __init__(self, runner: Runner, *, cache: bool = True) -> None:
         self.runner = runner
         self._cache = Cache.named("scores", enabled=cache)
         self._lock = threading.Lock()
         self._recent: OrderedDict[str, Future[Score]] = OrderedDict()
+        self._slow_rows: dict[int, float] = {}
+        """The seconds of the slowest answer so far, by the hash of the row's input."""
 
     def start(self, submission: Submission) -> Future[Score]:
         """The future is shared by all who submit the same, so it cannot be cancelled."""
@@ -84,17 +92,18 @@ class ScoreQueue:
         try:
             self._find(submission, verdict)
         except BaseException as error:  # Ctrl-C too, or the next to ask would wait for ever.
-            self._settle(key, verdict, Score(Outcome.FAULT, f"scoring did not start: {error!r}"))
+            fault = Score(Outcome.FAULT, f"scoring did not start: {error!r}")
+            self._settle(submission, verdict, fault)
             raise
         return verdict
 
     def start_all(self, submissions: Sequence[Submission]) -> list[Future[Score]]:
         """Identical submissions get one verdict, even where that is a fault or a time-out.
 
-        The longest programs start first, since a slow one that starts last keeps a batch waiting.
+        Those of the slowest rows start first, and then the longest programs.
         """
-        by_length = sorted(submissions, key=lambda submission: -len(submission.code or ""))
-        distinct = {submission.key: submission for submission in by_length}
+        ranked = sorted(submissions, key=lambda one: (-self._slowest(one), -len(one.code or "")))
+        distinct = {submission.key: submission for submission in ranked}
         started = {key: self.start(submission) for key, submission in distinct.items()}
         return [started[submission.key] for submission in submissions]
 
@@ -103,10 +112,17 @@ class ScoreQueue:
         if stored := self._cache.get(key):
             verdict.set_result(Score(Outcome(stored[0]), stored[1]))
             return
-        job = start_scoring(self.runner, submission.problem, submission.code)
-        job.add_done_callback(lambda _: self._settle(key, verdict, job.result()))
+        is_slow = bool(self._slowest(submission))
+        job = start_scoring(self.runner, submission.problem, submission.code, first=is_slow)
+        job.add_done_callback(lambda _: self._settle(submission, verdict, job.result()))
 
-    def _settle(self, key: str, verdict: Future[Score], found: Score) -> None:
+    def _slowest(self, submission: Submission) -> float:
+        return self._slow_rows.get(hash(submission.row.modified_input), 0)
+
+    def _settle(self, submission: Submission, verdict: Future[Score], found: Score) -> None:
+        key = submission.key
+        if found.seconds > max(SLOW_SECONDS, self._slowest(submission)):
+            self._slow_rows[hash(submission.row.modified_input)] = found.seconds
         if found.repeatable:
             self._cache.put(key, [found.outcome, found.reason])
         else:

@@ -1,6 +1,6 @@
 """The tasks, and what can become of an answer to one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 
@@ -58,6 +58,8 @@ class Score:
     """Fit to show to the model: it names no local path and quotes no hint of the reference."""
     clocked: bool = False
     """Whether the clock decided, so that another machine might decide otherwise."""
+    seconds: float = field(default=0, compare=False, repr=False)
+    """How long a worker took over it. It is 0 for a stored verdict."""
 
     @property
     def passed(self) -> bool:

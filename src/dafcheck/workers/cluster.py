@@ -50,7 +50,12 @@ class Cluster:
         return self._ending is not None
 
     def submit[T](
-        self, function: Callable[..., T], /, *arguments: object, deadline: float = DEADLINE
+        self,
+        function: Callable[..., T],
+        /,
+        *arguments: object,
+        deadline: float = DEADLINE,
+        first: bool = False,
     ) -> Future[T]:
         # As bytes, or Dask would look through the arguments for tasks of its own.
         job = pickle.dumps((function, arguments))
@@ -59,7 +64,9 @@ class Cluster:
             if self._ending:
                 raise Fault(self._ending)
             try:
-                remote = self._client.submit(_run, job, deadline, self._ours, pure=False)
+                remote = self._client.submit(
+                    _run, job, deadline, self._ours, pure=False, priority=int(first)
+                )
                 remote.add_done_callback(lambda _: _deliver(remote, local))
             except Exception as error:
                 raise Fault(f"the cluster is out of reach: {error}") from None

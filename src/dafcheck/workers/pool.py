@@ -1,6 +1,7 @@
 """Warm Dafny workers. A job is a module's function, and runs inside one of them."""
 
 import atexit
+import itertools
 import os
 import pickle
 import queue
@@ -35,9 +36,17 @@ class Runner(Protocol):
         """How many jobs run at once."""
 
     def submit[T](
-        self, function: Callable[..., T], /, *arguments: object, deadline: float = DEADLINE
+        self,
+        function: Callable[..., T],
+        /,
+        *arguments: object,
+        deadline: float = DEADLINE,
+        first: bool = False,
     ) -> Future[T]:
-        """Arguments and result are pickled. A failure is a `DafcheckError`: see `faults`."""
+        """Arguments and result are pickled. A failure is a `DafcheckError`: see `faults`.
+
+        With `first`, the job starts before the waiting jobs that do not have it.
+        """
 
 
 @dataclass(frozen=True)
@@ -61,7 +70,8 @@ class Pool:
 
     def _reset(self) -> None:
         self._lock = threading.Lock()
-        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
+        self._jobs: queue.PriorityQueue[tuple[bool, int, _Job | None]] = queue.PriorityQueue()
+        self._arrivals = itertools.count()
         self._threads: list[threading.Thread] = []
         self._workers: dict[int, WorkerProcess] = {}
         self._running: dict[Future[Any], WorkerProcess] = {}
@@ -80,7 +90,12 @@ class Pool:
         return [worker.pid for worker in list(self._workers.values())]
 
     def submit[T](
-        self, function: Callable[..., T], /, *arguments: object, deadline: float = DEADLINE
+        self,
+        function: Callable[..., T],
+        /,
+        *arguments: object,
+        deadline: float = DEADLINE,
+        first: bool = False,
     ) -> Future[T]:
         """The future can be cancelled until it is done. That ends the worker which is on it."""
         job = _Job(pickle.dumps((function, arguments)), deadline, Future())
@@ -95,7 +110,7 @@ class Pool:
                 slot = (len(self._threads), self._toolchain)
                 self._threads.append(threading.Thread(target=self._serve, args=slot, daemon=True))
                 self._threads[-1].start()
-            self._jobs.put(job)
+            self._jobs.put((not first, next(self._arrivals), job))
         return job.future
 
     def run[T](
@@ -110,7 +125,7 @@ class Pool:
             for worker in self._workers.values():
                 worker.kill()
         for _ in self._threads:
-            self._jobs.put(None)
+            self._jobs.put((True, next(self._arrivals), None))
         for thread in self._threads:
             thread.join()
 
@@ -121,7 +136,7 @@ class Pool:
         self.close()
 
     def _serve(self, slot: int, toolchain: Toolchain) -> None:
-        while job := self._jobs.get():
+        while job := self._jobs.get()[-1]:
             result, error = None, None
             try:
                 result = self._finish(job, slot, toolchain)
