@@ -1,5 +1,7 @@
 """The forms in which models really give a program."""
 
+import json
+
 import pytest
 
 from dafcheck.tasks.extraction import extract
@@ -12,6 +14,11 @@ DRAFT = GIVEN.replace(")\n{", ")\n  ensures true\n{")
 
 def fenced(code, label="dafny"):
     return f"```{label}\n{code}```\n"
+
+
+def called(code):
+    call = json.dumps({"name": "verify", "arguments": {"file": "a.dfy", "code": code}})
+    return f"<tool_call>\n{call}\n</tool_call>user\n<tool_response>ok</tool_response>assistant\n"
 
 
 FORMS = {
@@ -43,6 +50,11 @@ FORMS = {
     "another language's label": fenced(RIGHT, "csharp") + fenced("ls\n", ""),
     "tildes": f"~~~Dafny\n{RIGHT}~~~\n",
     "a tool's response": f"{fenced(RIGHT)}<tool_response>{fenced(DRAFT)}</tool_response>",
+    "a tool's argument in JSON": f"{fenced(DRAFT)}{called(DRAFT)}{called(RIGHT)}It verifies.",
+    "a tool's argument, then a fence": called(DRAFT) + fenced(RIGHT),
+    "a tool's argument that is cut off": fenced(RIGHT) + called(DRAFT)[:150],
+    "a tool's argument in a tag": "<tool_call>\n<function=verify>\n"
+    f"<parameter=code>\n{RIGHT}</parameter>\n</function>\n</tool_call>Done.",
     "turns": [fenced(DRAFT), f"Hm.</think>{fenced(RIGHT)}", "Hm.</think>It verifies now."],
 }
 
@@ -60,7 +72,22 @@ def test_a_fence_in_a_comment_or_string_belongs_to_the_program(line):
 
 @pytest.mark.parametrize(
     "unit",
-    ["`", "``` ", "```\n", "<answer>", "<|a|>", "/*", '"', " ", "method {:", "ghost ", "type a"],
+    [
+        "`",
+        "``` ",
+        "```\n",
+        "<answer>",
+        "<|a|>",
+        "/*",
+        '"',
+        " ",
+        "method {:",
+        "ghost ",
+        "type a",
+        "<tool_call>",
+        '<tool_call>{"\\',
+        "<tool_call><parameter=",
+    ],
 )
 def test_a_reply_that_repeats_itself_to_the_token_limit_is_read(unit):
     """A quadratic scan of these would take minutes."""

@@ -43,13 +43,15 @@ def test_a_conversation_is_scored_by_the_assistants_last_program(row, answer):
         return {"role": "assistant", "content": f"```dafny\n{code}```"}
 
     call = {"type": "function", "function": {"name": "check", "arguments": {"code": answer.passed}}}
+    encoded = {"function": {"name": "check", "arguments": json.dumps({"code": answer.passed})}}
     tool, done = {"role": "tool", "content": "ok"}, {"role": "assistant", "content": "It verifies."}
     completions = [
         [said(answer.unverified), tool, said(answer.passed), tool, done],
         [said(answer.passed), tool, said(answer.unverified), tool, done],
         [{"role": "assistant", "content": "", "tool_calls": [call]}, tool, done],
+        [{"role": "assistant", "tool_calls": [encoded]}, tool, done],
     ]
-    assert trl_reward(completions=completions, **columns(row, 3)) == [1, 0, 1]
+    assert trl_reward(completions=completions, **columns(row, 4)) == [1, 0, 1, 1]
 
 
 def test_a_row_of_another_data_set_has_no_reward(row, answer):

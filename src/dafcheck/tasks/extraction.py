@@ -4,6 +4,7 @@ The patterns only choose among the pieces of a reply. Dafny alone says whether t
 a program, so a wrong choice can cost a pass and never give one.
 """
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,9 @@ from enum import IntEnum
 
 _THINKING_TAG = re.compile(r"<(/?)(?:think|thinking)>")
 _TOOL_RESPONSE = re.compile(r"<tool_response>.*?(?:</tool_response>|\Z)", re.DOTALL)
+_TOOL_CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|\Z)", re.DOTALL)
+_PARAMETER = re.compile(r"<parameter=[^<>]*+>(.*?)(?:</parameter>|\Z)", re.DOTALL)
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+(?:"|\\?\Z)', re.DOTALL)
 _ANSWER_TAG = re.compile(r"<(/?)answer>")
 _SPECIAL_TOKEN = re.compile(r"<[|\uff5c][^\s<>]+[|\uff5c]>|<(?:/s|eos|pad|end_of_turn)>")
 _FENCE = re.compile(
@@ -83,8 +87,29 @@ def _without_comments(code: str) -> str:
 
 
 def _pieces(reply: str) -> Iterator[_Piece]:
+    """A trainer that decodes a whole conversation leaves its calls of tools in the text."""
+    parts = _TOOL_CALL.split(_without_thinking(_TOOL_RESPONSE.sub("", reply)))
+    for position, part in enumerate(parts):
+        is_call = position % 2
+        for text in _arguments(part) if is_call else [part]:
+            yield from _prose(text)
+
+
+def _arguments(call: str) -> list[str]:
+    """The texts in a call of a tool, which is written with `<parameter=NAME>` tags or in JSON."""
+    if tagged := _PARAMETER.findall(call):
+        return tagged
+    if not call.lstrip().startswith("{"):
+        return [call]
+    try:
+        return [json.loads(string, strict=False) for string in _JSON_STRING.findall(call)]
+    except ValueError:
+        return [call]
+
+
+def _prose(text: str) -> Iterator[_Piece]:
     """A closing `</answer>` may be missing, since it is often the sampler's stop sequence."""
-    first, *others = _ANSWER_TAG.split(_without_thinking(_TOOL_RESPONSE.sub("", reply)))
+    first, *others = _ANSWER_TAG.split(text)
     yield from _blocks(first, tagged=False)
     for slash, text in zip(others[::2], others[1::2], strict=True):
         yield from _blocks(text, tagged=not slash)
