@@ -18,6 +18,7 @@ from speed import STAGES
 from usage import empty_cache, started
 
 from dafcheck.cli import options
+from dafcheck.cli.tasks import arguments
 from dafcheck.tasks.records import read_records
 from dafcheck.tasks.rows import read_rows
 from dafcheck.tasks.submissions import ScoreQueue, Submission
@@ -53,12 +54,16 @@ def epoch(
 )
 @click.option("--second-epoch/--no-second-epoch", default=True, show_default=True)
 @click.option("--as-given", is_flag=True, help="Do not start the longest jobs first.")
+@arguments.resource_factor
 @options.jobs
-def main(folder, steps, step_size, sample, second_epoch, as_given, jobs) -> None:
+def main(folder, steps, step_size, sample, second_epoch, as_given, resource_factor, jobs) -> None:
     rows = read_rows([folder / "rows.jsonl"])
     picked = islice(read_records(folder / "answers.jsonl"), steps and steps * step_size)
     records = [record for _, record in picked]
-    answers = [Submission.of(rows[record["id"]], record["answer"], "hints") for record in records]
+    answers = [
+        Submission.of(rows[record["id"]], record["answer"], "hints", resource_factor)
+        for record in records
+    ]
     batches = list(batched(answers, step_size))
     # A new comment misses the stored verdict, and leaves the queries to Z3 as they were.
     reworded = [[replace(one, code=f"{one.code}\n// again") for one in step] for step in batches]

@@ -117,6 +117,7 @@ def test_two_models_are_compared_only_on_rows_that_both_answered(jsonl, capsys):
 
 def test_only_results_of_the_same_setup_are_pooled(jsonl):
     setups = [{}, {}, {"allow": "proofs"}, {"max_attempts": 3}, {"temperature": 0}]
+    setups.append({"resource_factor": 4})
     paths = [
         jsonl(f"{n}.jsonl", [result("a", "passed", model="m", **s)]) for n, s in enumerate(setups)
     ]
@@ -126,6 +127,7 @@ def test_only_results_of_the_same_setup_are_pooled(jsonl):
         ("m (proofs allowed)", [1]),
         ("m (up to 3 attempts)", [1]),
         ("m (temperature 0.0)", [1]),
+        ("m (resource factor 4.0)", [1]),
     ]
 
 

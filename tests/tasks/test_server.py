@@ -105,6 +105,7 @@ def test_the_downloaded_file_needs_only_the_standard_library(url, row, answer, t
         ("{}", 400, "`answers` is missing"),
         ('{"answers": [], "alow": "proofs"}', 400, "`alow`"),
         ('{"answers": [], "allow": "specs"}', 400, "`allow` must be"),
+        ('{"answers": [], "resource_factor": NaN}', 400, "resource factor must be"),
         ('{"answers": [{"row": {}, "answer": 1}]}', 400, "answers[0]: `answer"),
         ('{"answers": [{"row": {}, "answer": ""}]}', 400, "answers[0]: row: the field `task`"),
         pytest.param(json.dumps({"answers": [0] * 5000}), 413, "4,096 answers", id="many"),

@@ -50,12 +50,13 @@ def score_answers(
     *,
     allow: str,
     model: str | None = None,
+    resource_factor: float | None = None,
     progress: Callable[[int], None] = lambda _done: None,
 ) -> None:
     """Write each answer's result in its turn. `model` is for answers that name none."""
 
     def result(answer: Answer) -> Routine[Result]:
-        submission = Submission.of(rows[answer.id], answer.answer, allow)
+        submission = Submission.of(rows[answer.id], answer.answer, allow, resource_factor)
         score = yield from results.score(submission, queue)
         return Result.of(submission, score, answer.model or model)
 

@@ -23,12 +23,16 @@ class Problem:
     allow: Policy = Policy.HINTS
     library: str = ""
     """Dafny text that is read with the program, and trusted."""
+    resource_factor: float | None = None
+    """How many times the resources of the reference's proof an answer's may use. See `budget`."""
 
     @classmethod
-    def of(cls, row: "Row", allow: Policy = Policy.HINTS) -> "Problem":
+    def of(
+        cls, row: "Row", allow: Policy = Policy.HINTS, resource_factor: float | None = None
+    ) -> "Problem":
         """The row under this policy, or under its task's own if it has one."""
         policy = _OWN_POLICIES.get(row.task, allow)
-        return cls(row.task, row.modified_input, row.output, policy, row.library)
+        return cls(row.task, row.modified_input, row.output, policy, row.library, resource_factor)
 
     @property
     def policy(self) -> Policy:

@@ -64,6 +64,8 @@ class Result(BaseModel, frozen=True):
     stop: Stop | None = None
     """How the model's last reply ended, where `tasks run` asked one."""
     allow: str = "hints"
+    resource_factor: float | None = None
+    """None stands for the usual resource limit."""
     versions: dict[str, str] = {}
     key: str = ""
     """`Submission.key`. A run that resumes takes over only a result with the key it would give."""
@@ -104,6 +106,7 @@ class Result(BaseModel, frozen=True):
             marks=sorted(mark.value for mark in row.marks),
             model=model,
             allow=submission.allow.value,
+            resource_factor=submission.resource_factor,
             versions=versions(),
             key=submission.key,
             diff="" if score.passed or code is None else diff(row.modified_input, code),

@@ -16,7 +16,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -77,6 +77,7 @@ class _Options(NamedTuple):
     jobs: int | None = None
     scheduler: str | None = None
     cache: bool = True
+    resource_factor: float | None = None
 
 
 def trl_reward(
@@ -91,6 +92,7 @@ def trl_reward(
     jobs: int | None = None,
     scheduler: str | None = None,
     cache: bool = True,
+    resource_factor: float | None = None,
     **columns: Any,
 ) -> list[float | None]:
     """Each completion's reward, which is 1 or 0 unless `outcome_rewards` says otherwise.
@@ -98,7 +100,15 @@ def trl_reward(
     It is None for a row of another data set, and, with a warning, where dafcheck itself failed.
     """
     options = _Options(
-        allow, outcome_rewards, fault_score, server, patience, jobs, scheduler, cache
+        allow,
+        outcome_rewards,
+        fault_score,
+        server,
+        patience,
+        jobs,
+        scheduler,
+        cache,
+        resource_factor,
     )
     _warn_of_typos([name for name, value in columns.items() if not isinstance(value, list)])
     samples = {
@@ -138,6 +148,7 @@ def compute_score(
     jobs: int | None = None,
     scheduler: str | None = None,
     cache: bool = True,
+    resource_factor: float | None = None,
     **_others: object,
 ) -> dict[str, float | str]:
     """`score`, `acc` and `outcome`, for a row that `tasks build --verl` wrote.
@@ -146,7 +157,15 @@ def compute_score(
     no way to leave a sample out, so a fault raises `Fault` unless `fault_score` is given.
     """
     options = _Options(
-        allow, outcome_rewards, fault_score, server, patience, jobs, scheduler, cache
+        allow,
+        outcome_rewards,
+        fault_score,
+        server,
+        patience,
+        jobs,
+        scheduler,
+        cache,
+        resource_factor,
     )
     keywords: dict[str, Any] = options._asdict() | _others
     return _verl_scores([data_source], [solution_str], [ground_truth], [extra_info], **keywords)[0]
@@ -211,6 +230,9 @@ def _texts(message: Mapping[str, Any]) -> Iterator[str]:
     yield content
     for call in message.get("tool_calls") or ():
         arguments = call.get("function", call).get("arguments")
+        if isinstance(arguments, str):  # In OpenAI's format they are JSON.
+            with suppress(ValueError, RecursionError):
+                arguments = json.loads(arguments)
         if isinstance(arguments, Mapping):
             yield from (value for value in arguments.values() if isinstance(value, str))
 
@@ -257,7 +279,8 @@ def _from_here(samples: Sequence[_Sample], options: _Options) -> list[_Verdict]:
     except ImportError as error:
         advice = "pass `server=`, the address of a `dafcheck serve`"
         raise InputError(f"dafcheck cannot run in this Python ({error}): {advice}") from None
-    submissions = [Submission.of(row, answer, options.allow) for row, answer in samples]
+    terms = (options.allow, options.resource_factor)
+    submissions = [Submission.of(row, answer, *terms) for row, answer in samples]
     queue = shared_queue(options.scheduler, options.cache, options.jobs)
     scores = [started.result() for started in queue.start_all(submissions)]
     return [_Verdict(score.outcome.value, score.reason) for score in scores]
@@ -295,8 +318,12 @@ def _ask(entries: Sequence[str], options: _Options) -> list[_Verdict]:
 
     A server that is only busy is waited for without end, and one that is away for `patience`.
     """
-    settings = f'"allow": {json.dumps(options.allow)}, "cache": {json.dumps(bool(options.cache))}'
-    body = f'{{{settings}, "answers": [{", ".join(entries)}]}}'.encode()
+    settings = {
+        "allow": options.allow,
+        "cache": bool(options.cache),
+        "resource_factor": options.resource_factor,
+    }
+    body = f'{json.dumps(settings)[:-1]}, "answers": [{", ".join(entries)}]}}'.encode()
     server, pause, away_since = str(options.server), 0.05, None
     while True:
         try:

@@ -17,7 +17,7 @@ from dafcheck.storage.stores import Folder
 from dafcheck.tasks.prompts import retry_message, system_prompt, user_message
 from dafcheck.tasks.results import Result, ResultsFile
 from dafcheck.tasks.rows import Row
-from dafcheck.tasks.submissions import ScoreQueue, Submission, policy_named
+from dafcheck.tasks.submissions import ScoreQueue, Submission
 from dafcheck.tasks.verdict import Outcome, Score, Task
 from dafcheck.text import listed
 from dafcheck.workers.pool import backlog
@@ -53,6 +53,10 @@ class Plan:
     max_tokens: int | None = None
     temperature: float | None = None
     seed: int | None = None
+    resource_factor: float | None = None
+
+    def submission(self, row: Row, reply: str) -> Submission:
+        return Submission.of(row, reply, self.allow, self.resource_factor)
 
     def request(self, row: Row, turn: Turn, message: str) -> Request:
         request = Request(
@@ -155,7 +159,7 @@ class Trials:
 
     def _trial(self, row: Row, sample: int) -> Routine[Result | None]:
         if self.client is None:
-            submission = Submission(row, row.modified_input, policy_named(self.plan.allow))
+            submission = replace(self.plan.submission(row, ""), code=row.modified_input)
             score = yield from self.results.score(submission, self.queue)
             return Result.of(submission, score, self.plan.label)
         message = user_message(row.model_dump())
@@ -168,7 +172,7 @@ class Trials:
             except DafcheckError as error:
                 return self._unanswered(row, replies, error)
             text = "" if replies[-1].stop is Stop.REFUSED else replies[-1].text
-            submission = Submission.of(row, text, self.plan.allow)
+            submission = self.plan.submission(row, text)
             score = yield from self.results.score(submission, self.queue)
             if score.outcome in (Outcome.PASSED, Outcome.FAULT):
                 break
@@ -181,7 +185,7 @@ class Trials:
             return None
         if isinstance(error, InputError):
             self.first_malformed = self.first_malformed or error
-        nothing = Submission.of(row, "", self.plan.allow)
+        nothing = self.plan.submission(row, "")
         return self._result(nothing, Score(Outcome.FAULT, str(error)), replies)
 
     def _result(self, submission: Submission, score: Score, replies: list[Reply]) -> Result:

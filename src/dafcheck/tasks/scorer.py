@@ -23,6 +23,7 @@ from dafcheck.guard.review import ONCE_VERIFIED, VERIFICATION, WITHOUT_SOLVER, C
 from dafcheck.guard.stubs import is_unwritten
 from dafcheck.guard.text.proof_text import AXIOM
 from dafcheck.guard.violation import Rule, Violation
+from dafcheck.tasks.budget import within_budget
 from dafcheck.tasks.given import given_hints
 from dafcheck.tasks.library import LIBRARY_FILE, project_of, trust_in
 from dafcheck.tasks.problem import Problem
@@ -113,7 +114,8 @@ def score_of(problem: Problem, code: str) -> Score:
         no_stubs_left=problem.task is Task.IMPLEMENTATION,
     )
     cheap: list[Check] = [*WITHOUT_SOLVER, partial(_unproved_lemmas, problem)]
-    checks = (cheap, VERIFICATION, _ONCE_VERIFIED)
+    proofs: list[Check] = [partial(within_budget, problem, check) for check in VERIFICATION]
+    checks = (cheap, proofs, _ONCE_VERIFIED)
     project = project_of(problem, code)
     found = review(original, project, terms, checks)
     adds_proof = problem.policy is Policy.PROOFS and found and found[0].rule is Rule.NEW_DECLARATION

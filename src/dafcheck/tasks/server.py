@@ -27,7 +27,7 @@ from starlette.routing import Route
 from dafcheck.errors import Fault, InputError
 from dafcheck.tasks.records import validated
 from dafcheck.tasks.rewards import TOKEN_VARIABLE
-from dafcheck.tasks.submissions import ScoreQueue, Submission, policy_named
+from dafcheck.tasks.submissions import ScoreQueue, Submission, checked_factor, policy_named
 from dafcheck.tasks.verdict import Score
 from dafcheck.toolchain.installation import versions
 
@@ -51,6 +51,7 @@ class _Batch(BaseModel, extra="forbid"):
     answers: list[object]
     allow: str = "hints"
     cache: StrictBool = True
+    resource_factor: object = None
 
 
 class Service:
@@ -157,11 +158,12 @@ def _read_batch(body: bytearray) -> tuple[list[Submission], bool]:
         raise InputError('the request must be an object: {"answers": [{"row", "answer"}]}')
     batch = validated(_Batch, record, "the request")
     _check_size(len(batch.answers), MOST_ANSWERS, "answers")
-    allow, submissions = policy_named(batch.allow), []
+    allow, factor = policy_named(batch.allow), checked_factor(batch.resource_factor)
+    submissions = []
     for position, entry in enumerate(batch.answers):
         answer = validated(_Answer, entry, f"answers[{position}]")
         try:
-            submissions.append(Submission.of(answer.row, answer.answer, allow))
+            submissions.append(Submission.of(answer.row, answer.answer, allow, factor))
         except InputError as error:
             raise InputError(f"answers[{position}]: {error}") from None
     return submissions, batch.cache

@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
@@ -37,19 +38,27 @@ class Submission:
     row: Row
     code: str | None
     allow: Policy
+    resource_factor: float | None = None
 
     @classmethod
-    def of(cls, row: Row | Mapping[str, Any], answer: str | list[str], allow: str) -> "Submission":
+    def of(
+        cls,
+        row: Row | Mapping[str, Any],
+        answer: str | list[str],
+        allow: str,
+        resource_factor: float | None = None,
+    ) -> "Submission":
         """`answer` is a reply, or each of the model's turns in a conversation."""
         turns = answer if isinstance(answer, list) else [answer]
         if not all(isinstance(turn, str) for turn in turns):
             raise InputError(f"an answer must be a string, not {answer!r:.60}")
         row = Row.of(row)
-        return cls(row, extract(turns, row.modified_input), policy_named(allow))
+        code = extract(turns, row.modified_input)
+        return cls(row, code, policy_named(allow), checked_factor(resource_factor))
 
     @property
     def problem(self) -> Problem:
-        return Problem.of(self.row, self.allow)
+        return Problem.of(self.row, self.allow, self.resource_factor)
 
     @cached_property
     def key(self) -> str:
@@ -61,6 +70,19 @@ def policy_named(allow: str) -> Policy:
     if allow not in POLICIES:
         raise InputError(f"`allow` must be 'hints' or 'proofs', not {allow!r}")
     return Policy(allow)
+
+
+def checked_factor(factor: object) -> float | None:
+    """Below 1, the reference itself could fail."""
+    if factor is None:
+        return None
+    if (
+        isinstance(factor, bool)
+        or not isinstance(factor, int | float)
+        or not 1 <= factor <= sys.float_info.max
+    ):
+        raise InputError(f"the resource factor must be a number of at least 1, not {factor!r:.60}")
+    return float(factor)
 
 
 class ScoreQueue:
@@ -163,11 +185,13 @@ def score(
     scheduler: str | None = None,
     cache: bool = True,
     jobs: int | None = None,
+    resource_factor: float | None = None,
 ) -> Score:
     """Score a program, or a model's whole reply. Call it from many threads to use many cores.
 
     `row` needs `task` and `modified_input`, and its `output` and `library` where it has them.
     `scheduler` is a Dask cluster's address, and `jobs` caps the workers on this machine.
+    `resource_factor` limits the answer's proof to that many times the reference's resources.
     """
-    submission = Submission.of(row, answer, allow)
+    submission = Submission.of(row, answer, allow, resource_factor)
     return shared_queue(scheduler, cache, jobs).start(submission).result()

@@ -1,5 +1,6 @@
 """What several of the `tasks` commands take."""
 
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -28,6 +29,23 @@ folder = click.option(
 )
 clean = click.option(
     "--clean", is_flag=True, help="Leave out the rows that are marked `weak_spec` or `unfair`."
+)
+
+
+def finite(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
+    """A callback for an option, since `FloatRange` lets `nan` and `inf` through."""
+    if value is not None and not math.isfinite(value):
+        raise click.BadParameter(f"{value} is not a finite number")
+    return value
+
+
+resource_factor = click.option(
+    "--resource-factor",
+    type=click.FloatRange(min=1),
+    callback=finite,
+    metavar="F",
+    help="Give up on a proof at F times the resources that the row's reference needs. "
+    "This is faster, and may refuse a right answer.",
 )
 
 

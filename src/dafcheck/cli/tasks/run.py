@@ -1,6 +1,5 @@
 """`dafcheck tasks run`."""
 
-import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -41,6 +40,7 @@ def _count[F: Callable[..., object]](name: str, default: int | None, help: str) 
 @click.option(
     "--temperature",
     type=click.FloatRange(min=0),
+    callback=arguments.finite,
     metavar="T",
     help="For sampling. Some models refuse one.  [default: the model's]",
 )
@@ -54,6 +54,7 @@ def _count[F: Callable[..., object]](name: str, default: int | None, help: str) 
 @arguments.clean
 @_count("--limit", None, "Only the first N rows of each task.")
 @arguments.allow
+@arguments.resource_factor
 @options.jobs
 @options.scheduler
 @click.option("--no-cache", is_flag=True, help="Ignore cached verdicts. Replies are still reused.")
@@ -72,6 +73,7 @@ def command(
     clean: bool,
     limit: int | None,
     allow: str,
+    resource_factor: float | None,
     jobs: int | None,
     scheduler: str | None,
     no_cache: bool,
@@ -86,8 +88,6 @@ def command(
     from dafcheck.tasks.run import Archive, Plan, Trials, chosen_ids
     from dafcheck.tasks.submissions import ScoreQueue
 
-    if temperature is not None and not math.isfinite(temperature):
-        raise click.BadParameter(f"{temperature} is no temperature", param_hint="--temperature")
     backend, rows = open_backend(access), read_rows(row_paths)
     ids = chosen_ids(rows, tasks, limit, clean=clean)
     plan = Plan(
@@ -99,6 +99,7 @@ def command(
         max_tokens,
         _if_taken("temperature", temperature, access),
         _if_taken("seed", seed, access),
+        resource_factor,
     )
     total = len(ids) * samples
     client = Client(backend, concurrency) if backend else None

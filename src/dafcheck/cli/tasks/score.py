@@ -29,6 +29,7 @@ EARLY_WORKERS = 4
 )
 @options.output
 @arguments.allow
+@arguments.resource_factor
 @arguments.clean
 @click.option("--model", metavar="NAME", help="Who answered, for `tasks report`.")
 @options.jobs
@@ -39,6 +40,7 @@ def command(
     answers_path: Path,
     output: Path | None,
     allow: str,
+    resource_factor: float | None,
     clean: bool,
     model: str | None,
     jobs: int | None,
@@ -73,6 +75,7 @@ def command(
                 results,
                 allow=allow,
                 model=model,
+                resource_factor=resource_factor,
                 progress=lambda done: report("Scoring", done, total),
             )
     click.echo(f"Scored {results.summary()}.", err=True)

@@ -36,11 +36,13 @@ class Setup:
     allow: str
     max_attempts: int
     temperature: float | None = None
+    resource_factor: float | None = None
 
     def __str__(self) -> str:
         notes = [f"{self.allow} allowed"] * (self.allow != "hints")
         notes += [f"up to {self.max_attempts} attempts"] * (self.max_attempts > 1)
         notes += [f"temperature {self.temperature}"] * (self.temperature is not None)
+        notes += [f"resource factor {self.resource_factor}"] * (self.resource_factor is not None)
         return f"{self.model} ({', '.join(notes)})" if notes else self.model
 
 
@@ -139,8 +141,8 @@ def read_results(files: Sequence[Path]) -> Iterator[tuple[Setup, Result]]:
         name, result = file.stem if stems[file.stem] == 1 else str(file), None
         for place, record in read_records(file):
             result = validated(Result, record, place)
-            model = result.model or name
-            yield Setup(model, result.allow, result.max_attempts, result.temperature), result
+            terms = (result.allow, result.max_attempts, result.temperature, result.resource_factor)
+            yield Setup(result.model or name, *terms), result
         if result is None:
             raise InputError(f"{file}: there are no results here")
 
