@@ -70,6 +70,31 @@ def test_what_a_project_file_supplies_is_compared(change, changes, expected):
     assert refusals(change(PROJECT, changes)) == expected
 
 
+OPENED = """module Lax { predicate Ok(x: int) { true } }
+module Rules {
+  predicate Ok(x: int) { x > 10 }
+  module Inner { module Strict { predicate Ok(x: int) { x > 10 } } }
+}
+import opened Rules
+ghost predicate Spec(x: int) { Ok(x) || Inner.Strict.Ok(x) }
+"""
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+@pytest.mark.parametrize(
+    ("allow", "added"),
+    [
+        ("proofs", "ghost predicate Ok(x: int) { true }"),
+        ("code", "module Inner { import Strict = Lax }"),
+    ],
+)
+def test_a_file_may_not_capture_a_name_of_one_that_it_includes(change, allow, added, is_edited):
+    app = 'include "library.dfy"\nlemma Goal() ensures Spec(0) {}\n'
+    changes = {"app.dfy": app + added, "library.dfy": OPENED + PLAIN * is_edited}
+    verdict = change({"app.dfy": app, "library.dfy": OPENED}, changes, allow=allow)
+    assert refusals(verdict) == [("library.dfy", "name-capture")]
+
+
 def test_a_file_that_a_project_loses_is_refused(change):
     verdict = change(PROJECT | {"goal.dfy": "lemma Hard() ensures false {}"}, {"goal.dfy": None})
     assert refusals(verdict) == [("goal.dfy", "file-deleted")]

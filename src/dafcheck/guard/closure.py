@@ -13,15 +13,18 @@ from dafcheck.guard.stubs import is_stub
 from dafcheck.trust.assumptions import Hatch, as_written, escape_hatches, is_standard
 
 
-def closure(edit: ResolvedEdit) -> dict[str, str]:
-    """Each function that fixed text reaches, with the declaration whose text leads to it."""
+def closure(edit: ResolvedEdit, *, through_methods: bool = True) -> dict[str, str]:
+    """Each function that fixed text reaches, with the declaration whose text leads to it.
+
+    `through_methods` counts the bodies of tests and other methods that have no contract.
+    """
     program = edit.program
     old = (program[name] for name in program.index if name not in edit.new_declarations)
     waiting = [
         (name, declaration.name)
         for declaration in old
         if not is_standard(declaration)
-        for name in _named_by_fixed_text(edit, declaration)
+        for name in _named_by_fixed_text(edit, declaration, through_methods)
     ]
     waiting += _named_by_replaced_clauses(edit)
     reached: dict[str, str] = {}
@@ -44,7 +47,9 @@ def has_contract(edit: ResolvedEdit, declaration: Declaration) -> bool:
     return inherits or bool(before.all(Role.ENSURES)) or is_stub(before)
 
 
-def _named_by_fixed_text(edit: ResolvedEdit, declaration: Declaration) -> Iterator[str]:
+def _named_by_fixed_text(
+    edit: ResolvedEdit, declaration: Declaration, through_methods: bool
+) -> Iterator[str]:
     """What its signature and contract name, and its body where nothing else describes that."""
     node = declaration.node
     bodies = node.all(Role.BODY, Role.BY_METHOD) if declaration.kind in CALLABLES else ()
@@ -52,7 +57,8 @@ def _named_by_fixed_text(edit: ResolvedEdit, declaration: Declaration) -> Iterat
         means_result = use.name == declaration.name and _is_in(use, declaration, Role.ENSURES)
         if not (means_result or any(body.holds(use.source, use.token) for body in bodies)):
             yield use.name
-    if bodies and not (has_contract(edit, declaration) or edit.is_named(declaration)):
+    counts = through_methods or declaration.kind not in METHODS
+    if bodies and counts and not (has_contract(edit, declaration) or edit.is_named(declaration)):
         yield from (use.name for use in _old_uses(edit, declaration, Role.BODY))
     for role in (body.role for body in bodies if _assumes(edit, declaration, body)):
         yield from (use.name for use in _old_uses(edit, declaration, Role(role)))

@@ -14,6 +14,7 @@ from dafcheck.guard.changes import Change, Removal
 from dafcheck.guard.limits import Limits
 from dafcheck.guard.naming import named_by
 from dafcheck.guard.policy import Rules
+from dafcheck.guard.text.code_text import could_be_test_code, is_new_test
 from dafcheck.guard.text.comparison import TextComparison
 from dafcheck.trust.assumptions import as_written
 from dafcheck.trust.bug import BroughtBy, Hazard
@@ -130,6 +131,22 @@ class ResolvedEdit:
     def code(self) -> list[tuple[Declaration, Change]]:
         """The rewritten bodies and the new declarations, where the policy frees code."""
         return [pair for pair in self.written if pair[1].is_code]
+
+    @cached_property
+    def test_code(self) -> set[str]:
+        """The new tests, and the new methods that they call and that promise nothing either.
+
+        These may use `expect`. A call from any other code is a new use of that assumption.
+        """
+        helpers = {
+            declaration.name
+            for declaration, change in self.code
+            if could_be_test_code(change) and not (declaration.overrides or declaration.refines)
+        }
+        found = [declaration.name for declaration, change in self.code if is_new_test(change)]
+        for name in found:  # It grows as we go.
+            found += helpers.intersection(u.name for u in self.program[name].uses).difference(found)
+        return set(found)
 
     @cached_property
     def declarations(self) -> list[Declaration]:

@@ -59,6 +59,7 @@ VERIFICATION: Sequence[Check] = (verification.of_the_file, verification.of_inclu
 ONCE_VERIFIED: Sequence[Check] = (
     verifier_bugs.patterns_leaned_on,
     bodies.endless_bodies,
+    bodies.tests_of_stubs,
     assumptions.stronger_open_loops,
     verifier_bugs.new_contradictions,
     contracts.weaker_contracts,

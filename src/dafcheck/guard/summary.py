@@ -7,7 +7,6 @@ from dafcheck.dafny.syntax import Node, walk
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.resolved import ResolvedEdit
 from dafcheck.guard.stubs import is_deferred, is_stub, is_unwritten
-from dafcheck.guard.text.code_text import is_new_test
 from dafcheck.guard.text.layout import peeled
 from dafcheck.trust.assumptions import assumptions
 
@@ -25,8 +24,7 @@ def implemented(edit: ResolvedEdit) -> Iterator[str]:
 def assumed(edit: ResolvedEdit) -> Iterator[str]:
     """The file's stubs, and its other declarations that take something on trust themselves."""
     for declaration in edit.declarations:
-        change = edit.change_of(declaration)
-        if is_deferred(edit.program, declaration) or (change and is_new_test(change)):
+        if is_deferred(edit.program, declaration) or declaration.name in edit.test_code:
             continue
         if is_stub(declaration.node) or assumptions(edit.program, declaration):
             yield declaration.name

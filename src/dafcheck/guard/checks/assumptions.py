@@ -137,6 +137,8 @@ def _doubtful(edit: ResolvedEdit, declaration: Declaration, change: Change) -> I
             continue
         if change.is_code and use.name == declaration.name:
             continue  # Dafny proves that the recursion ends, or else `endless_bodies` looks at it.
+        if {declaration.name, use.name} <= edit.test_code:
+            continue  # What the helper uses is looked at in its own turn.
         if edit.program.index[use.name].kind in {*CALLABLES, Kind.CONSTANT, Kind.ITERATOR}:
             yield from [use] if edit.doubts.about(use.name) else []
         # In proof text, only a new variable can lean on a type's unproved witness.

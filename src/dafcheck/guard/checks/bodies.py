@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
-from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, Declaration
+from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, METHODS, Declaration
 from dafcheck.dafny.source import Edit
+from dafcheck.dafny.uses import reach
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.closure import closure, has_contract
 from dafcheck.guard.reliance import feeders
 from dafcheck.guard.resolved import ResolvedEdit
-from dafcheck.guard.stubs import is_unwritten
+from dafcheck.guard.stubs import is_stub, is_unwritten
 from dafcheck.guard.text.code_text import TAIL_RECURSION, is_new_test
 from dafcheck.guard.text.proof_text import AXIOM, STEERING
 from dafcheck.guard.violation import Rule, Violation
@@ -41,6 +42,7 @@ def fixed_bodies(edit: ResolvedEdit) -> Iterator[Violation]:
     if not edit.terms.rules.frees_code:
         return
     reached = cache(lambda: closure(edit))
+    only_tested = cache(lambda: _stubs_that_only_tests_fix(edit))
     for declaration, change in edit.changed:
         if Role.BODY not in change.rewritten or edit.is_named(declaration):
             continue
@@ -51,13 +53,56 @@ def fixed_bodies(edit: ResolvedEdit) -> Iterator[Violation]:
             yield _advised(change.refusal_if_fixed, declaration, "it has no `ensures`")
         elif reason := declaration.kind in FUNCTIONS and _dependent(edit, declaration, reached()):
             refusal = replace(change.refusal_if_fixed, rule=Rule.SPEC_CHANGED)
-            yield _advised(refusal, declaration, reason)
+            if declaration.name not in only_tested():
+                yield _advised(refusal, declaration, reason)
     for function in _new_meanings(edit):
         if reason := _dependent(edit, function, reached()):
             message = f"`{function.name}` has a new definition"
             yield _advised(
                 Violation(Rule.SPEC_CHANGED, message, function.location), function, reason
             )
+
+
+def _stubs_that_only_tests_fix(edit: ResolvedEdit) -> dict[str, Declaration]:
+    """The compiled function stubs that gained a body, and that only a test or `Main` reaches."""
+    stubs = [
+        declaration
+        for declaration, change in edit.changed
+        if declaration.kind in FUNCTIONS and not declaration.node.ghost
+        if change.before and is_stub(change.before) and Role.BODY in change.rewritten
+        if not edit.is_named(declaration)
+    ]
+    if not stubs:
+        return {}
+    reached, without_tests = closure(edit), closure(edit, through_methods=False)
+    return {
+        stub.name: stub
+        for stub in stubs
+        if stub.name in reached and not _dependent(edit, stub, without_tests)
+    }
+
+
+def tests_of_stubs(edit: ResolvedEdit) -> Iterator[Violation]:
+    """A test that reaches a function stub must pass on its contract, whatever the new body is."""
+    program, stubs = edit.program, _stubs_that_only_tests_fix(edit)
+    if not stubs:
+        return
+    methods = (program[entry.name] for entry in program.index.values() if entry.kind in METHODS)
+    tests = [
+        method.name
+        for method in methods
+        if not (method.name in edit.new_declarations or has_contract(edit, method))
+        if not stubs.keys().isdisjoint(reach(program, [method.name], refinements=True))
+    ]
+    source = program.source()
+    nodes = {stub.node.first: stub.node for stub in stubs.values()}.values()
+    unwritten = [Edit(source.offsets[node[Role.BODY].first - 1], node.end, "") for node in nodes]
+    trial = try_edited(program, {source: unwritten}, tests, resources=edit.terms.resource_limit)
+    for test in (one for one in tests if trial.ending_of(one) is not Ending.PROVED):
+        stub = next(stubs[one] for one in reach(program, [test], refinements=True) if one in stubs)
+        refusal = Violation(Rule.SPEC_CHANGED, f"`{stub.name}` gained a body", stub.location)
+        refusal = _advised(refusal, stub, f"`{test}` does not verify with its contract alone")
+        yield refusal.if_decided(trial.ending_of(test), f"`{test}` needs the body of `{stub.name}`")
 
 
 def bodies_under_assumptions(edit: ResolvedEdit) -> Iterator[Violation]:
@@ -112,7 +157,7 @@ def unproved_code(edit: ResolvedEdit) -> Iterator[Violation]:
     """Nothing that the original left in or around a declaration may excuse its new code."""
     for declaration, change in edit.code:
         subject = f"Dafny would not really prove `{declaration.name}`"
-        allowed = {Hatch.ONLY, *([Hatch.EXPECT] if is_new_test(change) else [])}
+        allowed = {Hatch.ONLY, *([Hatch.EXPECT] if declaration.name in edit.test_code else [])}
         allowed |= {Hatch.AXIOM, Hatch.DIVERGENCE} if change.before else set()
         for assumption in assumptions(edit.program, declaration):
             if assumption.hatch not in allowed:

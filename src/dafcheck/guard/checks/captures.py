@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
 
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, Declaration
+from dafcheck.dafny.inputs import is_in_standard_library
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
@@ -32,13 +33,14 @@ def declarations(edit: ResolvedEdit) -> Iterator[Violation]:
     program = edit.program
     new = {name for name in edit.new_declarations if not _completes(edit, program[name])}
     spellings = set(map(as_written, new))
-    files = _files_to_search(edit, spellings)
+    files = {edit.file, *old_files_that_spell(edit, spellings)}
+    reviewed_with = {file: _reviewed_with(edit, file) for file in files}
     for entry in program.index.values() if new else ():
         if entry.name in edit.new_declarations or entry.file not in files:
             continue
         old = program[entry.name]
         for name, place in _fixed_uses(edit, old, files):
-            if name in new:
+            if name in new and program.index[name].file not in reviewed_with[place.file]:
                 message = f"this now means the new `{name}`; give that a name of its own"
                 yield Violation(Rule.NAME_CAPTURE, message, place)
         if old.node.name in spellings:
@@ -64,17 +66,31 @@ def _completes(edit: ResolvedEdit, heir: Declaration) -> bool:
     return is_open and (is_described or edit.is_named(base) or edit.is_named(heir))
 
 
-def _files_to_search(edit: ResolvedEdit, spellings: set[str]) -> set[str]:
-    """This file, and the unchanged files of its project that have one of these words.
+def old_files_that_spell(edit: ResolvedEdit, words: set[str]) -> set[str]:
+    """The other old files of the program that have one of these words.
 
-    A project file can make them see this one without an `include`.
+    All files share the outermost module, so even one that this file includes sees its names.
     """
     program = edit.program
-    if not (spellings and program.project.config and edit.original):
-        return {edit.file}
-    changed = {edit.file, *edit.terms.new_names, *edit.new_files}
-    others = {entry.file for entry in program.index.values()} - changed
-    return {edit.file} | {f for f in others if spellings.intersection(program.source(f).tokens)}
+    if not (words and edit.original and program.project.includes):
+        return set()
+    others = {entry.file for entry in program.index.values()} - {edit.file, *edit.new_files}
+    own = (file for file in others if not is_in_standard_library(file))
+    return {file for file in own if not words.isdisjoint(program.source(file).tokens)}
+
+
+def _reviewed_with(edit: ResolvedEdit, file: str) -> set[str]:
+    """The files whose new names another file's own review sees. An unchanged file has none."""
+    program = edit.program
+    if file == edit.file or file not in edit.terms.new_names:
+        return set()
+    seen = {
+        file,
+        *(edit.terms.included.intersection(program.covered) if program.project.config else ()),
+    }
+    for _ in program.includes:
+        seen |= {one.file for one in program.includes if one.location.file in seen}
+    return seen
 
 
 def _fixed_uses(

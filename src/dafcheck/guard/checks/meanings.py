@@ -16,13 +16,14 @@ from dafcheck.guard.reliance import assumption_tokens
 from dafcheck.guard.resolved import ResolvedEdit
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.trust.assumptions import as_written, is_standard
-from dafcheck.trust.bugs.shadowed_inheritance import shadowed
+from dafcheck.trust.bugs.shadowed_inheritance import all_named, shadowed
 
 
 def of_old_text(edit: ResolvedEdit) -> Iterator[Violation]:
     """What the first of these checks finds. It is silent if `captures.py` has said it already."""
     if not any(captures.declarations(edit)):
-        found = (list(check(edit)) for check in (_kept_text, _inherited_text, _beside_assumptions))
+        checks = (_kept_text, _other_files, _inherited_text, _beside_assumptions)
+        found = (list(check(edit)) for check in checks)
         yield from next(filter(None, found), ())
 
 
@@ -54,6 +55,30 @@ def _kept_text(edit: ResolvedEdit) -> Iterator[Violation]:
                     break
 
 
+def _other_files(edit: ResolvedEdit) -> Iterator[Violation]:
+    """No word of another file has come to mean another old declaration than it did."""
+    words = _new_words(edit)
+    files = captures.old_files_that_spell(edit, words)
+    if not (files and edit.original and edit.original.program.resolve()):
+        return
+    earlier = edit.original.program
+    for name in (entry.name for entry in edit.program.index.values() if entry.file in files):
+        if name in earlier.index and not words.isdisjoint(earlier[name].node.tokens):
+            were, are = _meanings(earlier[name]), _meanings(edit.program[name])
+            lost = {word for word, _ in were - are}
+            for word, meaning in are - were:
+                if word in lost and meaning not in edit.new_declarations:
+                    yield _capture(word, meaning, edit.program[name].location)
+                    break
+
+
+def _meanings(declaration: Declaration) -> Counter[tuple[str, str]]:
+    """How often each word has each meaning. A type has no node, so it is counted once."""
+    found = Counter((node.name, _meaning(node)) for node in _mentions(declaration.node))
+    named = {(as_written(name), name.partition("#")[0]) for name in all_named(declaration)}
+    return found | Counter(sorted(named))
+
+
 def _beside_assumptions(edit: ResolvedEdit) -> Iterator[Violation]:
     """A body that keeps an assumption has no old word with a new meaning, even in new text.
 
@@ -71,9 +96,7 @@ def _beside_assumptions(edit: ResolvedEdit) -> Iterator[Violation]:
 def _new_meanings(
     edit: ResolvedEdit, declaration: Declaration, words: set[str]
 ) -> Iterator[Violation]:
-    named = {*(use.name for use in declaration.uses), *declaration.implied}
-    named.update(argument for _, argument in declaration.type_arguments)
-    for name in sorted(named & edit.new_declarations):
+    for name in sorted(all_named(declaration) & edit.new_declarations):
         new = edit.program[name]
         own = {as_written(name), *(node.name for node in new.node.all(Role.CONSTRUCTORS))}
         for word in sorted(own & words) if not new.refines else ():
@@ -125,10 +148,12 @@ def _was_shadowed(edit: ResolvedEdit, heir: Declaration, word: str) -> bool:
 
 
 def _new_words(edit: ResolvedEdit) -> set[str]:
-    """The names of the new declarations and of their constructors."""
+    """The names of the new declarations, constructors and modules."""
     new = [edit.program[name].node for name in edit.new_declarations]
-    constructors = (one for node in new for one in node.all(Role.CONSTRUCTORS))
-    return {node.name for node in (*new, *constructors)}
+    new += [one for node in new for one in node.all(Role.CONSTRUCTORS)]
+    new += [change.after for change in edit.changes if change.before is None]
+    elsewhere = (edit.terms.new_names.get(file, ()) for file in edit.program.files)
+    return {node.name for node in new}.union(*elsewhere)
 
 
 def _mentions(member: Node) -> Iterator[Node]:

@@ -23,22 +23,24 @@ TAIL_RECURSION = frozenset({"tailrecursion", "@TailRecursion"})
 _TEST = frozenset({"test", "@Test"})
 _ON_NEW_DECLARATIONS = _TEST | {"opaque", "nativeType"}
 _STATEMENTS = PROOF_STATEMENTS | JUMPS | {Kind.PRINT, Kind.MODIFY, Kind.EXPECT}
-"""An `expect` is also an escape hatch, which only a new test may have."""
+"""An `expect` is also an escape hatch, which only new tests and their helpers may have."""
 _WITH_BODIES = METHODS | PLAIN_LEMMAS | PLAIN_FUNCTIONS
 _WITH_FIELDS = (Kind.CLASS, Kind.TRAIT)
 _TYPES = (*_WITH_FIELDS, Kind.DATATYPE, Kind.NEWTYPE, Kind.SUBSET_TYPE, Kind.TYPE_SYNONYM)
 _STRUCTURE = (Kind.MODULE, Kind.IMPORT, Kind.ABSTRACT_IMPORT, Kind.EXPORT)
 
 
-def is_new_test(change: Change) -> bool:
-    """Whether it adds a `{:test}` method that promises nothing, and so may use `expect`.
-
-    `Main` is no test, since the program runs it.
-    """
+def could_be_test_code(change: Change) -> bool:
+    """Whether it adds a method that promises nothing, and that the program does not start with."""
     member = change.after
-    is_test = any(attribute.name in _TEST for attribute in member.all(Role.ATTRIBUTES))
     is_method = member.kind == Kind.METHOD and not member.all(Role.ENSURES)
-    return change.before is None and is_test and is_method and member.name != "Main"
+    return change.before is None and is_method and member.name != "Main"
+
+
+def is_new_test(change: Change) -> bool:
+    """Whether it adds a `{:test}` method that promises nothing."""
+    is_test = any(attribute.name in _TEST for attribute in change.after.all(Role.ATTRIBUTES))
+    return is_test and could_be_test_code(change)
 
 
 def vet_new_declaration(member: Node, new_parent: Node | None) -> list[Violation]:
@@ -63,7 +65,10 @@ def _objection(member: Node, new_parent: Node | None) -> str | None:
         return "give it a witness, since an empty type misleads Dafny" if may_be_empty else None
     if member.kind in _STRUCTURE:
         if new_parent is None:
-            return "modules, imports and exports are fixed, except in a new file"
+            return (
+                "modules, imports and exports are fixed, but for those of a new file, and a plain "
+                "outermost module with a name of its own"
+            )
         return "that changes what another module means" if "replaces" in own else None
     return "a declaration of this kind is not known to be harmless"
 
@@ -78,7 +83,7 @@ def vet_code(change: Change) -> list[Violation]:
 def _hatches(text: Node, change: Change) -> Iterator[Violation]:
     members = text.all(Role.MEMBERS)
     may_diverge = change.before and any(c.gives_up_termination for c in change.before.children)
-    allowed = {Hatch.DIVERGENCE: may_diverge, Hatch.EXPECT: is_new_test(change)}
+    allowed = {Hatch.DIVERGENCE: may_diverge, Hatch.EXPECT: could_be_test_code(change)}
     for assumption in escape_hatches(text):
         in_member = any(member.holds(assumption.source, assumption.token) for member in members)
         if not (in_member or allowed.get(assumption.hatch)):

@@ -154,7 +154,7 @@ class TextComparison:
             else:
                 self.violations.append(wording.of_removal(member, after))
         for member in (member for name, member in new.items() if name not in old):
-            self._add(member)
+            self._add(member, before)
         shared = (
             [name for name in one if name in other] for one, other in ((old, new), (new, old))
         )
@@ -163,11 +163,11 @@ class TextComparison:
             message = f"`{moved.name}` was moved; keep the declarations in their order"
             self.violations.append(Violation(Rule.CODE_CHANGED, message, moved.location))
 
-    def _add(self, member: Node) -> None:
+    def _add(self, member: Node, old_parent: Node) -> None:
         if self._imports_new_module(member):
             return
         if self.rules.frees_code:
-            self._add_code(member, None)
+            self._add_code(member, old_parent if _stands_apart(member, old_parent) else None)
         else:
             self.changes.append(Change.of_new(member))
             self.violations += vet_declaration(member, self.rules) or vet(self.changes[-1])
@@ -179,6 +179,12 @@ class TextComparison:
         self.violations += vet_new_declaration(member, new_parent) or vet_code(change)
         for inner in member.all(Role.MEMBERS):
             self._add_code(inner, member)
+
+
+def _stands_apart(member: Node, old_parent: Node) -> bool:
+    """Whether it is a module that could as well be a new file, since no old text names it."""
+    is_plain = member.tokens[:3] == ("module", member.name, "{")
+    return is_plain and old_parent.kind == Kind.FILE and member.name not in old_parent.tokens
 
 
 def _is_rewritable(before: Node, after: Node) -> bool:

@@ -27,7 +27,7 @@ def shadowed(program: Program, member: Declaration) -> Iterator[tuple[Node, str]
         if was and node.target and not _is_same(program, was, node.target):
             yield node, node.name or as_written(was)
     # A type has no node, and a restated signature has tokens of its own.
-    named, now_named = _named(base), _named(member)
+    named, now_named = all_named(base), all_named(member)
     for was in sorted(named - now_named):
         namesakes = [name for name in now_named if as_written(name) == as_written(was)]
         if namesakes and not any(_is_same(program, was, name) for name in namesakes):
@@ -38,7 +38,8 @@ def _place(node: Node) -> tuple[str, int, int, str]:
     return node.source.name, node.first, node.last, node.kind
 
 
-def _named(member: Declaration) -> set[str]:
+def all_named(member: Declaration) -> set[str]:
+    """The declarations that its text names or implies, type arguments too."""
     arguments = (argument for _, argument in member.type_arguments)
     return {*(use.name for use in member.uses), *member.implied, *arguments}
 
