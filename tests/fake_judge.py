@@ -77,6 +77,29 @@ def spoiling(stage, word, spoil, *, times=None):
     return answer
 
 
+def offering(first, second=None):
+    """A judge whose disputes have the example `first`, and `second` once that is refuted.
+
+    With no second example, it withdraws the dispute.
+    """
+
+    def replied(example):
+        parts = {part: example.get(part, {}).items() for part in ("given", "expect", "reject")}
+        pairs = {part: [{"name": n, "value": v} for n, v in parts[part]] for part in parts}
+        return {"why": "It follows.", **pairs}
+
+    def answer(system, user, _schema=None):
+        entries = []
+        for item in items_of(user):
+            example = second if "refuted" in item else first
+            valid = entry(pass_of(system), item if example else item | {"requirement": ""})
+            is_dispute = valid.get("match") is False
+            entries.append(valid | {"counterexample": [replied(example)] if is_dispute else []})
+        return json.dumps({"items": entries})
+
+    return answer
+
+
 def answer_files(folder, answer=judge):
     """Reply to each request of the `files` backend that has no reply, and give those requests."""
     answered = []

@@ -1,8 +1,10 @@
 """Putting users' text into Markdown so that it stays text."""
 
 import re
+from collections.abc import Iterable
 
 _ACTIVE = re.compile(r"[\\`*_\[\]<>&~|$@#]")
+_BAR = re.compile(r"(?<!\\)\|")
 _SPAN = re.compile(r"(`[^`]+`)")
 
 
@@ -17,6 +19,11 @@ def prose(text: str) -> str:
         return plain(text)
     parts = _SPAN.split(" ".join(text.split()))
     return "".join(part if n % 2 else _ACTIVE.sub(r"\\\g<0>", part) for n, part in enumerate(parts))
+
+
+def table_row(cells: Iterable[str]) -> str:
+    """A row of cells that are Markdown already. In a table, a bar ends a cell even inside code."""
+    return f"| {' | '.join(_BAR.sub(r'\\|', cell) for cell in cells)} |"
 
 
 def code(text: str) -> str:

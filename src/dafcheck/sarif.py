@@ -55,9 +55,14 @@ def message(text: str) -> dict[str, str]:
 
 def location(file: str, line: int) -> dict[str, Any]:
     """A place, by its path from the top of the repository, wherever the command ran."""
-    top = repository_of(Path.cwd())
+    return location_at(uri(file, repository_of(Path.cwd())), line)
+
+
+def location_at(uri: str, line: int) -> dict[str, Any]:
+    region = {"startLine": max(line, 1)}
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
+
+
+def uri(file: str, top: Path) -> str:
     relative = Path(file).absolute().relative_to(top, walk_up=True).as_posix()
-    artifact = {"uri": quote(relative, errors="surrogateescape")}
-    return {
-        "physicalLocation": {"artifactLocation": artifact, "region": {"startLine": max(line, 1)}}
-    }
+    return quote(relative, errors="surrogateescape")

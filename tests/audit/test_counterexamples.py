@@ -30,42 +30,25 @@ MISNAMED = {"given": {"x": "1"}}
 MATCH = None
 
 
-def replied(example):
-    parts = ("given", "expect", "reject")
-    pairs = {p: [{"name": n, "value": v} for n, v in example.get(p, {}).items()] for p in parts}
-    return {"why": "It follows.", **pairs}
-
-
-def answering(first, second):
-    """A model that offers one example in the second pass, and another if it is asked again."""
-
-    def answer(system, user):
-        stage, entries = fake_judge.pass_of(system), []
-        for item in fake_judge.items_of(user):
-            example = second if "refuted" in item else first
-            if stage == "compare" and example:
-                item["requirement"] += fake_judge.WRONG
-            offered = {"counterexample": [replied(example)] if example else []}
-            entries.append(fake_judge.entry(stage, item) | offered)
-        return json.dumps({"items": entries})
-
-    return answer
-
-
 @pytest.fixture
 def audit(pool, tmp_path):
     (tmp_path / "a.dfy").write_text(PROGRAM)
 
     def run(backend="files", **claim):
-        claim = {"requirement": "The larger.", "lemmaName": "Larger", "file": "a.dfy", **claim}
+        claim = {
+            "requirement": f"The larger. {fake_judge.WRONG}",
+            "lemmaName": "Larger",
+            "file": "a.dfy",
+            **claim,
+        }
         (tmp_path / "claims.json").write_text(json.dumps([claim]))
         auditor = Auditor(pool, Access(backend, replies=tmp_path / "replies"), depth=Depth.VERIFY)
         return auditor.audit(read_claims(tmp_path / "claims.json")).results[0]
 
     def answered(first, second=MATCH, rounds=4, **claim):
-        requests = []
+        requests, model = [], fake_judge.offering(first, second)
         while (result := run(**claim)).cause is Cause.AWAITED and len(requests) < rounds:
-            requests += fake_judge.answer_files(tmp_path / "replies", answering(first, second))
+            requests += fake_judge.answer_files(tmp_path / "replies", model)
         return result, requests
 
     answered.replay = lambda: run("none")

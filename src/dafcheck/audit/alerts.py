@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from dafcheck.audit.examples.result import ExampleResult
 from dafcheck.audit.finding import Level
-from dafcheck.audit.reports import summary
+from dafcheck.audit.judge.methods import Judgement
+from dafcheck.audit.reports import examples, summary
 from dafcheck.audit.result import ClaimResult, FindingKey, Status
 from dafcheck.audit.waivers import fingerprint
 from dafcheck.dafny.location import Location
@@ -22,6 +24,10 @@ class Alert:
     evidence: str = ""
     subject: str = ""
     """What it is about, where its rule, its claim's name and its quote do not say."""
+    example: ExampleResult | None = None
+    """The example or counter-example that shows it."""
+    remark: str = ""
+    """What became of a model's counter-example."""
 
     @property
     def key(self) -> FindingKey:
@@ -51,11 +57,9 @@ def alerts_of(result: ClaimResult) -> Iterator[Alert]:
             failure.quote,
             subject=" ".join(failure.related_quotes),
         )
-    comparison = result.judgement.comparison if result.judgement else None
-    if result.status is Status.DISPUTED and comparison and not comparison.match:
-        yield Alert(
-            "mismatch", True, comparison.discrepancy, result.location, subject=fingerprint(result)
-        )
+    if result.status is Status.DISPUTED and result.judgement:
+        yield from _mismatch(result, result.judgement)
+    shown_by = {example.finding: example for example in result.examples}
     for found in result.open_findings:
         fails = found.level is Level.DEFECT
         yield Alert(
@@ -66,6 +70,22 @@ def alerts_of(result: ClaimResult) -> Iterator[Alert]:
             found.quote,
             found.evidence,
             found.assumed,
+            shown_by.get(found),
         )
     if result.cause:
         yield Alert("no-verdict", True, result.error, result.location)
+
+
+def _mismatch(result: ClaimResult, judgement: Judgement) -> Iterator[Alert]:
+    checked, offered = judgement.counterexample, examples.counterexample_of(judgement)
+    if not judgement.comparison.match:
+        yield Alert(
+            "mismatch",
+            True,
+            judgement.comparison.discrepancy,
+            result.location,
+            evidence=checked.evidence if checked else "",
+            subject=fingerprint(result),
+            example=checked,
+            remark="Counter-example, {}: {}".format(*offered) if offered else "",
+        )

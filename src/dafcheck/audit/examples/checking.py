@@ -14,7 +14,7 @@ from itertools import islice
 from dafcheck.audit.examples import search
 from dafcheck.audit.examples.example import Example
 from dafcheck.audit.examples.proofs import Proofs
-from dafcheck.audit.examples.resolving import EXPECT, REJECT, Resolved, resolve
+from dafcheck.audit.examples.resolving import EXPECT, GIVEN, REJECT, Resolved, resolve
 from dafcheck.audit.examples.result import ExampleResult, Outcome, Shown
 from dafcheck.audit.examples.situation import (
     UNKNOWN,
@@ -108,7 +108,10 @@ def _result(
         if isinstance(resolved, BadExample):
             raise resolved
         situation = Situation(resolved)
-        blank = replace(blank, given=_shown(situation.given))
+        given, expected, rejected = (
+            _shown(situation.parts.get(part, {})) for part in (GIVEN, EXPECT, REJECT)
+        )
+        blank = replace(blank, given=given, expected=expected, rejected=rejected)
         return (
             yield from _Check(program, declaration, situation, blank, proves_agreement).result()
         )
@@ -310,7 +313,7 @@ class _Check:
         result = self._located(
             replace(result, answer=_shown(expected or {})), decisions[-1], rejected
         )
-        return replace(result, message=self._sentence(result, _shown(rejected or {})))
+        return replace(result, message=self._sentence(result))
 
     def _reported(
         self,
@@ -331,8 +334,8 @@ class _Check:
         result = self._located(result, decision, answer)
         return replace(result, message=self._sentence(result))
 
-    def _sentence(self, result: ExampleResult, rejected: Shown = ()) -> str:
-        return sentence(result, rejected, is_counterexample=self._proves_agreement)
+    def _sentence(self, result: ExampleResult) -> str:
+        return sentence(result, is_counterexample=self._proves_agreement)
 
     def _located(
         self, result: ExampleResult, decision: _Decision, answer: Values | None

@@ -58,6 +58,8 @@ class ExampleResult:
     clause: str = ""
     """The part of the contract that is at fault, if one part is."""
     given: Shown = ()
+    expected: Shown = ()
+    rejected: Shown = ()
     answer: Shown = ()
     """The expected or rejected answer that the outcome is about."""
     instead: Shown = ()

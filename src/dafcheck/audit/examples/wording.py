@@ -7,10 +7,9 @@ LONGEST_QUOTE = 200
 """Characters of one value or clause in a sentence. The result holds each in full."""
 
 
-def sentence(result: ExampleResult, rejected: Shown = (), *, is_counterexample: bool) -> str:
-    """`rejected` is the answer that an example which held says is wrong."""
+def sentence(result: ExampleResult, *, is_counterexample: bool) -> str:
     example = "the draft example" if result.example.draft else "the example"
-    example = "the counter-example" if is_counterexample else example
+    example = "the model" if is_counterexample else example
     given, answer, instead = map(_values, (result.given, result.answer, result.instead))
     opening = f"For {given}, " if given else ""
     culprit = _quoted(result.clause) if result.clause else "the contract"
@@ -32,7 +31,7 @@ def sentence(result: ExampleResult, rejected: Shown = (), *, is_counterexample: 
         case _:
             facts = [f"the contract covers {given or 'the only case'}"]
             facts += [f"it allows {answer}"] if answer else []
-            facts += [f"{culprit} forbids {_values(rejected)}"] if rejected else []
+            facts += [f"{culprit} forbids {_values(result.rejected)}"] if result.rejected else []
             said = "; ".join(facts)
     is_computed = result.is_failure and not result.is_proved
     return f"{said[0].upper()}{said[1:]}{' (computed, not proved)' if is_computed else ''}."

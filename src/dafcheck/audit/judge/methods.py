@@ -54,7 +54,8 @@ class Judgement:
     @property
     def offered(self) -> Example | None:
         """The situation with which the model disputes the claim, if it could write one."""
-        return next((replied.example for replied in self.comparison.counterexample), None)
+        examples = (replied.example for replied in self.comparison.counterexample)
+        return next((replace(example, draft=False) for example in examples), None)
 
     @property
     def standing(self) -> Standing | None:

@@ -10,7 +10,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from dafcheck.audit.alerts import alerts_of
-from dafcheck.audit.reports import summary
+from dafcheck.audit.reports import examples, summary
 from dafcheck.audit.result import AuditResult, ClaimResult, Status
 from dafcheck.storage.files import shown_path
 from dafcheck.text import counted, printable, without_ci_commands
@@ -90,6 +90,7 @@ def render(report: AuditResult) -> str:
         files=_choices(rows, lambda row: [row.file]),
         rules=_choices(rows, lambda row: row.rules),
         summary=summary,
+        examples=examples,
         shown_path=shown_path,
         headline=_headline(report),
         caveat=summary.caveat(report),

@@ -5,9 +5,10 @@ from dataclasses import asdict
 from typing import Any
 
 from dafcheck.audit.baseline import entries_of
+from dafcheck.audit.examples.result import ExampleResult
 from dafcheck.audit.finding import Finding
 from dafcheck.audit.judge.methods import Judgement
-from dafcheck.audit.reports import summary
+from dafcheck.audit.reports import examples, summary
 from dafcheck.audit.result import AuditResult, ClaimResult, Reliance, Status
 from dafcheck.dafny.location import Location
 from dafcheck.proving.tally import Tally
@@ -83,6 +84,7 @@ def _where_given(result: ClaimResult) -> dict[str, Any]:
         "drift": drift and {"requirement": drift.now and drift.now.text, "message": drift.message},
         "unverified": result.unverified,
         "inBaseline": result.is_excused,
+        "examples": [_example(example, result) for example in result.examples],
         "ignored": [
             {"probe": finding.probe, "reason": reason, "location": _location(finding.location)}
             for finding, reason in result.ignored
@@ -95,7 +97,7 @@ def _assumption(reliance: Reliance) -> dict[str, Any]:
     return {
         "declaration": finding.holder,
         "kind": finding.kind,
-        "location": _finding(finding, reliance.results[0])["location"],
+        "location": _place(finding.location, reliance.results[0]),
         "trusted": finding.trusted is not None,
         "reason": finding.trusted,
         "claims": [{"index": r.index, "lemmaName": r.name} for r in reliance.results],
@@ -110,11 +112,22 @@ def _judgement(result: ClaimResult, judgement: Judgement) -> dict[str, Any]:
         asked = named | {"requirement": result.requirement}
         comparison["claimcheck"] = asked | judgement.assessment.model_dump()
     informalization = named | judgement.informalization.model_dump()
-    return {"informalization": informalization, "comparison": comparison}
+    data = {"informalization": informalization, "comparison": comparison}
+    if offered := judgement.offered:
+        checked = judgement.counterexample
+        shown = _example(checked, result) if checked else offered.to_json()
+        data["counterexample"] = shown | {"standing": judgement.standing or "unchecked"}
+    if judgement.refuted:
+        data["refutedCounterexample"] = _example(judgement.refuted, result)
+    return data
+
+
+def _example(example: ExampleResult, result: ClaimResult) -> dict[str, Any]:
+    place = {"location": _place(example.location, result), "evidence": example.evidence}
+    return examples.as_data(example) | place
 
 
 def _finding(finding: Finding, result: ClaimResult) -> dict[str, Any]:
-    location, inline = _location(finding.location), result.claim.code is not None
     return {
         "probe": finding.probe,
         "level": finding.level.value,
@@ -122,9 +135,14 @@ def _finding(finding: Finding, result: ClaimResult) -> dict[str, Any]:
         "message": finding.message,
         "evidence": finding.evidence,
         "repair": finding.repair,
-        "location": location | {"file": None} if inline else location,
+        "location": _place(finding.location, result),
         "inBaseline": result.is_known(finding),
     }
+
+
+def _place(location: Location, result: ClaimResult) -> dict[str, Any]:
+    """A place in the claim's program. Inline code is in no file."""
+    return _location(location) | ({} if result.claim.code is None else {"file": None})
 
 
 def _location(location: Location) -> dict[str, Any]:

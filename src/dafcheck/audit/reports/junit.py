@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from dafcheck.audit.alerts import alerts_of
-from dafcheck.audit.reports import summary
+from dafcheck.audit.reports import examples, summary
 from dafcheck.audit.result import AuditResult, ClaimResult, Skipped, Status
 from dafcheck.storage.files import shown_path
 from dafcheck.text import printable, without_ci_commands
@@ -95,11 +95,13 @@ def _details(result: ClaimResult) -> Iterator[str]:
         at = alert.location if result.claim.code is None else None
         place = f"{at.shown}: " if at else ""
         yield f"{place}{'error' if alert.fails else 'warning'}: {alert.message} [{alert.rule}]"
+        yield from [alert.remark] if alert.remark else []
         if alert.quote.strip():
             yield f"    {alert.quote.strip()}"
         if alert.evidence:
             yield f"Dafny proved:\n{alert.evidence}"
     yield from (f"note: {note}" for note in result.notes)
+    yield from filter(None, [examples.totals(result.examples)])
 
 
 def _legal(text: str) -> str:

@@ -1,11 +1,12 @@
 """claimcheck's Markdown, with a section more for each status that it does not have."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from dafcheck.audit.examples.result import ExampleResult, Shown
 from dafcheck.audit.finding import Level
-from dafcheck.audit.reports import summary
+from dafcheck.audit.reports import examples, summary
 from dafcheck.audit.result import AuditResult, ClaimResult, Status
+from dafcheck.markdown import code, plain, prose, table_row
 from dafcheck.storage.files import shown_path
 from dafcheck.text import fenced, printable
 
@@ -20,8 +21,6 @@ _SECTIONS = {
     Status.WAIVED: ("Waived", "Waived Mappings"),
     Status.UNJUDGED: ("Unjudged", "Unjudged Mappings"),
 }
-_ACTIVE = re.compile(r"[\\`*_\[\]<>&~|$@#]")
-_SPAN = re.compile(r"(`[^`]+`)")
 
 
 def render(report: AuditResult) -> str:
@@ -30,15 +29,14 @@ def render(report: AuditResult) -> str:
 
 def _lines(report: AuditResult) -> Iterator[str]:
     counts = report.counts
-    yield from (f"# Audit Report: {_text(report.domain)}", "", "## Summary", "")
+    yield from (f"# Audit Report: {plain(report.domain)}", "", "## Summary", "")
     yield f"- **Mappings audited:** {len(report.results)}"
     for status, (label, _) in _SECTIONS.items():
         if counts[status] or status is Status.CONFIRMED:
             yield f"- **{label}:** {counts[status]}"
-    for said in filter(
-        None, (summary.file_totals(report), summary.caveat(report), *report.remarks)
-    ):
-        yield from ("", _prose(said))
+    totals = (summary.file_totals(report), summary.example_totals(report))
+    for said in filter(None, (*totals, summary.caveat(report), *report.remarks)):
+        yield from ("", prose(said))
     for status, (_, title) in _SECTIONS.items():
         if counts[status]:
             yield from ("", f"## {title}")
@@ -47,7 +45,7 @@ def _lines(report: AuditResult) -> Iterator[str]:
     yield from _lists(report)
     if report.unclaimed:
         yield from ("", "## Contracts With No Requirement", "")
-        yield from (f"- {_code(heading.short_name)}" for heading in report.unclaimed)
+        yield from (f"- {code(heading.short_name)}" for heading in report.unclaimed)
     if report.usage.input:
         usage = f"{report.usage.input} input tokens, {report.usage.output} output tokens"
         yield from ("", "---", f"*API usage: {usage}*")
@@ -61,7 +59,7 @@ def _lists(report: AuditResult) -> Iterator[str]:
     }
     for title, items in lists.items():
         if items:
-            yield from ("", f"## {title}", "", *(f"- {_prose(item)}" for item in items))
+            yield from ("", f"## {title}", "", *(f"- {prose(item)}" for item in items))
 
 
 def _about(result: ClaimResult) -> Iterator[str]:
@@ -74,57 +72,61 @@ def _about(result: ClaimResult) -> Iterator[str]:
         "Trusted": claim.trusted,
         "Baseline": result.is_excused and "it has these findings already",
     }
-    return (f"- {name}: {_text(str(fact))}" for name, fact in facts.items() if fact)
+    return (f"- {name}: {plain(str(fact))}" for name, fact in facts.items() if fact)
 
 
 def _entry(result: ClaimResult) -> Iterator[str]:
-    yield f"**{_text(result.requirement or result.name)}**"
+    yield f"**{plain(result.requirement or result.name)}**"
     yield from _about(result)
     if result.claim.names:
-        yield f"- Lemma: {', '.join(map(_code, result.claim.names))}"
+        yield f"- Lemma: {', '.join(map(code, result.claim.names))}"
     if result.location:
-        yield f"- Location: {_code(result.location.shown)}"
+        yield f"- Location: {code(result.location.shown)}"
     if result.gap:
-        yield f"- Discrepancy: {_prose(result.discrepancy)}"
+        yield f"- Discrepancy: {prose(result.discrepancy)}"
         yield f"- Weakening: {result.gap.weakening}"
+    if offered := examples.counterexample_of(result.judgement):
+        yield f"- Counter-example, {offered[0]}: {prose(offered[1])}"
     if result.waiver:
-        yield f"- Waived: {_text(result.waiver)}"
+        yield f"- Waived: {plain(result.waiver)}"
     if result.judgement:
-        yield f"- Back-translation: {_prose(result.judgement.informalization.naturalLanguage)}"
-    yield from (f"- Note: {_prose(note)}" for note in result.notes)
+        yield f"- Back-translation: {prose(result.judgement.informalization.naturalLanguage)}"
+    yield from (f"- Note: {prose(note)}" for note in result.notes)
     if result.error and not result.failures and "\n" not in result.error:
-        yield f"- Error: {_prose(result.error)}"
+        yield f"- Error: {prose(result.error)}"
     elif result.error:
         yield fenced(result.error)
     if result.code:
         yield fenced(result.code, "dafny")
     if result.reading and not result.judgement:
         yield fenced(result.reading, "text")
+    if result.judgement and (checked := result.judgement.counterexample) and checked.evidence:
+        yield from ("", "Dafny's proof about the counter-example:")
+        yield fenced(checked.evidence, "dafny")
+    yield from _examples(result.examples)
     yield from _findings(result)
 
 
 def _findings(result: ClaimResult) -> Iterator[str]:
     for finding in (found for found in result.findings if found.level is not Level.NOTE):
-        at = _code(str(finding.location.line) if result.claim.code else finding.location.shown)
-        yield from ("", f"{finding.level.capitalize()} at {at}: {_prose(finding.message)}")
+        at = code(str(finding.location.line) if result.claim.code else finding.location.shown)
+        yield from ("", f"{finding.level.capitalize()} at {at}: {prose(finding.message)}")
         if finding.evidence:
             yield fenced(finding.evidence, "dafny")
         if finding.repair:
             yield from ("A stronger contract that Dafny proved:", fenced(finding.repair, "dafny"))
 
 
-def _text(text: str) -> str:
-    """On one line, with nothing in it that Markdown or HTML would act on."""
-    return _ACTIVE.sub(r"\\\g<0>", " ".join(text.split()))
+def _examples(results: Sequence[ExampleResult]) -> Iterator[str]:
+    def values(shown: Shown) -> str:
+        return ", ".join(code(f"{name} = {value}") for name, value in shown)
 
+    def cell(parts: examples.Cell) -> str:
+        return "; ".join(f"{words} {values(shown)}".strip() for words, shown in parts)
 
-def _prose(text: str) -> str:
-    """The same, but that code in backquotes stays code."""
-    parts = _SPAN.split(" ".join(text.split()))
-    if "``" in text:
-        return _text(text)
-    return "".join(part if n % 2 else _ACTIVE.sub(r"\\\g<0>", part) for n, part in enumerate(parts))
-
-
-def _code(text: str) -> str:
-    return _text(text) if "`" in text else f"`{' '.join(text.split())}`"
+    if results:
+        yield from ("", "| Example | Given | The example | The contract |", "|---|---|---|---|")
+    for result in results:
+        row, draft = examples.Row.of(result), " (draft)" * result.example.draft
+        cells = (row.verdict + draft, values(row.given), cell(row.example), cell(row.contract))
+        yield table_row(cells)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from dafcheck.audit.examination import Failure
+from dafcheck.audit.reports import examples
 from dafcheck.audit.result import AuditResult, Cause, ClaimResult, Reliance, Status
 from dafcheck.dafny.verification import BatchOutcome
 from dafcheck.text import counted, listed
@@ -100,6 +101,10 @@ def file_totals(report: AuditResult) -> str:
         f"{causes[cause]:,} skipped because {why}" for cause, why in _SKIPS.items() if causes[cause]
     ]
     return f"{counted(len(report.files), 'file')}: {', '.join(parts)}."
+
+
+def example_totals(report: AuditResult) -> str:
+    return examples.totals(example for result in report.results for example in result.examples)
 
 
 def totals(report: AuditResult) -> str:

@@ -3,12 +3,16 @@
 import re
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import click
 
 from dafcheck.audit.examination import Failure
+from dafcheck.audit.examples.result import PROBE as EXAMPLE
+from dafcheck.audit.examples.result import Standing
 from dafcheck.audit.finding import Finding, Level
-from dafcheck.audit.reports import summary
+from dafcheck.audit.judge.methods import Judgement
+from dafcheck.audit.reports import examples, summary
 from dafcheck.audit.result import AuditResult, Cause, ClaimResult, Skipped, Status
 from dafcheck.dafny.location import Location
 from dafcheck.storage.files import shown_path
@@ -18,6 +22,8 @@ WIDTH = 100
 MOST_UNCLAIMED = 10
 MOST_FAILURES = 3
 MOST_WARNINGS = 10
+MOST_PROOF_LINES = 12
+"""Of a proof about an example, which may have hundreds of hints."""
 
 _COLOURS = {
     **dict.fromkeys((Status.DISPUTED, Status.VERIFY_FAILED, Status.ERROR, Level.DEFECT), "red"),
@@ -100,7 +106,11 @@ class Printer:
             yield from _indented(self._without_repeats(result.reading), "  ")
             yield from [""] * bool(findings or result.failures)
         yield from self._verdict(result)
+        first_example = next((f for f in findings if f.probe == EXAMPLE and f.evidence), None)
         for finding in findings:
+            if finding.probe == EXAMPLE:
+                proof = _abridged(finding.evidence) if finding is first_example else ""
+                finding = replace(finding, evidence=proof)
             yield from self._finding(finding, result)
         for note in _notes(result):
             yield from _labelled("note", note)
@@ -138,6 +148,7 @@ class Printer:
             yield from _labelled(f"gap[{comparison.weakeningType}]", comparison.discrepancy, "red")
             if not result.defects:
                 yield from _indented(result.code, "    ")
+            yield from _counterexample(judgement, result)
         yield from self._failures(result)
         if result.error and not result.failures and result.cause is not Cause.AWAITED:
             yield from self._error("not checked", result.error, result.name)
@@ -171,11 +182,8 @@ class Printer:
         yield from _quote(finding.location, "" if place in self._quoted else finding.quote, result)
         if finding.probe == "trust":
             self._quoted.add(place)
-        proved = (("Dafny proved", finding.evidence), ("stronger contract", finding.repair))
-        for label, code in proved:
-            if code:
-                yield f"    {label}:"
-                yield from (click.style(line, dim=True) for line in _indented(code, "      "))
+        yield from _code("Dafny proved", finding.evidence)
+        yield from _code("stronger contract", finding.repair)
 
 
 def render(report: AuditResult, *, colour: bool = False) -> str:
@@ -187,6 +195,32 @@ def _notes(result: ClaimResult) -> Sequence[str]:
     """The pre-checks fire on every projection of an invariant, and a confirmation settles them."""
     confirmed = result.status is Status.CONFIRMED
     return [note for note in result.notes if not (confirmed and note in result.prechecks)]
+
+
+def _counterexample(judgement: Judgement, result: ClaimResult) -> Iterator[str]:
+    if not (offered := examples.counterexample_of(judgement)):
+        return
+    standing, sentence = offered
+    is_proved = judgement.standing is Standing.PROVED
+    yield from _labelled(f"counter-example, {standing}", sentence, "red" if is_proved else None)
+    if is_proved and (checked := judgement.counterexample):
+        yield from _quote(checked.location, checked.quote, result)
+        yield from _code("Dafny proved", _abridged(checked.evidence))
+
+
+def _abridged(proof: str) -> str:
+    """The beginning of a long proof, which has the values, and its end, which has the claim."""
+    lines, half = proof.split("\n"), MOST_PROOF_LINES // 2
+    if len(lines) <= MOST_PROOF_LINES + 1:
+        return proof
+    omitted = f"  // ... {len(lines) - 2 * half} more lines, which --format json has"
+    return "\n".join([*lines[:half], omitted, *lines[-half:]])
+
+
+def _code(label: str, code: str) -> Iterator[str]:
+    if code:
+        yield f"    {label}:"
+        yield from (click.style(line, dim=True) for line in _indented(code, "      "))
 
 
 def _quote(location: Location, line: str, result: ClaimResult, about: str = "") -> Iterator[str]:
@@ -243,6 +277,7 @@ def _totals(report: AuditResult) -> Iterator[str]:
         number = counted(len(report.unclaimed), "contract")
         yield from _wrapped(f"{number} that no requirement names: {named}.")
     yield from _wrapped(summary.file_totals(report))
+    yield from _wrapped(summary.example_totals(report))
     yield click.style(summary.totals(report), bold=True)
     yield from _wrapped(summary.caveat(report))
 
