@@ -5,13 +5,12 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 
 import pyarrow.parquet
 import pytest
+from built_rows import build, lines, reasons
 
-from dafcheck.cli import tasks
 from dafcheck.errors import Fault, InputError
 from dafcheck.tasks import PROMPTS, score, user_message
 from dafcheck.tasks.building.drafts import draft
@@ -23,28 +22,12 @@ from dafcheck.workers.faults import Crash
 CORPUS = Path(__file__).parents[2] / "examples/corpus"
 
 
-def build(runner, programs, folder, *flags):
-    """The command, in this process so that it has the warm workers."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("dafcheck.cli.tasks.build.open_runner", lambda *_: nullcontext(runner))
-        tasks.command.main(["build", str(programs), f"-o{folder}", *flags], standalone_mode=False)
-    return folder
-
-
-def lines(path):
-    return [json.loads(line) for line in path.read_text().splitlines()]
-
-
 def rows_in(folder):
     return [row for task in DEFAULT_TASKS for row in lines(folder / f"{task}.jsonl")]
 
 
 def contents(folder):
     return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
-
-
-def reasons(folder):
-    return {each["test_file"]: each["reason"] for each in lines(folder / "skipped.jsonl")}
 
 
 @pytest.fixture(scope="module")
@@ -117,9 +100,12 @@ def test_a_split_holds_out_whole_programs(built):
     assert sorted(map(str, train + test)) == sorted(map(str, rows_in(built)))
 
 
-def test_programs_that_differ_only_in_layout_stay_on_one_side(runner, corpus, answer, tmp_path):
+def test_programs_that_differ_only_in_layout_and_names_stay_on_one_side(
+    runner, corpus, answer, tmp_path
+):
     twin = "// The same.\n" + answer.passed.replace("i <= n", "(i <= n);").replace("  ", "\t")
-    programs = corpus(a=answer.passed, b=twin, c=answer.passed.replace("Count", "Other"))
+    twin = re.sub(r"\bi\b", "done", twin).replace("Count", "Other")
+    programs = corpus(a=answer.passed, b=twin, c=answer.passed.replace("i + 1", "1 + i"))
     for seed in "012":
         flags = ("--task=loop-invariants", "--test-fraction=0.5", f"--seed={seed}")
         held = lines(

@@ -23,31 +23,55 @@ def project_of(problem: Problem, text: str) -> Project:
 
     The library stands for the files that the input includes, so an `include` of one is dropped.
     """
-    if not problem.library:
+    return _project(text, problem.library, problem.modified_input)
+
+
+def program_of(text: str, library: str, *, resolved: bool = True) -> Program:
+    """A text whose own includes the library stands for. Its `errors` say if it is unreadable."""
+    program = Program(_project(text, library, text))
+    if resolved:
+        program.resolve()
+    return program
+
+
+def own_declarations(program: Program) -> list[Declaration]:
+    """Those that are written in the program and not in its library, in their order there."""
+    entries = (entry for entry in program.index.values() if entry.file == program.project.root)
+    found = (program[entry.name] for entry in sorted(entries, key=lambda entry: entry.token))
+    return [declaration for declaration in found if not declaration.inherited]
+
+
+def _project(text: str, library: str, given: str) -> Project:
+    if not library:
         return Project.of_text(text)
-    supplied = {name for name, _ in _includes(scan(problem.modified_input))}
+    supplied = {_file_name(path) for path, _ in _includes(scan(given))}
     source = scan(text)
-    dropped = [edit for name, edit in _includes(source) if name in supplied]
+    dropped = [edit for path, edit in _includes(source) if _file_name(path) in supplied]
     # The scanner's text has lost its preprocessor lines, and the guard must still see them.
     if dropped and not source.preprocessed:
         text = source.edited(dropped)
-    project = Project.of_text(text).with_text(LIBRARY_FILE, problem.library)
+    project = Project.of_text(text).with_text(LIBRARY_FILE, library)
     return replace(project, flags=(f"--library={LIBRARY_FILE}",))
 
 
-def without_includes(text: str) -> str:
-    """The text of one file, fit to be joined to the others of a library."""
+def without_includes(text: str) -> tuple[str, list[str]]:
+    """The text of one file, fit to be joined to the others of a library, and the paths it named."""
     source = scan(text)
-    return source.edited(edit for _, edit in _includes(source))
+    includes = list(_includes(source))
+    return source.edited(edit for _, edit in includes), [path for path, _ in includes]
+
+
+def _file_name(path: str) -> str:
+    return path.rpartition("/")[2]
 
 
 def _includes(source: Source) -> Iterator[tuple[str, Edit]]:
-    """The name of each included file without its folder, and an edit that blanks the directive."""
+    """The path of each included file, and an edit that blanks the directive."""
     for at, (word, path) in enumerate(pairwise(source.tokens)):
         if word == "include":
             start, end = source.offsets[at], source.end(at + 1)
             blank = "\n" * source.text.count("\n", start, end)
-            yield path.strip('"').rpartition("/")[2], Edit(start, end, blank)
+            yield path.strip('"'), Edit(start, end, blank)
 
 
 @dataclass(frozen=True)

@@ -53,12 +53,7 @@ def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     if not has_answers(subject):
         return []
     answers = Answers.of(subject)
-    outputs = (*subject.declaration.outputs, *(answers.changed or ()))
-    bodies = combinations(
-        [list(_shortcuts(subject, output)) for output in outputs], MOST_CONSIDERED
-    )
-    likely = [body for body in bodies if not answers.are_known or _passes(subject, body)]
-    attempts = {_attempt(subject, body): body for body in likely[:MOST_TRIED]}
+    attempts = _attempts(subject)
     # Where there is only one answer, the lazy one is the right one.
     excuses = {
         attempt: [*uniqueness(subject), *_is_the_only_answer(subject, body)]
@@ -83,6 +78,23 @@ PROBE = Probe(
     _inquire,
     rank=120,
 )
+
+
+def laziest(subject: Subject) -> Inquiry[str | None]:
+    """What a lazy body does that meets the contract, whether or not that is the only answer."""
+    attempts = _attempts(subject)
+    proof = yield from first_proved(attempts)
+    return _described(attempts[proof]) if proof else None
+
+
+def _attempts(subject: Subject) -> dict[Attempt, list[_Shortcut]]:
+    answers = Answers.of(subject)
+    outputs = (*subject.declaration.outputs, *(answers.changed or ()))
+    bodies = combinations(
+        [list(_shortcuts(subject, output)) for output in outputs], MOST_CONSIDERED
+    )
+    likely = [body for body in bodies if not answers.are_known or _passes(subject, body)]
+    return {_attempt(subject, body): body for body in likely[:MOST_TRIED]}
 
 
 def _shortcuts(subject: Subject, output: Node) -> Iterator[_Shortcut]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from dafcheck.dafny.declaration import METHODS, Declaration
+from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.uses import reach
 from dafcheck.dafny.vocabulary import Kind
@@ -85,7 +86,7 @@ def _gains_by_assumption(
     if ask(new, impossible, thorough=False) is Ending.PROVED:
         if (ending := ask(old, impossible)) is not Ending.PROVED:
             yield "can never be met, and verifies only by an assumption", ending
-    elif in_task and _is_assumed(edit, declaration) and ask(old, new) is not Ending.PROVED:
+    elif in_task and is_assumed(edit.program, declaration) and ask(old, new) is not Ending.PROVED:
         ending = _can_always_be_met(edit, declaration)
         if ending is not Ending.PROVED:
             fault = "verifies by an assumption, and it could not be proved that each input has"
@@ -121,8 +122,9 @@ def _fixes_the_result(edit: ResolvedEdit, method: Declaration, old: Clauses) -> 
     )
 
 
-def _is_assumed(edit: ResolvedEdit, declaration: Declaration) -> bool:
-    return any(found.hatch in _ASSUMING for found in assumptions(edit.program, declaration))
+def is_assumed(program: Program, declaration: Declaration) -> bool:
+    """Whether its own body can verify for inputs on which it does not meet its contract."""
+    return any(found.hatch in _ASSUMING for found in assumptions(program, declaration))
 
 
 def _can_always_be_met(edit: ResolvedEdit, declaration: Declaration) -> Ending:
@@ -150,13 +152,20 @@ def _can_always_be_met(edit: ResolvedEdit, declaration: Declaration) -> Ending:
 
 
 def _reason_to_stay_equal(edit: ResolvedEdit, declaration: Declaration) -> str | None:
+    is_included = edit.file in edit.terms.included
+    return reason_to_stay_equal(edit.program, declaration, edit.doubts, is_included=is_included)
+
+
+def reason_to_stay_equal(
+    program: Program, declaration: Declaration, doubts: Doubts, *, is_included: bool = False
+) -> str | None:
     """Why a stronger contract would hand others more of an assumption, if it would."""
-    program, name = edit.program, declaration.name
+    name, file = declaration.name, program.project.root
     hatches = {assumption.hatch for assumption in assumptions(program, declaration)}
     if not declaration.body or Hatch.UNCHECKED in hatches:
         return "is proved by nothing"
-    others = (program[e.name] for e in program.index.values() if e.file == edit.file)
+    others = (program[e.name] for e in program.index.values() if e.file == file)
     calls = (use.name == name != other.name for other in others for use in other.uses)
-    if edit.doubts.may_be_false(name) and (edit.file in edit.terms.included or any(calls)):
+    if doubts.may_be_false(name) and (is_included or any(calls)):
         return "rests on an assumption and has callers"
     return None

@@ -1,25 +1,21 @@
 """The programs that a data set is made from: read, verified, and laid out without comments."""
 
+import posixpath
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from dafcheck.dafny.program import Program
-from dafcheck.dafny.project import Project
 from dafcheck.dafny.source import Source
-from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.verification import RESOURCE_LIMIT, BatchOutcome, Diagnostic
 from dafcheck.errors import InputError
-from dafcheck.guard.hints import hints
-from dafcheck.storage.cache import digest
 from dafcheck.storage.files import decode
+from dafcheck.tasks.building.families import shape
+from dafcheck.tasks.library import program_of, without_includes
 from dafcheck.trust.assumptions import Hatch, escape_hatches
 
 FILE_NAME = "program.dfy"
 """What Dafny's errors call the program, since no local path belongs in a data set."""
-
-_OPTIONAL = frozenset({";", "(", ")", "&&", "||"})
-"""Tokens that layout can add. To overlook too many only keeps more programs on one side."""
 
 type Replacements = Mapping[tuple[int, int], str]
 """New text for ranges of tokens, both ends included, as `Source.spell` takes it."""
@@ -32,7 +28,15 @@ class GroundTruth:
     text: str
     """Without comments."""
     family: str
-    """The same for programs that differ only in layout or hints."""
+    """The same for programs that differ only in names, layout or hints."""
+
+
+@dataclass(frozen=True)
+class Unlinked:
+    """A file without its `include` directives, and the paths that they named."""
+
+    text: str
+    paths: list[str]
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,9 @@ class Skip:
     @property
     def reason(self) -> str:
         return f"{self.cause}: {self.detail}" if self.detail else self.cause
+
+
+INCLUDES = Skip("includes another file")
 
 
 def read_corpus(folder: Path) -> dict[str, str | Skip]:
@@ -79,38 +86,63 @@ def _read(folder: Path, name: str) -> str | Skip:
         return Skip("unreadable", str(error.strerror))
 
 
-def prepare(text: str) -> GroundTruth | Skip:
+def unlink(text: str) -> Unlinked:
+    """This runs in a worker."""
+    return Unlinked(*without_includes(text))
+
+
+def library_of(name: str, files: Mapping[str, Unlinked | Skip]) -> str | Skip:
+    """All that a file includes, directly or not, as one text. It must all be among these files."""
+    seen, texts = {name}, []
+    waiting = [name]
+    for current in waiting:  # It grows as we go.
+        file = files.get(current)
+        if not isinstance(file, Unlinked):
+            cause = "a file that is not in the folder" if file is None else "an unreadable file"
+            return Skip(f"includes {cause}", current)
+        texts.append(file.text.strip())
+        for path in file.paths:
+            included = posixpath.normpath(posixpath.join(posixpath.dirname(current), path))
+            waiting += [] if included in seen else [included]
+            seen.add(included)
+    return "\n".join(f"{text}\n" for text in reversed(texts[1:]) if text)
+
+
+def prepare(text: str, library: str = "") -> GroundTruth | Skip:
     """The program as a ground truth, or why it cannot be one. This runs in a worker."""
-    written = Program(Project.of_text(text))
-    if written.includes:
-        return Skip("includes another file")
-    if written.errors:
-        return Skip("does not parse", _first(written.errors))
+    written = program_of(text, library, resolved=False)
+    if objection := unusable(written):
+        return objection
     tree = written.syntax()
-    if any(found.hatch in (Hatch.UNCHECKED, Hatch.ONLY) for found in escape_hatches(tree)):
-        return Skip("switches verification off")
     clean = laid_out(tree.source, {})
-    return _objection(Program(Project.of_text(clean))) or GroundTruth(clean, _family(tree))
+    return _objection(program_of(clean, library)) or GroundTruth(clean, shape(tree))
+
+
+def unusable(program: Program) -> Skip | None:
+    """What parsing alone shows to be wrong with a program."""
+    if program.includes:
+        return INCLUDES
+    if program.errors:
+        return Skip("does not parse", first_message(program.errors))
+    hatches = (found.hatch for found in escape_hatches(program.syntax()))
+    is_checked = {Hatch.UNCHECKED, Hatch.ONLY}.isdisjoint(hatches)
+    return None if is_checked else Skip("switches verification off")
 
 
 def _objection(program: Program) -> Skip | None:
     if not program.resolve():
-        return Skip("does not resolve", _first(program.errors))
+        return Skip("does not resolve", first_message(program.errors))
     verification = program.verify(resource_limit=RESOURCE_LIMIT, stop_at_failure=True)
     if any(batch.outcome is not BatchOutcome.FAILED for batch in verification.failures):
         return Skip("exceeds the verifier's limits", verification.failures[0].declaration)
-    return None if verification.verified else Skip("does not verify", _first(verification.errors))
+    if not verification.verified:
+        return Skip("does not verify", first_message(verification.errors))
+    return None
 
 
-def _first(errors: tuple[Diagnostic, ...]) -> str:
+def first_message(errors: tuple[Diagnostic, ...]) -> str:
     """With no line, which would be that of the program without its comments."""
     return errors[0].message.partition("\n")[0] if errors else ""
-
-
-def _family(tree: Node) -> str:
-    hinted = {token for hint in hints(tree) for token in range(hint.first, hint.last + 1)}
-    tokens = enumerate(tree.source.tokens)
-    return digest([text for n, text in tokens if n not in hinted and text not in _OPTIONAL])
 
 
 def laid_out(source: Source, replace: Replacements) -> str:

@@ -4,7 +4,7 @@ import contextlib
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from dafcheck.errors import InputError
 from dafcheck.storage.cache import digest
 from dafcheck.storage.files import make_folder, write_atomically
 from dafcheck.tasks.building.corpus import Skip
+from dafcheck.tasks.building.imports import Benchmark
 from dafcheck.tasks.prompts import messages
 from dafcheck.tasks.records import json_line, pyarrow
 from dafcheck.tasks.rows import SKIPPED_FILE, Row
@@ -23,12 +24,12 @@ from dafcheck.tasks.verdict import Mark, Task
 from dafcheck.text import printable
 from dafcheck.toolchain.installation import versions
 
-SIGNATURE = "Made by `dafcheck tasks build`"
+SIGNATURE = "Made by `dafcheck tasks"
 """By this a later build knows that it may replace the file."""
 FAULT = "fault"
 """The cause of a skip that is our failure, and that the next build tries again."""
 CARD_FILE = "README.md"
-SIDES = ("train", "test")
+SIDES = ("train", "valid", "test")
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +40,7 @@ class Omission:
     task: Task | None
     """None if the whole program is left out."""
     skip: Skip
+    orig_id: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Dataset:
     omissions: list[Omission] = field(default_factory=list)
     families: dict[str, str] = field(default_factory=dict)
     """Of each program that verifies, by its file."""
+    benchmark: Benchmark | None = None
+    """What it was imported from, if it was not built."""
 
     @property
     def faults(self) -> list[Omission]:
@@ -56,13 +60,40 @@ class Dataset:
 
     @property
     def fields(self) -> list[str]:
-        """The columns of its files. One that only imported rows have is left out if it is empty."""
+        """The columns of its files. One that only some rows have is left out if it is empty."""
         rows = [row for rows in self.rows.values() for row in rows]
         return [
             name
             for name in Row.model_fields
             if name not in ("description", "library") or any(getattr(row, name) for row in rows)
         ]
+
+    def marked(self, task: Task, mark: Mark) -> int:
+        return sum(mark in row.marks for row in self.rows[task])
+
+    def cleaned(self) -> "Dataset":
+        """Without its marked rows. Each program stays on the side of a split where it was."""
+        marked = [
+            Omission(row.test_file, task, Skip(f"marked {min(row.marks)}"), row.orig_id)
+            for task, rows in self.rows.items()
+            for row in rows
+            if row.marks
+        ]
+        kept = {task: [row for row in rows if not row.marks] for task, rows in self.rows.items()}
+        return replace(self, rows=kept, omissions=[*self.omissions, *marked])
+
+    def own_split(self) -> dict[str, dict[Task, list[Row]]]:
+        """The sides that its benchmark gives, if that has any."""
+        problems = self.benchmark.problems if self.benchmark else {}
+        sides = {name: listing.meta.get("split") for name, listing in problems.items()}
+        return {
+            side: {
+                task: [row for row in rows if sides[row.test_file] == side]
+                for task, rows in self.rows.items()
+            }
+            for side in SIDES
+            if side in sides.values()
+        }
 
     def split(self, test_fraction: float) -> dict[str, dict[Task, list[Row]]]:
         """`train` and `test`. All the rows of a family of programs are on one side.
@@ -91,7 +122,7 @@ def claim(folder: Path) -> None:
 
 
 def write(dataset: Dataset, folder: Path, *, test_fraction: float | None, for_verl: bool) -> None:
-    splits = dataset.split(test_fraction) if test_fraction else {}
+    splits = dataset.split(test_fraction) if test_fraction else dataset.own_split()
     write_atomically(folder / CARD_FILE, _card(dataset, splits))
     _remove_derived(folder)
     _write_tasks(dataset.rows, folder, dataset.fields)
@@ -121,9 +152,8 @@ def _write_verl(splits: Mapping[str, Mapping[Task, Sequence[Row]]], folder: Path
 
 def _skipped(dataset: Dataset) -> Iterator[str]:
     for left in dataset.omissions:
-        yield json_line(
-            {"test_file": left.test_file, "task": left.task, "reason": left.skip.reason}
-        )
+        place = {"test_file": left.test_file, "orig_id": left.orig_id, "task": left.task}
+        yield json_line(place | {"reason": left.skip.reason})
 
 
 def _derived() -> Iterator[str]:
@@ -153,6 +183,7 @@ def _card(dataset: Dataset, splits: Mapping[str, Mapping[Task, Sequence[Row]]]) 
     causes = Counter((left.task or "every task", left.skip.cause) for left in dataset.omissions)
     return template.render(
         signature=SIGNATURE,
+        marks=list(Mark),
         dataset=dataset,
         # `datasets` refuses an empty file.
         filled=[task for task, rows in dataset.rows.items() if rows],

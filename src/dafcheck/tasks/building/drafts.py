@@ -1,22 +1,26 @@
 """Making one task's row from one program. This runs in a worker."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from dafcheck.dafny.declaration import METHODS
-from dafcheck.dafny.program import Program
-from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Role
 from dafcheck.guard.hints import Hint, hint_kind, hints
-from dafcheck.guard.policy import Policy
+from dafcheck.tasks.building import bodies
 from dafcheck.tasks.building.corpus import FILE_NAME, Skip, laid_out
+from dafcheck.tasks.building.families import shape
+from dafcheck.tasks.building.marks import as_meta, marks_of
 from dafcheck.tasks.building.search import BREAKS, HintSearch, fails
 from dafcheck.tasks.fairness import unfair
-from dafcheck.tasks.scorer import check_answer
-from dafcheck.tasks.verdict import Task
+from dafcheck.tasks.library import program_of, trust_in
+from dafcheck.tasks.problem import Problem
+from dafcheck.tasks.scorer import score_of
+from dafcheck.tasks.verdict import Score, Task
+from dafcheck.trust.doubts import Doubts
 
 _COSTLY = Skip("is too costly to search for a hint that matters")
 
@@ -28,30 +32,39 @@ class Exercise:
     modified_input: str
     meta: dict[str, Any] = field(default_factory=dict)
     error: str = ""
+    family: str = ""
+    """The shape of its input, where programs of different shapes can give the same input."""
 
 
-def draft(task: Task, output: str, seed: int) -> Exercise | Skip:
+def draft(task: Task, output: str, seed: int, library: str = "") -> Exercise | Skip:
     """Chance is seeded by the text, so a row does not depend on what else is in the corpus."""
-    tree = Program(Project.of_text(output)).syntax()
-    made = _MAKERS[task](_Material(tree, random.Random(f"{seed} {task} {output}")))
+    tree = program_of(output, library, resolved=False).syntax()
+    made = _MAKERS[task](_Material(tree, random.Random(f"{seed} {task} {output}"), output, library))
     if isinstance(made, Skip):
         return made
     given = made.modified_input
-    if why := unfair(task, given, output):
+    if why := unfair(task, given, output, library):
         return Skip("unfair or unsound", why)
-    truth = check_answer(task, given, output, output, Policy.HINTS)
-    if not truth.passed:
+    problem = Problem(task, given, output, library=library)
+    if not (truth := _score_of_reference(problem)).passed:
         return Skip("its ground truth does not pass", truth.reason)
-    if "trivial" in made.meta:
-        return made
-    trivial = check_answer(task, given, output, given, Policy.HINTS).passed
-    return replace(made, meta=made.meta | {"trivial": trivial})
+    trivial = made.meta["trivial"] if "trivial" in made.meta else score_of(problem, given).passed
+    if not task.needs_reference:
+        made = replace(made, family=shape(program_of(given, library, resolved=False).syntax()))
+    return replace(made, meta=made.meta | {"trivial": trivial} | as_meta(marks_of(problem)))
+
+
+@lru_cache(1)
+def _score_of_reference(problem: Problem) -> Score:
+    return score_of(problem, problem.output)
 
 
 @dataclass(frozen=True)
 class _Material:
     tree: Node
     chance: random.Random
+    output: str
+    library: str
 
     def hints(self, kind: Hint | None = None) -> list[Node]:
         return [hint for hint in hints(self.tree) if kind in (None, hint_kind(hint))]
@@ -84,21 +97,26 @@ def _proof_annotations(material: _Material) -> Exercise | Skip:
 
 
 def _single_hint(material: _Material) -> Exercise | Skip:
-    search, undecided = HintSearch(), []
-    for hint in material.shuffled(material.hints()):
-        made = material.without([hint], trivial=False)
-        verification = search.verify(made.modified_input, hint)
+    hints = material.shuffled(material.hints())
+    tries = ((material.without([hint], trivial=False), hint) for hint in hints)
+    none = Skip("needs no single one of its hints" if hints else "has no hint")
+    return _first_to_fail(tries, material.library) or none
+
+
+def _first_to_fail(tries: Iterable[tuple[Exercise, Node]], library: str) -> Exercise | Skip | None:
+    """Each try comes with the node that it removed. None says that all of them still verify."""
+    search, undecided = HintSearch(library=library), []
+    for made, removed in tries:
+        verification = search.verify(made.modified_input, removed)
         if verification.errors:
             return made
-        undecided += [(made, hint)] if verification.failures else []
+        undecided += [(made, removed)] if verification.failures else []
         if search.spent:
             break
-    for made, hint in undecided[:1]:
-        if fails(made.modified_input, hint):
+    for made, removed in undecided[:1]:
+        if fails(made.modified_input, removed, library):
             return made
-    if undecided or search.spent:
-        return _COSTLY
-    return Skip("needs no single one of its hints" if material.hints() else "has no hint")
+    return _COSTLY if undecided or search.spent else None
 
 
 def _termination(material: _Material) -> Exercise | Skip:
@@ -133,6 +151,33 @@ def _spec_generation(material: _Material) -> Exercise | Skip:
     return material.without(clauses) if clauses else Skip("has no method with a contract")
 
 
+def _implementation(material: _Material) -> Exercise | Skip:
+    output, library = material.output, material.library
+    program = program_of(output, library)
+    if not (stubs := bodies.to_implement(program, Doubts(program, trust_in(library)))):
+        return Skip("has no proved code with an `ensures`")
+    *leaner, whole = bodies.specifications(program, stubs)
+
+    def is_answerable(given: str) -> bool:
+        problem = Problem(Task.IMPLEMENTATION, given, output, library=library)
+        return not program_of(given, library).errors and _score_of_reference(problem).passed
+
+    given = next(filter(is_answerable, leaner), whole)
+    return Exercise(given, {"stubs": [stub.name for stub in stubs], "trivial": False})
+
+
+def _lemma_proof(material: _Material) -> Exercise | Skip:
+    program = program_of(material.output, material.library)
+    lemmas = bodies.proved_lemmas(program, Doubts(program, trust_in(material.library)))
+    tries = (
+        (Exercise(bodies.without_proof(one), {"lemma": one.name, "trivial": False}), one.body)
+        for one in material.shuffled(lemmas)
+        if one.body
+    )
+    none = Skip("Dafny proves its lemmas unaided" if lemmas else "has no lemma with a whole proof")
+    return _first_to_fail(tries, material.library) or none
+
+
 _MAKERS: dict[Task, Callable[[_Material], Exercise | Skip]] = {
     Task.LOOP_INVARIANTS: _loop_invariants,
     Task.PROOF_ANNOTATIONS: _proof_annotations,
@@ -140,6 +185,8 @@ _MAKERS: dict[Task, Callable[[_Material], Exercise | Skip]] = {
     Task.TERMINATION: _termination,
     Task.PROOF_REPAIR: _proof_repair,
     Task.SPEC_GENERATION: _spec_generation,
+    Task.IMPLEMENTATION: _implementation,
+    Task.LEMMA_PROOF: _lemma_proof,
 }
 
 

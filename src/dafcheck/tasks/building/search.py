@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from dafcheck.dafny.program import Program
-from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
-from dafcheck.dafny.verification import RESOURCE_LIMIT, BatchOutcome, Verification
+from dafcheck.dafny.verification import RESOURCE_LIMIT, BatchOutcome, Diagnostic, Verification
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.hints import Hint, hint_kind
 from dafcheck.tasks.building.corpus import Replacements
+from dafcheck.tasks.library import program_of
 
 ERROR_LIMIT = 5
 """Errors for each assertion batch, as `dafny verify` gives."""
@@ -79,6 +79,7 @@ class HintSearch:
     """The tries for one row."""
 
     every_error: bool = False
+    library: str = ""
     resources: int = 0
 
     @property
@@ -87,7 +88,7 @@ class HintSearch:
 
     def verify(self, text: str, hint: Node) -> Verification:
         """It has errors only where a proof plainly fails, and not where a limit is reached."""
-        found = _verify(text, hint, SEARCH_LIMIT, every_error=self.every_error)
+        found = _verify(text, hint, SEARCH_LIMIT, self.library, every_error=self.every_error)
         batches = []
         for batch in found.batches:
             decided = batch.outcome in (BatchOutcome.PROVED, BatchOutcome.FAILED)
@@ -96,15 +97,23 @@ class HintSearch:
         return replace(found, batches=tuple(batches))
 
 
-def fails(text: str, hint: Node) -> bool:
+def decided_errors(verification: Verification) -> tuple[Diagnostic, ...]:
+    """Those of proofs that plainly fail, and not of those that reached a limit."""
+    failed = (batch for batch in verification.batches if batch.outcome is BatchOutcome.FAILED)
+    return tuple(error for batch in failed for error in batch.errors)
+
+
+def fails(text: str, hint: Node, library: str = "") -> bool:
     """Under the scorer's own limit."""
-    return not _verify(text, hint, RESOURCE_LIMIT).verified
+    return not _verify(text, hint, RESOURCE_LIMIT, library).verified
 
 
-def _verify(text: str, hint: Node, limit: int, *, every_error: bool = False) -> Verification:
+def _verify(
+    text: str, hint: Node, limit: int, library: str, *, every_error: bool = False
+) -> Verification:
     """The proof now that `hint` is changed. Nothing fails if the text no longer resolves."""
-    program = Program(Project.of_text(text))
-    if not program.resolve():
+    program = program_of(text, library)
+    if program.errors:
         return Verification((), ())
     return program.verify(
         _affected(program, hint),
