@@ -63,9 +63,10 @@ def check(specification: str, solution: str, solve: bool) -> dict[str, Any]:
 @click.option("--solver/--no-solver", default=True, help="Verify, or run only the cheap stages.")
 @click.option("--every", default=1, type=click.IntRange(1), help="Take one solution in this many.")
 @click.option("--task", "tasks", multiple=True, help="Take only this task, such as DA0001.")
+@click.option("--seconds", default=DEADLINE, help="For one solution. Raise it on a busy machine.")
 @click.option("-o", "--output", type=click.File("w"), help="Write a JSON line for each solution.")
 @options.jobs
-def main(checkout, solver, every, tasks, output, jobs) -> Exit:
+def main(checkout, solver, every, tasks, seconds, output, jobs) -> Exit:
     solutions = sorted((checkout / "vericoded").glob("*_vericoded.dfy"))[::every]
     if not (names := tasks or [path.name.partition("_")[0] for path in solutions]):
         raise InputError(f"{checkout}: it holds no Dafny solution in vericoded/")
@@ -75,7 +76,7 @@ def main(checkout, solver, every, tasks, output, jobs) -> Exit:
         def start(task):
             files = (f"specs/{task}_specs.dfy", f"vericoded/{task}_vericoded.dfy")
             texts = [read_text(checkout / file) for file in files]
-            return pool.submit(check, *texts, solver, deadline=DEADLINE)
+            return pool.submit(check, *texts, solver, deadline=seconds)
 
         for task, job in in_order(names, start, 4 * pool.size):
             try:
