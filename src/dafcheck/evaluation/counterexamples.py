@@ -149,8 +149,8 @@ class _Search:
             *([f"label {label}: {{}}"] if looks_back else []),
             *declared({name: value for name, value in outcome.items() if name not in changed}),
             *assigned({array: outcome[array] for array in changed}, changed),
-            *asserted(_since(label, clause) for clause in candidate.met),
-            f"assert !({_since(label, candidate.failed)});",
+            *asserted(since(label, clause) for clause in candidate.met),
+            f"assert !({since(label, candidate.failed)});",
         ]
         cases = [candidate.inputs, outcome]
         return demonstration(self._subject, "Differs", filter(None, statements), cases)
@@ -160,7 +160,7 @@ def _parts(clauses: Iterable[Node]) -> list[Node]:
     return [part for clause in clauses for part in conjuncts(clause)]
 
 
-def _since(label: str, clause: Node) -> str:
+def since(label: str, clause: Node) -> str:
     """Its text, with `old` and its kin looking back to a label."""
     numbered = enumerate(clause.tokens, clause.first)
     words = ("old", "fresh", "unchanged")
