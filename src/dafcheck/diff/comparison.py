@@ -50,11 +50,12 @@ class _Comparer:
 
     def findings(self) -> Findings:
         matching, found = self._matching, Findings()
-        contracts, definitions = self._answers()
         bugs = self._bugs()
         shifts = {pair: self._reliance.of_pair(pair) for pair in matching.pairs}
         freed = [pair.name for pair, one in shifts.items() if one.lost and not one.left]
         endings = self._verified([name for name in freed if name not in bugs])
+        verified = {name for name, ending in endings.items() if ending is Ending.PROVED}
+        contracts, definitions = self._answers(verified)
         for pair, shift in shifts.items():
             shift = replace(shift, gained=(*shift.gained, *bugs.get(pair.name, ())))
             if change := self._change(pair, contracts.get(pair), shift, endings.get(pair.name)):
@@ -72,7 +73,7 @@ class _Comparer:
 
     # What is put to Dafny.
 
-    def _answers(self) -> tuple[dict[Pair, Answer], dict[Pair, Answer]]:
+    def _answers(self, verified: set[str]) -> tuple[dict[Pair, Answer], dict[Pair, Answer]]:
         """One for each contract that changed, and one for each definition that did and matters."""
         matching = self._matching
         contracts: dict[Pair, Answer] = {}
@@ -97,7 +98,9 @@ class _Comparer:
             if self._is_redefined(pair) and (pair in reached or self._is_fixed(pair))
         ]
         code = [pair for pair in changed if pair.new.declaration.kind in METHODS]
-        decided, definitions = answers(matching, asked, [p for p in changed if p not in code])
+        decided, definitions = answers(
+            matching, asked, [p for p in changed if p not in code], verified
+        )
         reason = "Its body changed, and it has no `ensures` to say what it should do."
         definitions |= dict.fromkeys(code, Answer(ChangeKind.UNDECIDED, reason))
         return contracts | decided, definitions

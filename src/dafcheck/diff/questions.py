@@ -4,7 +4,7 @@ Every question about one program is asked in the same few rounds, in the joint p
 proof or a concrete counterexample gives a kind other than `undecided`.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from dafcheck.dafny.contract import definitions_of
@@ -17,6 +17,7 @@ from dafcheck.dafny.writing import Draft, call, lemma_beside, lemma_like
 from dafcheck.diff.change import ChangeKind
 from dafcheck.diff.joint import Copier, Copy, Incomparable, as_the_user_wrote, joint_program
 from dafcheck.diff.matching import Matching, Pair
+from dafcheck.diff.witnesses import structured_counterexample
 from dafcheck.evaluation.counterexamples import Counterexample, sought
 from dafcheck.proving.attempt import Attempt, Inquiry, ask, first_proved, together
 from dafcheck.proving.ending import Ending
@@ -40,9 +41,12 @@ def not_compared(why: object) -> Answer:
 
 
 def answers(
-    matching: Matching, contracts: Sequence[Pair], definitions: Sequence[Pair]
+    matching: Matching, contracts: Sequence[Pair], definitions: Sequence[Pair], verified: Set[str]
 ) -> tuple[dict[Pair, Answer], dict[Pair, Answer]]:
-    """How each of these contracts changed, and each of these definitions. No signature differs."""
+    """How each of these contracts changed, and each of these definitions.
+
+    No signature differs. `verified` has declarations of the side after that assume nothing.
+    """
     copier = Copier(matching)
     of_contracts: dict[Pair, Answer] = {}
     of_definitions: dict[Pair, Answer] = {}
@@ -85,7 +89,9 @@ def answers(
         shortcut = [equations[one] for one in changed if one and suffice]
         was, now = (copy.draft for copy in stated[pair][:2])
         assert was and now
-        questions[pair] = _Question(pair, old, new, was, now, comparison, shortcut).answer()
+        is_theorem = pair.name in verified and pair.new.declaration.is_plain_lemma
+        question = _Question(pair, old, new, was, now, comparison, shortcut, is_theorem)
+        questions[pair] = question.answer()
     inquiries = [*questions.values(), *map(_equality, equations.values())]
     results = iter(Prover(joint).conclude(together(inquiries)))
     of_contracts |= {pair: next(results) for pair in questions}
@@ -125,6 +131,8 @@ class _Question:
     comparison: Comparison
     equations: Sequence[Attempt]
     """If there are any, it is enough to prove these, since only those definitions changed."""
+    is_theorem: bool
+    """Whether it is a lemma that Dafny has verified."""
 
     def answer(self) -> Inquiry[Answer]:
         forward = self._implication(self.new, self.old, "Keeps")
@@ -141,7 +149,7 @@ class _Question:
             if attempt not in proved:
                 return self._wider_frame(keyword, endings[attempt])
         keeps = forward if forward in proved else None
-        if not keeps and (example := (yield from sought(self.comparison))):
+        if not keeps and (example := (yield from self._counterexample())):
             return _weaker(example)
         adds_nothing = backward if backward in proved else None
         keeps, adds_nothing = yield from together(
@@ -156,6 +164,10 @@ class _Question:
             return Answer(ChangeKind.EQUIVALENT, reason, proofs=_evidence([*proofs, adds_nothing]))
         reason = "Dafny proves that it asks no more and promises no less."
         return Answer(ChangeKind.STRONGER, reason, proofs=_evidence(proofs))
+
+    def _counterexample(self) -> Inquiry[Counterexample | None]:
+        found = yield from structured_counterexample(self.comparison, is_theorem=self.is_theorem)
+        return found or (yield from sought(self.comparison))
 
     @property
     def _converse(self) -> Comparison:
