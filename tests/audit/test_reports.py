@@ -135,6 +135,7 @@ def test_junit_has_a_case_for_each_claim_and_counts_that_agree(reports):
     counts = [suite.get(name) for name in ("tests", "failures", "errors", "skipped")]
     assert counts == ["7", "4", "1", "1"]
     assert SCRIPT in suite[0].get("name")
+    assert {float(each.get("time")) for each in (suite, *cases)} == {0}
 
 
 def test_sarif_has_what_code_scanning_requires(reports):

@@ -224,8 +224,11 @@ def test_an_unknown_aws_profile_is_named(serve, monkeypatch):
         backend.complete(ASK)
 
 
-def test_a_model_that_refuses_structured_output_is_asked_without(serve):
-    backend, mock = serve("bedrock", Status(400, "output_config.format: not permitted"), "{}")
+@pytest.mark.parametrize(
+    "why", ["output_config.format: not permitted", "The compiled grammar is too large"]
+)
+def test_a_model_that_refuses_structured_output_is_asked_without(serve, why):
+    backend, mock = serve("bedrock", Status(400, why), "{}")
     for _ in range(2):
         assert backend.complete(replace(ASK, schema=SCHEMA)).text == "{}"
     assert [bool(sent.schema) for sent in mock.requests] == [True, False, False]

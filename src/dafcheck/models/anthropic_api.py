@@ -37,7 +37,9 @@ BEDROCK_GEOGRAPHIES = {
     **dict.fromkeys(("ap-southeast-2", "ap-southeast-4"), "au"),
 }
 """The prefix of a model's id, by how a region's name starts. It says where a request may go."""
-_NO_STRUCTURED_OUTPUT = re.compile(r"output_config|structured output", re.IGNORECASE)
+_NO_STRUCTURED_OUTPUT = re.compile(
+    r"output_config|structured output|compiled grammar", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
