@@ -1,4 +1,4 @@
-"""The examples in docs/tasks.md and docs/rewards.md, run as they are written."""
+"""The examples in docs/tasks.md, docs/runs.md and docs/rewards.md, run as they are written."""
 
 import json
 import shlex
@@ -13,6 +13,7 @@ import pytest
 from manual import ROOT, blocks
 
 from dafcheck.cli.main import dafcheck
+from dafcheck.tasks.rows import read_rows
 
 
 @pytest.fixture
@@ -40,6 +41,21 @@ def test_the_first_commands_lead_to_a_report_where_only_trivial_rows_pass(follow
     assert Path("report.html").read_text().count("<details>") == sum(
         not result["passed"] for result in results
     )
+
+
+def test_the_reports_in_the_manual_are_real(follow, jsonl, pool, monkeypatch, capsys):
+    follow("runs.md")
+    floor, comparison = blocks("runs.md", "text")
+    assert floor in capsys.readouterr().out
+    rows = read_rows([Path("rows")]).values()
+    jsonl("answers.jsonl", [{"id": row.id, "answer": row.output} for row in rows])
+    monkeypatch.setattr("dafcheck.cli.tasks.score.Pool", lambda _: nullcontext(pool))
+    for line in (
+        "score rows --answers answers.jsonl -o reference.jsonl",
+        "report floor reference.jsonl",
+    ):
+        dafcheck.main(["tasks", *line.split()], standalone_mode=False)
+    assert comparison in capsys.readouterr().out
 
 
 def test_the_trl_example_rewards_the_right_answer(follow, monkeypatch, tmp_path):
