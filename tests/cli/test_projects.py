@@ -242,3 +242,29 @@ def test_trust_also_accepts_an_assumption_under_the_lemma_that_keeps_an_invarian
         assert [f["level"] for f in result["findings"] if f["probe"] == "invariant-chain"] == [
             level
         ]
+
+
+def test_what_a_declaration_shows_openly_is_a_warning_only_if_it_is_named(space):
+    space.write(
+        "a.dfy",
+        """
+        abstract module Domain { function F(): int  lemma Open() ensures F() > 0 }
+        method {:extern} Clock() returns (t: int) ensures t > 0
+        method Safe(n: int) requires n > 0 { print 1 / n; }
+        function Second(a: int, b: int): int { b }
+        lemma Spelled(a: int, b: int) ensures Second(a, b) == b {}
+        lemma Hidden(a: int, b: nat) ensures Second(a, b) >= 0 {}
+        """,
+    )
+
+    def warned(*named):
+        return [
+            result["lemmaName"]
+            for result in report(space, "a.dfy", *named)["results"]
+            for finding in result["findings"]
+            if finding["level"] == "warning"
+            and finding["probe"] in ("trust", "tautology", "ignored-argument")
+        ]
+
+    evident = ["Open", "Clock", "Safe", "Spelled"]
+    assert (warned(), warned(*evident)) == (["Hidden"], evident)

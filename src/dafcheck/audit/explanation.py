@@ -16,9 +16,10 @@ from dafcheck.audit.dossiers import (
     warnings_in,
     why_unread,
 )
+from dafcheck.audit.finding import Finding, Level
 from dafcheck.audit.ignores import Ignores
 from dafcheck.audit.report import Report
-from dafcheck.audit.result import Cause, ClaimResult, Skipped
+from dafcheck.audit.result import Cause, ClaimResult, Dossier, Skipped
 from dafcheck.audit.settings import Settings
 from dafcheck.audit.sources import files_in, files_of_project
 from dafcheck.audit.surveys import FileSurvey, Names, survey_files
@@ -113,8 +114,23 @@ class Explanation:
     def _results(self, whole: Path, survey: FileSurvey) -> tuple[ClaimResult, ...]:
         names = self._names or [heading.short_name for heading in survey.headings or ()]
         claims = dict(enumerate(Claim("", name, self.files[whole][0]) for name in names))
-        decided = map(decide, dossiers_of(claims, {whole: survey}, self._settings))
+        dossiers = dossiers_of(claims, {whole: survey}, self._settings)
+        decided = map(decide, dossiers if self._names else map(_unclaimed, dossiers))
         return tuple(self._baseline.applied(self._ignores.applied(result)) for result in decided)
+
+
+def _unclaimed(dossier: Dossier) -> Dossier:
+    """Where nobody has named a declaration, a warning of what it shows openly is only a note."""
+
+    def weighed(finding: Finding) -> Finding:
+        is_noise = finding.is_evident and finding.level is Level.WARNING
+        return replace(finding, level=Level.NOTE) if is_noise else finding
+
+    examinations = (
+        replace(examination, findings=tuple(map(weighed, examination.findings)))
+        for examination in dossier.examinations
+    )
+    return replace(dossier, examinations=tuple(examinations))
 
 
 def _is_project(path: Path) -> bool:

@@ -55,7 +55,8 @@ def _no_conclusion(subject: Subject) -> list[Finding]:
     empty = declaration.kind in LEMMAS and not node.all(Role.OUTPUTS) and body and not body.children
     level = Level.DEFECT if empty else Level.WARNING
     message = "It has no `ensures`, so it promises nothing to whoever uses it."
-    return [PROBE.finding(declaration, message, level=level)]
+    finding = PROBE.finding(declaration, message, level=level)
+    return [replace(finding, is_evident=declaration.kind in METHODS)]
 
 
 def _blind(subject: Subject, terms: dict[Node, str]) -> Draft:

@@ -175,8 +175,10 @@ def _assumed(
         message = _bodyless(route)
     if assumption.needs_empty_argument:
         message += " It promises a value of any type, and is used at one that may have none."
-    level = _level(assumption.hatch, holder, is_claimed=len(route) == 1)
-    return Finding.at(place, "trust", level, Weakening.UNPROVED, message)
+    hatch, is_claimed = assumption.hatch, len(route) == 1
+    level = _level(hatch, holder, is_claimed)
+    finding = Finding.at(place, "trust", level, Weakening.UNPROVED, message)
+    return replace(finding, is_evident=is_claimed and hatch in (Hatch.ABSTRACT, Hatch.EXTERN))
 
 
 def _level(hatch: Hatch, holder: Declaration, is_claimed: bool) -> Level:

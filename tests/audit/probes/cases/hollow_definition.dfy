@@ -16,3 +16,13 @@ lemma Never(n: int) requires Between(n) ensures Next(n) == 0 {}
 lemma Free(days: int) ensures Fee(0, days) == 0 {}
 
 lemma IsATheorem(p: (int, int)) ensures RoundTrips(p) {}
+
+predicate Admitted(low: int, high: int) { low >= 0 }
+
+// note ignored-argument: `Admitted` ignores its argument `high`
+method Sum(a: int, b: int) returns (r: int) requires Admitted(a, b) ensures r == a + b
+{ r := a + b; }
+
+// warning ignored-argument: `Admitted` ignores its argument `high`
+method Check(a: int, b: int) returns (r: bool) requires Admitted(a, 0) ensures r == Admitted(b, a)
+{ r := b >= 0; }
