@@ -13,10 +13,11 @@ from pydantic import TypeAdapter
 from dafcheck.audit.examination import Depth, Examination, Failure, Heading, Target, Unexamined
 from dafcheck.audit.examiner import FileRequest, Survey, survey_together
 from dafcheck.audit.settings import Settings
-from dafcheck.audit.sources import files_of_project, mending_flags, remedies_for
+from dafcheck.audit.sources import files_of_project
 from dafcheck.configuration import Configuration
 from dafcheck.dafny.flags import check_known, switching_checks_off
 from dafcheck.dafny.inputs import Inputs, Origin
+from dafcheck.dafny.missing_flags import as_options, mending_flags, remedies_for
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.verification import Diagnostic
 from dafcheck.errors import DafcheckError, Fault
@@ -218,7 +219,7 @@ class _Surveyor:
             flags, is_mended = yield from result_of(job)
         except Fault:
             return ""
-        options = " ".join(f"--dafny-option={flag}" for flag in flags)
+        options = as_options(flags)
         file = "it" if tried == project.root else f"{shown_path(tried)}, which has such errors too,"
         if is_mended:
             return f"Dafny can read {file} with {options}"

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from dafcheck.dafny.location import Location
+from dafcheck.dafny.missing_flags import as_options, mending_flags
 from dafcheck.dafny.program import Program
-from dafcheck.dafny.project import Project
 from dafcheck.errors import InputError
 from dafcheck.guard.checks import captures, meanings, verification
 from dafcheck.guard.limits import FOR_FILES
@@ -29,14 +29,6 @@ from dafcheck.guard.warnings import new_warnings
 from dafcheck.storage.cache import NO_CACHE, Cache
 from dafcheck.storage.files import shown_path
 from dafcheck.trust.assumptions import as_written
-
-_DAFNY_3 = ("--function-syntax=3", "--quantifier-syntax=3", "--unicode-char=false")
-_NEW_TYPES = ("--type-system-refresh", "--general-traits=datatype", "--general-newtypes")
-_REMEDIES = (
-    *((flag,) for flag in (*_DAFNY_3, "--reads-clauses-on-methods")),
-    *(_DAFNY_3[:2], _DAFNY_3, _NEW_TYPES[:1], _NEW_TYPES[:2], _NEW_TYPES),
-)
-"""Flags without which some programs cannot be read."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +57,7 @@ class AssignmentReview:
 
 def carry_out(assignment: Assignment, changeset: Changeset, with_solver: bool) -> AssignmentReview:
     """A job. Without the solver it finds only the refusals that are cheap."""
-    return _Work(assignment, changeset).outcome(with_solver)
+    return _Work(assignment, changeset).review(with_solver)
 
 
 class _Work:
@@ -76,7 +68,7 @@ class _Work:
         self._known: frozenset[str] = frozenset()
         self._root = self._fitted(assignment.root)
 
-    def outcome(self, with_solver: bool) -> AssignmentReview:
+    def review(self, with_solver: bool) -> AssignmentReview:
         may_pass_over = self._terms.verify_changed and not self._assignment.is_edited
         if may_pass_over and self._is_broken_on_both_sides():
             note = f"{self._shown} was not checked: Dafny could not read it before the change."
@@ -117,7 +109,8 @@ class _Work:
         alone = Program(file.alone(file.before, file.renamed_from))
         for error in alone.errors[:1]:
             place = Location(origin, error.location.line)
-            advice = _advice(_remedy(alone.project, resolving=False))
+            flags, _ = mending_flags(alone.project, alone.errors)
+            advice = f"; try {as_options(flags)}" if flags else ""
             raise InputError(f"{place}: the original does not parse: {error.message}{advice}")
         renamed = (other for other in self._changeset.files if other.renamed_from)
         renames = {str(other.renamed_from): str(other.path) for other in renamed}
@@ -156,15 +149,17 @@ class _Work:
         return not Program(self._changeset.project_after(file)).resolve()
 
     def _blame_a_missing_flag(self) -> None:
-        if self._earlier.resolve() or not (flags := _remedy(self._earlier.project)):
+        if self._earlier.resolve():
+            return
+        flags, is_mended = mending_flags(self._earlier.project, self._earlier.errors)
+        if not is_mended:
             return
         error = self._earlier.errors[0]
         in_root = error.location.file in ("", self._earlier.project.root)
         file = self._root.origin or self._shown if in_root else shown_path(error.location.file)
         place = Location(file, error.location.line)
-        raise InputError(
-            f"{place}: Dafny cannot read the original: {error.message}{_advice(flags)}"
-        )
+        advice = f"it is read with {as_options(flags)}"
+        raise InputError(f"{place}: Dafny cannot read the original: {error.message}; {advice}")
 
     def _dependents(self, edit: ResolvedEdit) -> Iterator[Violation]:
         """The names in an unchanged file mean what they meant."""
@@ -219,25 +214,3 @@ class _Work:
             else:
                 effect = ", on which plain `dafny verify` fails" if fails_now else ""
                 self._notes.append(f"Dafny has a new warning{effect}, at {place.shown}: {said}")
-
-
-def _remedy(project: Project, *, resolving: bool = True) -> Sequence[str]:
-    """The first few flags under which Dafny can read a project, if any are known."""
-    given = {flag.partition("=")[0] for flag in project.flags}
-    needs_std = resolving and any("Std" in text for text in _texts(project))
-    for remedy in (*([("--standard-libraries",)] if needs_std else []), *_REMEDIES):
-        if flags := [flag for flag in remedy if flag.partition("=")[0] not in given]:
-            program = Program(replace(project, flags=(*project.flags, *flags)))
-            if program.resolve() if resolving else not program.errors:
-                return flags
-    return ()
-
-
-def _texts(project: Project) -> Iterator[str]:
-    program = Program(project)
-    return (program.source(name).text for name in program.files)
-
-
-def _advice(flags: Sequence[str]) -> str:
-    options = " ".join(f"--dafny-option={flag}" for flag in flags)
-    return f"; it is read with {options}" if flags else ""

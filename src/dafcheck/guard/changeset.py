@@ -56,7 +56,7 @@ def review_changeset(
     assignments = [assign(*group) for group in _groups(changeset.files, changeset.dependents)]
     done = [] if too_large else _in_rounds(assignments, changeset, runner)
     verdict = _verdict(changeset, assignments, done, too_large)
-    unknown = terms.implement.difference(*(outcome.known for _, outcome in done))
+    unknown = terms.implement.difference(*(reviewed.known for _, reviewed in done))
     if unknown and verdict.accepted:
         raise InputError(f"--implement {min(unknown)}: no file that was checked declares this")
     return verdict
@@ -85,13 +85,13 @@ def _groups(
 
 
 def _in_rounds(assignments: list[Assignment], changeset: Changeset, runner: Runner) -> _Done:
-    """The outcomes of the first round that refuses anything, or else of the last."""
+    """The reviews of the first round that refuses anything, or else of the last."""
     run = partial(_run, changeset=changeset, runner=runner)
     if assignments[1:] or changeset.refused:
         for is_edited in (True, False):
             chosen = [assignment for assignment in assignments if assignment.is_edited == is_edited]
             done = run(chosen, with_solver=False)
-            if changeset.refused or any(outcome.review.violations for _, outcome in done):
+            if changeset.refused or any(reviewed.review.violations for _, reviewed in done):
                 return done
     return run(assignments, with_solver=True)
 
@@ -119,8 +119,8 @@ def _run(
     # What a broken file was to vouch for still has to be checked.
     orphans = [
         replace(assignment, root=root, dependents=tuple(dependents))
-        for assignment, outcome in done
-        if outcome.is_unread
+        for assignment, reviewed in done
+        if reviewed.is_unread
         for root, dependents, _ in _groups((), assignment.dependents)
     ]
     return done + (_run(orphans, changeset, runner, with_solver=with_solver) if orphans else [])
@@ -129,14 +129,14 @@ def _run(
 def _verdict(
     changeset: Changeset, assignments: Sequence[Assignment], done: _Done, found: Sequence[Violation]
 ) -> Verdict:
-    reviews = [outcome.review for _, outcome in done]
+    reviews = [reviewed.review for _, reviewed in done]
     violations = [*changeset.refused, *found, *(v for review in reviews for v in review.violations)]
-    unread = {assignment.root.path for assignment, outcome in done if outcome.is_unread}
+    unread = {assignment.root.path for assignment, reviewed in done if reviewed.is_unread}
     files = sorted({file.path for file in (*changeset.files, *changeset.dependents)} - unread)
     added = [str(file.path) for file in changeset.files if file.before is None]
     notes = [*changeset.notes, *(note for review in reviews for note in review.notes)]
     notes += [f"{shown_path(path)} is new, so it was compared with nothing." for path in added]
-    if skipped := sum(outcome.skipped for _, outcome in done):
+    if skipped := sum(reviewed.skipped for _, reviewed in done):
         notes.append(
             f"Assertion batches that ask Z3 what they asked before: {skipped:,}. They were proved "
             "only if new text relies on them, so one that failed before may still fail."
