@@ -81,6 +81,13 @@ def test_each_layout_gives_the_same_requirements_however_it_is_saved(tmp_path, n
         assert [(found.id, found.text) for found in read_requirements(tmp_path / name)] == TWO
 
 
+def test_an_accent_is_the_same_however_it_is_coded(space):
+    space.write("spec.md", "- REQ-1: The cafe\N{COMBINING ACUTE ACCENT} is open.")
+    claim = {"requirement": "The café is open.", "lemmaName": None, "trusted": {"reason": "Seen."}}
+    space.write("claims.json", json.dumps([claim | {"source": {"file": "spec.md", "id": "REQ-1"}}]))
+    assert [result["status"] for result in space.results()] == ["trusted"]
+
+
 def test_requirements_without_ids_go_by_their_section(space):
     path = space.write("a.md", "# The fees\nAn intro.\n\n1. Fees are low.\n\nTotals MUST add up.")
     found = [(requirement.id, requirement.text) for requirement in read_requirements(path)]

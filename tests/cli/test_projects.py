@@ -180,6 +180,8 @@ def test_a_baseline_outlives_moved_lines_and_excuses_nothing_new(space):
     assert done.code == 1 and "Take" in done.out and "Pick" not in done.out
     for flags in (("--write-baseline", "a.dfy"), ("--baseline", "no.json"), ("-o", "base.json")):
         assert space.run("explain", "a.dfy", *flags).code == 2
+    space.write("base.json", '{"baseline": [{"declaration": "Pick"}]}')
+    assert "base.json: at entry 1, `file`: Field required" in space.run("explain", "a.dfy").err
 
 
 @pytest.mark.parametrize(

@@ -5,14 +5,18 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from dafcheck.audit.alerts import Alert, alerts_of
+from dafcheck.audit.requirements import on_one_line
 from dafcheck.audit.result import FINDINGS, AuditResult, ClaimResult
 from dafcheck.errors import InputError
 from dafcheck.storage.files import parse_json, read_text, repository_of, write_atomically
+
+type _Text = Annotated[str, AfterValidator(on_one_line)]
+"""Systems differ in how they code the accents of a file's name."""
 
 
 class Entry(BaseModel):
@@ -20,11 +24,11 @@ class Entry(BaseModel):
 
     model_config = ConfigDict(strict=True, frozen=True)
 
-    file: str
+    file: _Text
     declaration: str
     rule: str
     fails: bool
-    about: str
+    about: _Text
 
 
 class _Document(BaseModel):
@@ -89,7 +93,7 @@ def _entries(result: ClaimResult) -> Iterator[tuple[Alert, Entry]]:
         file = path.relative_to(repository_of(path.parent)).as_posix()
     names = ", ".join(examined.heading.name for examined in result.examinations) or result.name
     for alert in alerts:
-        about = " ".join(f"{alert.quote} {alert.subject}".split())
+        about = f"{alert.quote} {alert.subject}"
         yield (
             alert,
             Entry(file=file, declaration=names, rule=alert.rule, fails=alert.fails, about=about),
@@ -101,7 +105,9 @@ def _read(path: Path) -> list[Entry]:
         raise InputError(f"{path}: there is no such baseline; make one with --write-baseline")
     try:
         return _Document.model_validate(parse_json(read_text(path), str(path))).baseline
-    except ValidationError:
-        raise InputError(
-            f"{path}: this is not a baseline; make one with --write-baseline"
-        ) from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        fault = "this is not a baseline; make one with --write-baseline"
+        if len(place := first["loc"]) == 3:
+            fault = f"at entry {int(place[1]) + 1}, `{place[2]}`: {first['msg']}"
+        raise InputError(f"{path}: {fault}") from None

@@ -1,6 +1,7 @@
 """Reading requirements where people keep them: in Markdown, in YAML and in duvet comments."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -45,8 +46,8 @@ class Requirement:
 
 
 def on_one_line(text: str) -> str:
-    """The form in which two requirements are compared, so that wrapping does not count."""
-    return " ".join(text.split())
+    """The form in which requirements are compared: neither wrapping nor an accent's code counts."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def read_requirements(path: Path) -> list[Requirement]:
