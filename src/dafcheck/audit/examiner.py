@@ -160,7 +160,7 @@ def _surveys(
     warnings = defaultdict(list)
     for warning in sorted(program.warnings, key=_line_number):
         warnings[warning.location.file].append(warning)
-    lookups = [Lookup(program.seen_from(request.project.root)) for request in requests]
+    lookups = [Lookup(program, request.project.root) for request in requests]
     found = [_wanted(lookups[at], request.names) for at, request in enumerate(requests)]
     examined = {
         declaration: _read(program, lookup, declaration, depth, warnings)
