@@ -39,7 +39,7 @@ class Value:
     """It resolves beside the subject, wherever its type is known from the context."""
     concrete: Concrete
     needs: tuple[str, ...] = field(default=(), compare=False)
-    """The declarations that the text names, for `Attempt.needs`."""
+    """The declarations that the text names."""
     elements: tuple["Value", ...] = field(default=(), compare=False)
     """Those of a sequence or a set. An array is written as the sequence of its cells."""
 

@@ -11,7 +11,7 @@ from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.writing import lemma_beside, parameter, text
 from dafcheck.evaluation.samples import Case, is_array
 from dafcheck.evaluation.subject import Subject
-from dafcheck.evaluation.values import Value, needs_of
+from dafcheck.evaluation.values import Value
 from dafcheck.proving.attempt import Attempt
 
 
@@ -32,7 +32,7 @@ def demonstration(
     draft = replace(lemma_beside(subject.declaration), body=tuple(body))
     if any(is_array(formal) for formal, _ in given):
         draft = replace(draft, keyword="method")
-    return Attempt(draft, label, needs=needs_of(value for _, value in given))
+    return Attempt(draft, label)
 
 
 def declared(case: Case) -> Iterator[str]:

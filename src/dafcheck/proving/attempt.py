@@ -20,8 +20,6 @@ class Attempt:
     label: str
     """Its name as evidence is that of the declaration beside it, then `_` and this."""
     resources: int = LEMMA_RESOURCES
-    needs: tuple[str, ...] = ()
-    """Declarations that it uses and `beside` does not reach. A stored verdict depends on them."""
 
     @property
     def beside(self) -> Declaration:

@@ -283,8 +283,7 @@ class Proofs:
             draft = Draft(self._beside, "method", decreases=("*",) * diverges, body=statements)
         member = self._declaration.node.name.replace("_ctor", "constructor")
         label = f"{member}_example" if self._slots.owner else "example"
-        needs = (self._declaration.name, *self._situation.resolved.needs)
-        return Attempt(draft, label, RESOURCES, needs)
+        return Attempt(draft, label, RESOURCES)
 
 
 def _without_repeated_assertions(statements: Iterable[str]) -> Iterator[str]:

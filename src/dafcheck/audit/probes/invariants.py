@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, pairwise
 from weakref import WeakKeyDictionary
@@ -292,9 +292,7 @@ class _Invariant:
         breaches = []
         for case in islice(filter(breaks, samples.covered), MOST_WITNESSES):
             proof = witness(subject, f"Breaks{predicate.node.name}", case, dict.fromkeys(facts))
-            breaches.append(
-                Breach(producer, case, replace(proof, needs=(*proof.needs, predicate.name)))
-            )
+            breaches.append(Breach(producer, case, proof))
         return breaches
 
     def _gaps(self, reached: dict[Link, list[str]], trusted: Trusted, verifies: bool) -> list[Gap]:

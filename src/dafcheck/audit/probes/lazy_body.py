@@ -146,9 +146,8 @@ def _attempt(subject: Subject, body: list[_Shortcut]) -> Attempt:
             statements.append(
                 f"forall {i} | 0 <= {i} < {name}.Length {{ {name}[{i}] := {shortcut.term}; }}"
             )
-    needs = (name for shortcut in body if shortcut.constant for name in shortcut.constant.needs)
     draft = replace(contract_like(declaration), body=tuple(statements))
-    return Attempt(draft, "Lazily", METHOD_RESOURCES, tuple(needs))
+    return Attempt(draft, "Lazily", METHOD_RESOURCES)
 
 
 def _is_the_only_answer(subject: Subject, body: list[_Shortcut]) -> list[Attempt]:
@@ -170,8 +169,7 @@ def _is_the_only_answer(subject: Subject, body: list[_Shortcut]) -> list[Attempt
         requires=(*draft.requires, *texts(declaration.ensures)),
         ensures=tuple(agreements),
     )
-    needs = (name for shortcut in body if shortcut.constant for name in shortcut.constant.needs)
-    return [Attempt(draft, "HasOneAnswer", METHOD_RESOURCES, tuple(needs))]
+    return [Attempt(draft, "HasOneAnswer", METHOD_RESOURCES)]
 
 
 def _has_exists(subject: Subject) -> bool:

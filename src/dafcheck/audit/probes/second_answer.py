@@ -196,5 +196,4 @@ def _after_a_call(subject: Subject, statement: str) -> Attempt:
     results = ", ".join(result_name(declaration, result) for result in declaration.outputs)
     called = (f"{results} := " if results else "") + f"{call(declaration)};"
     draft = replace(caller_like(declaration), body=(called, statement))
-    needs = (field.target for field in _fields(subject) if field.target)
-    return Attempt(draft, _LABEL, METHOD_RESOURCES, tuple(needs))
+    return Attempt(draft, _LABEL, METHOD_RESOURCES)
