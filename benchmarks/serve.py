@@ -6,6 +6,7 @@ All traffic stays on 127.0.0.1. Exits 1 if a verdict differs.
 """
 
 import json
+import multiprocessing
 import os
 import random
 import subprocess
@@ -14,12 +15,13 @@ import tempfile
 import time
 import urllib.request
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import batched, chain
 from pathlib import Path
 
 import click
+import psutil
 from usage import DAFCHECK, empty_cache, started
 
 from dafcheck.cli import options
@@ -36,10 +38,10 @@ type Batch = dict[str, list]
 """The keywords with which veRL's `batch` manager calls a reward."""
 
 
-def batches_of(folder: Path, sample: int | None, size: int) -> list[Batch]:
+def batches_of(folder: Path, sample: int | None, size: int, seed: int) -> list[Batch]:
     rows = read_rows([folder / "rows.jsonl"])
     answers = list(read_answers(folder / "answers.jsonl", rows).values())
-    random.Random(0).shuffle(answers)
+    random.Random(seed).shuffle(answers)
     return [
         {
             "data_sources": ["dafcheck"] * len(batch),
@@ -79,6 +81,10 @@ def get(url: str) -> bytes:
         return response.read()
 
 
+def own_cpu(process: subprocess.Popen) -> float:
+    return sum(psutil.Process(process.pid).cpu_times()[:2])
+
+
 def served(
     ranks: list[list[Batch]], jobs: int, python: str, kill_after: int | None
 ) -> tuple[float, list[str]]:
@@ -104,7 +110,7 @@ def served(
             printed, _ = client.communicate(json.dumps(batches) + "\n", timeout=LONGEST_RUN)
             return list(chain(*json.loads(printed)))
 
-        began = time.perf_counter()
+        began, idle = time.perf_counter(), own_cpu(server)
         with ThreadPoolExecutor(len(ranks)) as threads:
             work = [threads.submit(rank, *pair) for pair in zip(clients, ranks, strict=True)]
             while kill_after is not None and not all(job.done() for job in work):
@@ -116,7 +122,12 @@ def served(
                     break
                 time.sleep(0.1)
             outcomes = list(chain(*(job.result() for job in work)))
-        return time.perf_counter() - began, outcomes
+        seconds = time.perf_counter() - began
+        if kill_after is None:
+            click.echo(
+                f"The server used {own_cpu(server) - idle:.2f} CPU seconds, its workers aside."
+            )
+        return seconds, outcomes
 
 
 @click.command(help=__doc__)
@@ -125,22 +136,34 @@ def served(
 @click.option("--clients", type=click.IntRange(1, 64), default=8, show_default=True)
 @click.option("--batch", type=click.IntRange(min=1), default=8, show_default=True)
 @click.option("--sample", type=click.IntRange(min=1), help="Only this many answers.")
+@click.option(
+    "--rounds",
+    type=click.IntRange(min=1),
+    default=1,
+    show_default=True,
+    help="Each has the answers in another order, since it matters when the slowest starts.",
+)
 @click.option("--kill", is_flag=True, help="Add a run whose server is killed and restarted.")
 @options.jobs
-def main(folder, python, clients, batch, sample, kill, jobs) -> None:
+def main(folder, python, clients, batch, sample, rounds, kill, jobs) -> None:
     os.environ.pop("DAFCHECK_TOKEN", None)
-    jobs, batches = jobs or default_size(), batches_of(folder, sample, batch)
-    ranks = [batches[rank::clients] for rank in range(clients)]
-    local_seconds, expected = locally(ranks, jobs)
-    click.echo(f"local: {len(expected)} answers in {local_seconds:.1f} s")
-    all_same = True
-    for kill_after in (None, len(expected) // 3) if kill else (None,):
-        seconds, outcomes = served(ranks, jobs, python, kill_after)
-        differing = sum(ours != local for ours, local in zip(outcomes, expected, strict=True))
-        share = f"{local_seconds / seconds:.0%} of local throughput"
-        click.echo(f"served: {seconds:.1f} s, {share}; {differing} verdicts differ")
-        all_same &= not differing
-    sys.exit(not all_same)
+    jobs, local_total, served_total, differing = jobs or default_size(), 0.0, 0.0, 0
+    for seed in range(rounds):
+        batches = batches_of(folder, sample, batch, seed)
+        ranks = [batches[rank::clients] for rank in range(clients)]
+        # In a process of its own, since the rewards keep their workers and verdicts.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+            local_seconds, expected = fresh.submit(locally, ranks, jobs).result()
+        seconds, outcomes = served(ranks, jobs, python, None)
+        click.echo(f"{len(expected)} answers: local {local_seconds:.1f} s, served {seconds:.1f} s")
+        local_total, served_total = local_total + local_seconds, served_total + seconds
+        differing += sum(ours != local for ours, local in zip(outcomes, expected, strict=True))
+    click.echo(f"Served, the throughput is {local_total / served_total:.0%} of local.")
+    if kill:
+        _, outcomes = served(ranks, jobs, python, len(expected) // 3)
+        differing += sum(ours != local for ours, local in zip(outcomes, expected, strict=True))
+    click.echo(f"Verdicts that differ: {differing}.")
+    sys.exit(bool(differing))
 
 
 if __name__ == "__main__":
