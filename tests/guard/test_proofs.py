@@ -56,6 +56,21 @@ def test_what_changed_or_is_newly_relied_on_is_proved(guard, after):
     assert refusals(verdict) == [("after.dfy", "unverified")]
 
 
+@pytest.mark.parametrize("project", [{}, {"dfyconfig.toml": ""}])
+def test_moving_files_proves_nothing_again_unless_one_changed_too(tmp_path, pool, project):
+    repository = Repository(tmp_path, pool)
+    method = "method M() returns (r: int) ensures r > 0 { r := 1; }"
+    user = 'include "%s" method Use() { var r := M(); assert r > 5; }'
+    repository.commit({"a.dfy": method, "user.dfy": user % "a.dfy", **project})
+    (tmp_path / "a.dfy").unlink()
+    repository.write("user.dfy", user % "lib/a.dfy")
+    repository.write("lib/a.dfy", method)
+    verdict = repository.verdict(verify="changed")
+    assert verdict.accepted and "nothing was proved again" in verdict.notes[0]
+    repository.write("lib/a.dfy", method.replace("r > 0", "r > 0 && r < 2"))
+    assert repository.refusals(verify="changed", allow="specs") == [("user.dfy", "unverified")]
+
+
 def test_a_dependent_whose_query_changed_is_proved(tmp_path, pool):
     repository = Repository(tmp_path, pool)
     lemma = "lemma L(n: int) ensures n >= n { }"

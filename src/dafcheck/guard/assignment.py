@@ -30,6 +30,11 @@ from dafcheck.storage.cache import NO_CACHE, Cache
 from dafcheck.storage.files import shown_path
 from dafcheck.trust.assumptions import as_written
 
+_ONLY_MOVED = (
+    "Where only layout, comments or the places of files changed, nothing was proved again, so a "
+    "proof that failed before may still fail."
+)
+
 
 @dataclass(frozen=True)
 class Assignment:
@@ -190,6 +195,10 @@ class _Work:
             for wanted in self._terms.implement
             if as_written(wanted) in removed or any(is_called(n, wanted) for n in program.index)
         )
+        may_be_moved = self._terms.verify_changed and self._original and not edit.changes
+        if may_be_moved and verification.has_the_same_text(program, self._earlier):
+            self._notes.append(_ONLY_MOVED)
+            return
         if not (self._terms.verify_changed and self._earlier.resolve()):
             yield from verification.of_declarations(edit, names)
             yield from verification.of_included_lemmas(edit)

@@ -1,6 +1,8 @@
 """The edited file verifies, and so does whatever its new text relies on."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import filterfalse, takewhile
 
 from dafcheck.dafny.inputs import is_in_standard_library
 from dafcheck.dafny.location import Location
@@ -63,6 +65,22 @@ def relied_on(edit: ResolvedEdit) -> list[str]:
         if not is_in_standard_library(file := declaration.location.file)
         if not edit.terms.trusted.covering(declaration.name, declaration.module, file)
     ]
+
+
+def has_the_same_text(program: Program, earlier: Program) -> bool:
+    """Whether two programs differ only in layout, in comments and in where their files are."""
+    return not earlier.errors and _texts(program) == _texts(earlier)
+
+
+def _texts(program: Program) -> Counter[tuple[bool, tuple[str, ...]]]:
+    """Each file's tokens after its includes, and whether Dafny verifies that file."""
+    found: Counter[tuple[bool, tuple[str, ...]]] = Counter()
+    for file in filterfalse(is_in_standard_library, program.files):
+        tokens = tuple(program.source(file).tokens)
+        start = 2 * len(list(takewhile("include".__eq__, tokens[::2])))
+        if own := tokens[start:]:
+            found[file in program.covered, own] += 1
+    return found
 
 
 def changed_queries(
