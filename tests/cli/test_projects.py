@@ -255,6 +255,10 @@ def test_what_a_declaration_shows_openly_is_a_warning_only_if_it_is_named(space)
         method Safe(n: int) requires n > 0 { print 1 / n; }
         function Second(a: int, b: int): int { b }
         lemma Spelled(a: int, b: int) ensures Second(a, b) == b {}
+        function Up(n: int): (r: int) ensures r > n { n + 1 }
+        lemma Repeated(n: int) ensures Up(n) > n {}
+        trait Shape { function Area(): int ensures Area() > 0 }
+        function Twice(s: Shape): int ensures Twice(s) > 1 { 2 * s.Area() }
         lemma Hidden(a: int, b: nat) ensures Second(a, b) >= 0 {}
         """,
     )
@@ -268,5 +272,5 @@ def test_what_a_declaration_shows_openly_is_a_warning_only_if_it_is_named(space)
             and finding["probe"] in ("trust", "tautology", "ignored-argument")
         ]
 
-    evident = ["Open", "Clock", "Safe", "Spelled"]
+    evident = ["Open", "Clock", "Safe", "Spelled", "Repeated", "Twice"]
     assert (warned(), warned(*evident)) == (["Hidden"], evident)

@@ -15,6 +15,7 @@ from dafcheck.proving.attempt import Attempt, Inquiry, ending_of, first_proved
 from dafcheck.proving.ending import Ending
 
 _LABEL = "SaysNothing"
+_SUPPLIED = "follows from types or from functions' `ensures`, whatever the bodies"
 _DATA = (Kind.DATATYPE, Kind.CLASS, Kind.TRAIT, Kind.SUBSET_TYPE)
 
 
@@ -35,7 +36,8 @@ def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     is_conditional = subject.premises and "premise" not in why and not _restatement(subject)
     sentence = f"{'under its premises, ' if is_conditional else ''}{what} {why}."
     message = sentence[0].upper() + sentence[1:]
-    return [PROBE.finding(first, message, proof, level=level)]
+    finding = PROBE.finding(first, message, proof, level=level)
+    return [replace(finding, is_evident=why == _SUPPLIED and _reports_contracts(subject))]
 
 
 PROBE = Probe(
@@ -102,7 +104,7 @@ def _gravity(subject: Subject) -> Inquiry[tuple[Level, str]]:
     if without_facts is Ending.UNPROVED:
         is_expected = _is_a_corollary(subject, carriers) or _is_a_proof_step(subject)
         level = Level.NOTE if is_lemma and is_expected else Level.WARNING
-        return level, "follows from types or from functions' `ensures`, whatever the bodies"
+        return level, _SUPPLIED
     if not is_lemma:
         # Its frame and its preconditions may be all that the requirement is about.
         return Level.WARNING, "holds whatever the method does"
@@ -148,6 +150,16 @@ def _is_a_corollary(subject: Subject, carriers: list[Node]) -> bool:
     results = [node for node in carriers if node in in_conclusions and subject.callee(node)]
     is_by_contract = bool(results) and not any(is_constrained(node.type) for node in results)
     return bool(subject.premises) and is_by_contract
+
+
+def _reports_contracts(subject: Subject) -> bool:
+    """Whether it is a lemma, and each conclusion is about a function that has an `ensures`."""
+
+    def has_contract(conclusion: Node) -> bool:
+        callees = filter(None, map(subject.callee, conclusion.walk()))
+        return any(callee.ensures and not callee.library for callee in callees)
+
+    return subject.declaration.kind in LEMMAS and all(map(has_contract, subject.conclusions))
 
 
 def _mentions_a_definition(clause: Node, subject: Subject) -> bool:

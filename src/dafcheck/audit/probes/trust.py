@@ -178,7 +178,8 @@ def _assumed(
     hatch, is_claimed = assumption.hatch, len(route) == 1
     level = _level(hatch, holder, is_claimed)
     finding = Finding.at(place, "trust", level, Weakening.UNPROVED, message)
-    return replace(finding, is_evident=is_claimed and hatch in (Hatch.ABSTRACT, Hatch.EXTERN))
+    is_evident = hatch is Hatch.ABSTRACT or (hatch is Hatch.EXTERN and is_claimed)
+    return replace(finding, is_evident=is_evident)
 
 
 def _level(hatch: Hatch, holder: Declaration, is_claimed: bool) -> Level:
