@@ -106,6 +106,18 @@ def test_an_answer_that_was_misjudged_scores_as_it_is_labelled(pool, case):
             "ensures r == n + 1",
             "",
         ),
+        (
+            "lemma Bad() ensures false method M(n: int) returns (r: int) @ { r := 0; Bad(); }",
+            "ensures r == n * n",
+            "ensures n == 0 && r == 0",
+            "each input has a result",
+        ),
+        (
+            "method M(s: seq<int>, n: nat) returns (r: int) @ { r := s[0]; assert r in s[..n]; }",
+            "requires 0 < n <= |s| && forall x :: x in s[..n] ==> x > 0 ensures r > 0",
+            "requires 0 < n <= |s| && s[0] > 0 ensures r > 0",
+            "",
+        ),
     ],
 )
 def test_a_contract_is_compared_by_its_meaning(pool, program, reference, answer, reason):

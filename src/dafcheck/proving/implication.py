@@ -8,7 +8,7 @@ fails, it is asked again with general hints, and then as a lemma, so that induct
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, islice
 
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.logic import bare, conjuncts, is_two_state, one_line, variables
@@ -265,11 +265,35 @@ def _hints(both: Declaration, clauses: Sequence[Node]) -> str:
                 triggers = f"{{:trigger {inside}}} {{:trigger {counted}}}"
                 known.append(f"forall {member} {triggers} :: {inside} <==> {counted} > 0")
             facts += known
+    facts += islice(dict.fromkeys(_of_slices(both, clauses, index)), MOST_COLLECTIONS)
     for (one, type), (other, other_type) in combinations(collections.items(), 2):
         # To mention an equality makes Z3 compare the two by their members.
         if type.head != "array" and type.expanded.text == other_type.expanded.text:
             facts.append(f"{one} == {other} || {one} != {other}")
     return "".join(f"assert {fact}; " for fact in facts)
+
+
+def _of_slices(both: Declaration, clauses: Sequence[Node], index: str) -> Iterator[str]:
+    """For each slice such as `s[..n]`, that the elements within its bounds are in it."""
+    formals = {formal.target for formal in (*both.inputs, *both.outputs)}
+    for node in (node for node in walk(clauses) if node.kind == Kind.SEQ_SELECT):
+        whole, *bounds = node.children
+        own = (node.source.tokens[part] for part in node.parts() if isinstance(part, int))
+        is_plain = _is_total(whole) and all(map(_is_arithmetic, bounds))
+        if bounds and ".." in own and is_plain and variables(node) <= formals:
+            size, cell = f"|{whole.text}[..]|", f"{whole.text}[{index}]"
+            start, end = node.get(Role.FIRST), node.get(Role.SECOND)
+            low, high = f"({start.text})" if start else "0", f"({end.text})" if end else size
+            among = f"{cell} == {node.text}[{index} - {low}] && {cell} in {node.text}"
+            each = f"forall {index} {{:trigger {cell}}} | {low} <= {index} < {high} :: {among}"
+            yield one_line(f"0 <= {low} <= {high} <= {size} ==> {each}")
+
+
+def _is_arithmetic(term: Node) -> bool:
+    """Whether it is made of names and literals by `+` and `-`, and so needs no guard."""
+    if term.kind == Kind.BINARY and term.operator in ("+", "-"):
+        return all(map(_is_arithmetic, term.children))
+    return term.kind in (Kind.NAME, Kind.LITERAL)
 
 
 def _collections(both: Declaration, clauses: Sequence[Node]) -> dict[str, Type]:

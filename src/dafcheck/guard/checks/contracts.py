@@ -86,7 +86,7 @@ def _gains_by_assumption(
     if ask(new, impossible, thorough=False) is Ending.PROVED:
         if (ending := ask(old, impossible)) is not Ending.PROVED:
             yield "can never be met, and verifies only by an assumption", ending
-    elif in_task and is_assumed(edit.program, declaration) and ask(old, new) is not Ending.PROVED:
+    elif in_task and _may_prove_anything(edit, declaration) and ask(old, new) is not Ending.PROVED:
         ending = _can_always_be_met(edit, declaration)
         if ending is not Ending.PROVED:
             fault = "verifies by an assumption, and it could not be proved that each input has"
@@ -127,6 +127,17 @@ def is_assumed(program: Program, declaration: Declaration) -> bool:
     return any(found.hatch in _ASSUMING for found in assumptions(program, declaration))
 
 
+def _may_prove_anything(edit: ResolvedEdit, declaration: Declaration) -> bool:
+    """Whether its body assumes, or calls something from which `false` follows."""
+    if is_assumed(edit.program, declaration):
+        return True
+    if not (declaration.body and edit.doubts.may_be_false(declaration.name)):
+        return False
+    edits = {declaration.body.source: [declaration.body.preceded(" ensures false ")]}
+    trial = try_edited(edit.program, edits, [declaration.name], resources=FURTHER_RESOURCES)
+    return trial.ending is Ending.PROVED
+
+
 def _can_always_be_met(edit: ResolvedEdit, declaration: Declaration) -> Ending:
     """How the search ends for a body that meets the new contract and assumes nothing itself.
 
@@ -136,7 +147,11 @@ def _can_always_be_met(edit: ResolvedEdit, declaration: Declaration) -> Ending:
     assert body
     assumed = [node for node in body.walk() if node.kind in (Kind.ASSUME, Kind.EXPECT)]
     own = (found for found in assumptions(program, declaration) if found.hatch in _ASSUMING)
-    if all(any(node.holds(found.source, found.token) for node in assumed) for found in own):
+    callees = {use.name for use in declaration.uses} - {declaration.name}
+    is_all_its_own = assumed and not any(map(edit.doubts.about, callees))
+    if is_all_its_own and all(
+        any(node.holds(found.source, found.token) for node in assumed) for found in own
+    ):
         edits = {body.source: [node.replaced("assert true;") for node in assumed]}
         trial = try_edited(program, edits, [declaration.name], resources=edit.terms.resource_limit)
         if trial.ending is Ending.PROVED:
