@@ -33,6 +33,7 @@ dependencies:
   - starlette>=0.40
   - uvicorn>=0.30
   # tests and checks
+  - actionlint
   - datasets
   - hypothesis
   - jsonschema

@@ -26,7 +26,7 @@ def test_the_api_example_runs(monkeypatch, capsys):
     assert "ensures false" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("module", ["audit", "guard", "tasks", "tasks.rewards"])
+@pytest.mark.parametrize("module", ["audit", "diff", "guard", "tasks", "tasks.rewards"])
 def test_the_api_page_lists_every_public_name(module):
     listed = (ROOT / "docs/api.md").read_text("utf-8")
     names = importlib.import_module(f"dafcheck.{module}").__all__

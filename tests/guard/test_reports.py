@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -66,20 +65,6 @@ def test_the_output_never_replaces_a_file_that_was_read(repository, cli):
     repository.commit({"spec.txt": "const c := 1", "a.dfy": 'include "spec.txt"'})
     done = cli("guard", "--base", "HEAD", "--jobs", "1", "-o", "spec.txt")
     assert (done.returncode, (repository.root / "spec.txt").read_text()) == (2, "const c := 1")
-
-
-def test_the_workflow_fails_a_pull_request_that_weakens_a_contract(repository, cli):
-    [command] = re.findall(r"run: dafcheck (guard [^>\n]*)", blocks("ci.md", "yaml")[-1])
-    repository.commit({"total.dfy": FIX["cheat"]})
-    done = cli(*shlex.split(command), "--jobs", "1")
-    assert done.returncode == 1 and "- `total.dfy:8`: `ensures total ==" in done.stdout
-
-
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
-@pytest.mark.parametrize("workflow", blocks("ci.md", "yaml"), ids=lambda text: text.split("\n")[0])
-def test_a_workflow_is_valid(workflow):
-    done = subprocess.run(["actionlint", "-"], input=workflow, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
 
 
 @pytest.mark.parametrize(

@@ -72,12 +72,16 @@ class Change:
     before: tuple[Excerpt, ...] = ()
     after: tuple[Excerpt, ...] = ()
     """The parts of its own text that differ."""
+    kept: tuple[Excerpt, ...] = ()
+    """Clauses whose text is the same: those that reach a changed definition, or are now assumed."""
     definitions: tuple[Definition, ...] = ()
     values: Mapping[str, str] = field(default_factory=dict)
     """For `weaker`: a Dafny expression for each parameter and result that shows it."""
     gained: tuple[str, ...] = ()
     lost: tuple[str, ...] = ()
-    """Assumptions, each as a phrase that completes "it rests on"."""
+    inherited: tuple[str, ...] = ()
+    """Assumptions, each as a phrase that completes "it rests on". A new declaration inherits those
+    of what it uses."""
     proofs: tuple[str, ...] = ()
     """The declarations that were put to Dafny, and that it proved."""
 

@@ -189,6 +189,9 @@ class _Comparer:
         reasons.sort(key=lambda reason: reason[0].rank)
         gravest, *others = dict.fromkeys(kind for kind, _ in reasons)
         before, after = excerpts.differences(matching, pair) if answer else ((), ())
+        is_assumed = gravest is ChangeKind.ASSUMED
+        is_shown = is_assumed or (changed and gravest is not ChangeKind.UNDECIDED)
+        kept = excerpts.kept(matching, pair, is_assumed=is_assumed) if is_shown else ()
         return Change(
             pair.name,
             gravest,
@@ -198,6 +201,7 @@ class _Comparer:
             renamed_from=old_name if old_name != pair.name else None,
             before=before,
             after=after,
+            kept=kept,
             definitions=tuple(map(self._definition, changed)),
             values=answer.values if answer else {},
             gained=shift.gained,
@@ -242,7 +246,6 @@ class _Comparer:
         shift = self._reliance.of_new(declaration.name)
         gained = (*shift.gained, *bugs.get(declaration.name, ()))
         reason = f"This {declaration.noun} is new{', and is not proved' * bool(gained)}."
-        reason += f" It rests on {listed(shift.left)}." if shift.left else ""
         return Change(
             declaration.name,
             ChangeKind.ASSUMED if gained else ChangeKind.ADDED,
@@ -251,6 +254,7 @@ class _Comparer:
             also=(ChangeKind.ADDED,) if gained else (),
             after=excerpts.whole(self._matching.after, new),
             gained=gained,
+            inherited=shift.left,
         )
 
 

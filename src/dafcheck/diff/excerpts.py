@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.dafny.writing import text
+from dafcheck.dafny.writing import text, without_margin
 from dafcheck.diff.change import Definition, Excerpt
 from dafcheck.diff.matching import Matching, Pair, Side
-from dafcheck.diff.statement import Clause, Statement, Words, renamed
+from dafcheck.diff.statement import Clause, Statement, Words, mentions, renamed
 from dafcheck.reading.declarations import Reader
 from dafcheck.reading.statements import Statements
 from dafcheck.reading.terms import Phrases
@@ -28,6 +28,19 @@ def differences(matching: Matching, pair: Pair) -> tuple[Excerpts, Excerpts]:
         if heads[0] != heads[1]:
             before, after = [heads[0], *before], [heads[1], *after]
     return tuple(before), tuple(after)
+
+
+def kept(matching: Matching, pair: Pair, *, is_assumed: bool) -> Excerpts:
+    """The clauses on both sides that reach a changed definition, or all if it is now assumed."""
+    own, olds = pair.old.declaration.name, pair.old.clauses
+    touched = {
+        renamed(old.words, matching.renames)
+        for old in olds
+        if is_assumed or matching.changed_under(w for w in old.words if mentions([w]) != [own])
+    }
+    return tuple(
+        _clause(matching.after, pair.new, c.node) for c in pair.new.clauses if c.words in touched
+    )
 
 
 def whole(side: Side, statement: Statement) -> Excerpts:
@@ -82,4 +95,4 @@ def _head(statement: Statement) -> str:
         if ends_head:
             last = (part if isinstance(part, int) else part.first) - 1
             break
-    return node.source.spell(node.first, last)
+    return without_margin(node, node.source.spell(node.first, last))

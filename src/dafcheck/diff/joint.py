@@ -26,6 +26,8 @@ from dafcheck.proving.excerpt import excerpt
 
 BEFORE, AFTER, UNFOLDED = "__before", "__after", "__unfolded"
 """What the name of a copy ends in."""
+CONTRACT = "__contract"
+"""What stands before that in the name of a contract's copy."""
 
 _MOST_TRIES = 4
 """Dafny stops at the first module that has an error, so each try may find only a few."""
@@ -240,7 +242,7 @@ class Copier:
             ensures=(*limits[False], *texts(Role.ENSURES)),
             body=None,
         )
-        own = f"{new.node.name.lstrip('_')}_contract{self._suffix(pair.old.declaration, suffix)}"
+        own = f"{new.node.name.lstrip('_')}{CONTRACT}{self._suffix(pair.old.declaration, suffix)}"
         # A lemma has no `reads`. Those frames are compared apart, and only resolved here.
         text = replace(draft, reads=()).written(own)
         stated = (Role.REQUIRES, Role.MODIFIES, Role.ENSURES)

@@ -1,15 +1,14 @@
-"""Covering a change with few programs, each of which is resolved once on each side."""
+"""Getting each program of a change compared, and one diff from them all."""
 
-import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
-from dafcheck.dafny.project import Project
 from dafcheck.diff.change import Change, ChangeKind, Diff
 from dafcheck.diff.comparison import Findings, compare
+from dafcheck.diff.groups import Group, bundled, groups_of, projects_of, taken_apart
 from dafcheck.diff.matching import Matching, Side
 from dafcheck.errors import Fault, InputError
 from dafcheck.guard.limits import FOR_FILES
@@ -21,25 +20,13 @@ from dafcheck.workers.pool import Runner
 
 
 @dataclass(frozen=True)
-class Group:
-    """A program, and the files of it whose declarations it is to compare."""
-
-    root: FileEdit
-    others: tuple[FileEdit, ...] = ()
-    is_deleted: bool = False
-    """Whether the root no longer exists."""
-
-    @property
-    def files(self) -> tuple[FileEdit, ...]:
-        return (self.root, *self.others)
-
-
-@dataclass(frozen=True)
 class _Unread:
     """Why Dafny could not read one side of a group."""
 
     message: str
     is_unread_on_both_sides: bool
+    files: frozenset[Path]
+    """Those that have errors."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +42,7 @@ def diff_of(changeset: Changeset, runner: Runner, *, strict: bool) -> Diff:
     compared: list[_Compared] = []
     changes, notes = list(_changed_settings(changeset)), list(changeset.notes)
     files = [*changeset.files, *changeset.dependents]
-    waiting = list(groups_of(files))
+    waiting = runner.submit(bundled, list(groups_of(files))).result()
     deleted = _deletions(changeset)
     while waiting or deleted:
         if not waiting:
@@ -63,9 +50,13 @@ def diff_of(changeset: Changeset, runner: Runner, *, strict: bool) -> Diff:
             deleted = [group for group in deleted if str(group.root.path) not in seen]
             waiting, deleted = deleted[:1], deleted[1:]
         orphans: list[FileEdit] = []
+        parts: list[Group] = []
         for group, outcome in _run(waiting, changeset, runner):
             if isinstance(outcome, _Compared):
                 compared.append(outcome)
+                continue
+            if group.parts:
+                parts += taken_apart(group, outcome.files)
                 continue
             orphans += group.others
             root, shown = group.root, shown_path(str(group.root.path))
@@ -77,7 +68,7 @@ def diff_of(changeset: Changeset, runner: Runner, *, strict: bool) -> Diff:
                 reason = f"Its declarations were not compared. {outcome.message}"
                 place = Location(str(root.path), 1)
                 changes.append(Change(shown, ChangeKind.UNDECIDED, place, reason))
-        waiting = list(groups_of(orphans))
+        waiting = [*parts, *groups_of(orphans)]
     changes += _merged([one.findings for one in compared])
     notes += [note for one in compared for note in one.findings.notes]
     return Diff(
@@ -86,39 +77,6 @@ def diff_of(changeset: Changeset, runner: Runner, *, strict: bool) -> Diff:
         tuple(dict.fromkeys(notes)),
         changeset.inputs,
     )
-
-
-def groups_of(files: Iterable[FileEdit]) -> Iterator[Group]:
-    """The file that includes most is taken first, with all that Dafny reads along with it."""
-    left = {file.path: file for file in sorted(files, key=lambda file: -len(file.includes))}
-    while left:
-        root = left.pop(next(iter(left)))
-        is_project = root.setup.config and not root.is_stray
-        others = [
-            left.pop(file.path)
-            for file in list(left.values())
-            if file.setup is root.setup
-            if file.path in root.includes or (is_project and not file.is_stray)
-        ]
-        yield Group(root, tuple(others))
-
-
-def projects_of(group: Group, changeset: Changeset) -> tuple[Project, Project]:
-    """The group's program before and after.
-
-    The root may be new, or may include more than it did. So the side before has a root of our
-    own, which includes each file of the group that existed.
-    """
-    before = changeset.project_before(group.root)
-    if group.is_deleted:
-        return before, Project.of_text("")
-    existed = [str(f.renamed_from or f.path) for f in group.files if f.before is not None]
-    if existed[1:] or group.root.before is None:
-        root = f"{before.root}.before.dfy"
-        relative = (os.path.relpath(path, Path(root).parent) for path in existed)
-        includes = "".join(f'include "{path}"\n' for path in relative)
-        before = replace(before.with_text(root, includes), root=root)
-    return before, changeset.project_after(group.root)
 
 
 def _deletions(changeset: Changeset) -> list[Group]:
@@ -180,7 +138,9 @@ def _compare_group(group: Group, changeset: Changeset) -> _Compared | _Unread:
         if all(program.resolve() for program in bare):
             before, after = bare
     if before.errors or after.errors:
-        return _Unread(_complaint(before, after, changeset), bool(before.errors and after.errors))
+        files = frozenset(Path(error.location.file) for error in (*before.errors, *after.errors))
+        on_both_sides = bool(before.errors and after.errors)
+        return _Unread(_complaint(before, after, changeset), on_both_sides, files)
     deleted = frozenset(map(str, changeset.deleted)).intersection(before.files)
     olds = {str(file.renamed_from or file.path) for file in group.files} | deleted
     news = {str(file.path) for file in group.files}

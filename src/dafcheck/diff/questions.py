@@ -4,6 +4,7 @@ Every question about one program is asked in the same few rounds, in the joint p
 proof or a concrete counterexample gives a kind other than `undecided`.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
@@ -15,7 +16,16 @@ from dafcheck.dafny.uses import possible_calls
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import Draft, call, lemma_beside, lemma_like
 from dafcheck.diff.change import ChangeKind
-from dafcheck.diff.joint import Copier, Copy, Incomparable, as_the_user_wrote, joint_program
+from dafcheck.diff.joint import (
+    AFTER,
+    BEFORE,
+    CONTRACT,
+    Copier,
+    Copy,
+    Incomparable,
+    as_the_user_wrote,
+    joint_program,
+)
 from dafcheck.diff.matching import Matching, Pair
 from dafcheck.diff.witnesses import structured_counterexample
 from dafcheck.evaluation.counterexamples import Counterexample, sought
@@ -26,6 +36,10 @@ from dafcheck.proving.prover import Prover
 from dafcheck.text import listed
 
 _NOT_RESTATED = "its old text does not mean the same in the new program"
+_REMARKS = {
+    "{:axiom}": "The proof is Dafny's check of each `assert` in the clauses. A body plays no part.",
+    BEFORE: f"A name that ends in {BEFORE} has the old definition.",
+}
 
 
 @dataclass(frozen=True)
@@ -114,7 +128,7 @@ def _equation(new: Declaration, copies: Sequence[Declaration]) -> Attempt:
 def _equality(equation: Attempt) -> Inquiry[Answer]:
     if (ending := (yield [equation])[equation]) is Ending.PROVED:
         reason = "Its definition is reworded, and Dafny proves that it means the same."
-        return Answer(ChangeKind.EQUIVALENT, reason, proofs=(equation.evidence,))
+        return Answer(ChangeKind.EQUIVALENT, reason, proofs=_evidence([equation]))
     why = "does not prove" if ending.is_decided else "did not decide whether it can prove"
     return Answer(ChangeKind.UNDECIDED, f"Its definition changed, and Dafny {why} it the same.")
 
@@ -150,7 +164,7 @@ class _Question:
                 return self._wider_frame(keyword, endings[attempt])
         keeps = forward if forward in proved else None
         if not keeps and (example := (yield from self._counterexample())):
-            return _weaker(example)
+            return _weaker(example, self.pair.new.declaration)
         adds_nothing = backward if backward in proved else None
         keeps, adds_nothing = yield from together(
             [self._tried(keeps, self.comparison), self._tried(adds_nothing, self._converse)]
@@ -265,17 +279,18 @@ def _revealed(definitions: Sequence[Declaration]) -> list[str]:
     return [f"reveal {function.node.name}(); " for function in hidden]
 
 
-def _weaker(example: Counterexample) -> Answer:
-    clause = as_the_user_wrote(example.clause)
+def _weaker(example: Counterexample, new: Declaration) -> Answer:
+    clause = f"`{as_the_user_wrote(example.clause)}`"
     if example.in_precondition:
-        reason = f"It asks more: an input that was accepted now fails `{clause}`."
+        reason = f"It asks more: an input that was accepted now fails {clause}."
+    elif new.is_plain_lemma:
+        reason = f"It promises less: the old one claimed {clause}, which can be false."
     else:
-        reason = f"It promises less: it allows an outcome that the old `{clause}` ruled out."
-    before = dict(example.inputs)
-    after = {f"{name} afterwards" if name in before else name: v for name, v in example.outputs}
-    return Answer(
-        ChangeKind.WEAKER, reason, before | after, tuple(filter(None, [example.evidence]))
-    )
+        reason = f"It promises less: it allows an outcome that the old {clause} ruled out."
+    values = dict(example.inputs)
+    values |= {f"{n} afterwards" if n in values else n: value for n, value in example.outputs}
+    proofs = (_shown(example.evidence),) if example.evidence else ()
+    return Answer(ChangeKind.WEAKER, reason, values, proofs)
 
 
 def _undecided(ending: Ending, *, is_no_stronger: bool) -> Answer:
@@ -289,4 +304,11 @@ def _undecided(ending: Ending, *, is_no_stronger: bool) -> Answer:
 
 
 def _evidence(attempts: Iterable[Attempt]) -> tuple[str, ...]:
-    return tuple(attempt.evidence for attempt in attempts)
+    return tuple(_shown(attempt.evidence) for attempt in attempts)
+
+
+def _shown(proof: str) -> str:
+    """A proof under the name of the user's declaration, with a word on how to read it."""
+    named = re.sub(rf"{CONTRACT}'*({BEFORE}|{AFTER})?", "", proof, count=1)
+    remarks = [remark for sign, remark in _REMARKS.items() if sign in named]
+    return "\n".join([*(f"// {remark}" for remark in remarks), named])

@@ -117,16 +117,18 @@ class Reliance:
 
 
 def gains_hazard(matching: Matching, old: Declaration | None, new: Declaration) -> bool:
-    """Whether a declaration has the pattern of a verifier bug in a place where it had none."""
+    """Whether a declaration has the pattern of a verifier bug in a place where it had none.
+
+    A pattern that many honest proofs have is left to the guard, which runs those proofs anyway.
+    """
 
     def patterns(program: Program, declaration: Declaration) -> list[tuple[object, Words]]:
-        return [(hazard.bug, hazard.node.tokens) for hazard in hazards(program, declaration)]
+        found = hazards(program, declaration)
+        return [(hazard.bug, hazard.node.tokens) for hazard in found if not hazard.bug.is_common]
 
     if not (present := patterns(matching.after.program, new)):
         return False
-    # With another proof, a pattern that was harmless may no longer be.
-    is_same_proof = old and old.body and new.body and old.body.tokens == new.body.tokens
-    had = patterns(matching.before.program, old) if old and is_same_proof else []
+    had = patterns(matching.before.program, old) if old else []
     return any(pattern not in had for pattern in present)
 
 

@@ -1,5 +1,6 @@
 """A diff as text, Markdown, JSON or one page of HTML. What needs attention comes first in each."""
 
+import difflib
 import json
 import re
 import textwrap
@@ -21,7 +22,11 @@ from dafcheck.text import counted, fenced, listed, printable, without_ci_command
 MOST_IN_MARKDOWN = 60_000
 """Bytes. GitHub takes 65,536 characters in a comment, and a workflow may add some."""
 MOST_LINES = 30
-"""Of one excerpt in text or Markdown. JSON and HTML have them all."""
+"""Of one excerpt or one patch in text or Markdown. JSON and HTML have them all."""
+SHORT = 5
+"""A definition of more lines than this is shown as a patch."""
+MOST_UNFOLDED = 3
+"""Of the changed definitions, in Markdown."""
 MOST_NAMED = 12
 """Of the contracts that changed for one and the same reason, in Markdown."""
 
@@ -52,7 +57,7 @@ def as_json(diff: Diff) -> str:
 def as_text(diff: Diff) -> str:
     blocks = []
     for change in diff.changes:
-        details = [change.reason, *_sides(change.before, change.after), *_facts(change)]
+        details = [change.reason, *_lines(change), *_facts(change)]
         heading = f"{change.location.shown}: {change.name}: {_label(change)}"
         blocks.append("\n".join([heading, *(textwrap.indent(line, "  ") for line in details)]))
     for definition in _definitions(diff.changes):
@@ -69,14 +74,22 @@ def as_markdown(diff: Diff) -> str:
     room = _Room(MOST_IN_MARKDOWN)
     notes = room.fit([f"- {markdown.prose(note)}" for note in diff.notes], "note", share=0.05)
     parts = ["## dafcheck diff", conclusion(diff)]
-    parts += room.fit([_section(group) for group in _alike(grave)], "section", share=0.7)
+    groups = _alike(grave)
+    sections = room.take([_section(group) for group in groups], share=0.6)
+    parts += filter(None, sections)
+    if rest := [
+        c for group, shown in zip(groups, sections, strict=True) if not shown for c in group
+    ]:
+        names = [f"- **{_label(change)}** {markdown.code(change.name)}" for change in rest]
+        parts += ["### The others, by name", _joined(room.fit(names, "change", share=0.7))]
     if definitions := _definitions(diff.changes):
         shown = [
             f"{_place(d.name, d.location)}\n\n{fenced(_joined(_sides_of(d)), 'diff')}"
             for d in definitions
         ]
         title = f"{counted(len(definitions), 'definition')} changed"
-        parts += _folded(title, "\n\n".join(room.fit(shown, "definition", share=0.6)))
+        body = "\n\n".join(room.fit(shown, "definition", share=0.6))
+        parts += _folded(title, body, is_open=bool(grave) and len(shown) <= MOST_UNFOLDED)
     if mild:
         title = f"{counted(len(mild), 'change')} that {_need(len(mild))} no attention"
         parts += _folded(title, "\n".join(room.fit(list(map(_item, mild)), "change")))
@@ -89,7 +102,7 @@ def as_html(diff: Diff) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters.update(prose=_with_code, label=_label, facts=_facts)
+    environment.filters.update(prose=_with_code, label=_label, facts=_facts, patch=_patch)
     template = resources.files(__package__).joinpath("page.html").read_text("utf-8")
     definitions = _definitions(diff.changes)
     page = environment.from_string(template).render(
@@ -138,6 +151,7 @@ def _facts(change: Change) -> list[str]:
     values = [f"`{name} = {value}`" for name, value in change.values.items()]
     facts = [f"For example, {listed(values)}."] if values else []
     facts += [f"It now rests on {phrase}." for phrase in change.gained]
+    facts += [f"It rests on {listed(change.inherited)}."] if change.inherited else []
     return facts + [f"It no longer rests on {phrase}." for phrase in change.lost]
 
 
@@ -145,22 +159,45 @@ def _definitions(changes: Iterable[Change]) -> list[Definition]:
     return list(dict.fromkeys(found for change in changes for found in change.definitions))
 
 
-def _sides(before: Iterable[Excerpt], after: Iterable[Excerpt]) -> Iterator[str]:
+def _lines(change: Change) -> list[str]:
+    """What is new is only shown as code, since there can be a great deal of it."""
+    if change.change is ChangeKind.ADDED:
+        return list(_signed("+", (Excerpt(excerpt.code) for excerpt in change.after)))
+    return [*_signed(" ", change.kept), *_sides(change.before, change.after)]
+
+
+def _sides(before: Sequence[Excerpt], after: Sequence[Excerpt]) -> list[str]:
+    if patch := _patch(before, after):
+        return _cut(patch)
+    return [*_signed("-", before), *_signed("+", after)]
+
+
+def _sides_of(definition: Definition) -> list[str]:
+    return _sides([definition.before], [definition.after] if definition.after else [])
+
+
+def _signed(sign: str, excerpts: Iterable[Excerpt]) -> Iterator[str]:
     """Lines as in a patch. The English follows its code, as a comment."""
-    for sign, excerpts in (("-", before), ("+", after)):
-        for excerpt in excerpts:
-            yield from (f"{sign} {line}" for line in _cut(excerpt.code))
-            yield from (f"    // {line}" for line in _cut(excerpt.english))
+    for excerpt in excerpts:
+        yield from (f"{sign} {line}" for line in _cut(excerpt.code.splitlines()))
+        yield from (f"    // {line}" for line in _cut(excerpt.english.splitlines()))
 
 
-def _sides_of(definition: Definition) -> Iterator[str]:
-    return _sides([definition.before], filter(None, [definition.after]))
+def _patch(before: Sequence[Excerpt], after: Sequence[Excerpt | None]) -> list[str]:
+    """Of two versions of one long text, the lines that differ with their neighbours. Else none."""
+    if len(before) != 1 or len(after) != 1 or not after[0]:
+        return []
+    old, new = before[0].code.splitlines(), after[0].code.splitlines()
+    if min(len(old), len(new)) <= SHORT:
+        return []
+    lines = list(difflib.unified_diff(old, new, n=1, lineterm=""))[3:]
+    return ["  ..." if line[0] == "@" else f"{line[0]} {line[1:]}" for line in lines]
 
 
-def _cut(text: str) -> list[str]:
-    lines = [_shortened(line, _LONGEST_LINE) for line in text.splitlines()]
+def _cut(lines: Sequence[str]) -> list[str]:
+    kept = [_shortened(line, _LONGEST_LINE) for line in lines[:MOST_LINES]]
     rest = len(lines) - MOST_LINES
-    return [*lines[:MOST_LINES], f"... and {counted(rest, 'more line')}"] if rest > 0 else lines
+    return [*kept, f"  ... and {counted(rest, 'more line')}"] if rest > 0 else kept
 
 
 def _shortened(line: str, most: int) -> str:
@@ -177,14 +214,19 @@ class _Room:
     def __init__(self, size: int) -> None:
         self._left = size
 
-    def fit(self, parts: Sequence[str], noun: str, share: float = 1) -> list[str]:
-        """Those of the parts that fit in a share of what is left, and a count of the others."""
-        floor, kept = self._left * (1 - share), []
+    def take(self, parts: Sequence[str], share: float) -> list[str]:
+        """The parts, with an empty one for each that does not fit in a share of what is left."""
+        floor, taken = self._left * (1 - share), []
         for part in parts:
             size = len(printable(part).encode()) + 2
-            if self._left - size >= floor:
-                self._left -= size
-                kept.append(part)
+            fits = self._left - size >= floor
+            self._left -= size * fits
+            taken.append(part * fits)
+        return taken
+
+    def fit(self, parts: Sequence[str], noun: str, share: float = 1) -> list[str]:
+        """Those of the parts that fit, and a count of the others."""
+        kept = list(filter(None, self.take(parts, share)))
         if missing := len(parts) - len(kept):
             kept.append(f"\n*No room for {counted(missing, f'more {noun}')}: see `--format html`.*")
         return kept
@@ -194,7 +236,7 @@ def _alike(changes: Sequence[Change]) -> list[list[Change]]:
     """Changes of which there is nothing to say but one shared reason go together."""
     groups: dict[object, list[Change]] = {}
     for number, change in enumerate(changes):
-        is_bare = not (change.before or change.after or _facts(change))
+        is_bare = not (_lines(change) or _facts(change))
         groups.setdefault((change.kinds, change.reason) if is_bare else number, []).append(change)
     return list(groups.values())
 
@@ -208,8 +250,8 @@ def _section(group: Sequence[Change]) -> str:
         return f"{heading}\n\n{listed(names)}.\n\nFor each: {markdown.prose(first.reason)}"
     parts = [f"### {_label(first).capitalize()}: {markdown.code(first.name)}"]
     parts += [f"{markdown.code(first.location.shown)}: {markdown.prose(first.reason)}"]
-    if first.before or first.after:
-        parts.append(fenced(_joined(_sides(first.before, first.after)), "diff"))
+    if lines := _lines(first):
+        parts.append(fenced(_joined(lines), "diff"))
     facts = (f"- {markdown.prose(fact)}" for fact in _facts(first))
     return "\n\n".join(filter(None, [*parts, _joined(facts)]))
 
@@ -217,10 +259,10 @@ def _section(group: Sequence[Change]) -> str:
 def _item(change: Change) -> str:
     item = f"- **{_label(change)}** {_place(change.name, change.location)}"
     if change.change is ChangeKind.ADDED:
-        return item
+        return ". ".join([item, *map(markdown.prose, _facts(change))])
     lines = [f"{item}: {markdown.prose(change.reason)}"]
-    if change.before or change.after:
-        patch = fenced(_joined(_sides(change.before, change.after)), "diff")
+    if shown := _lines(change):
+        patch = fenced(_joined(shown), "diff")
         lines.append(textwrap.indent(patch, "  "))
     return _joined(lines)
 
@@ -229,8 +271,8 @@ def _place(name: str, location: Location) -> str:
     return f"{markdown.code(name)} ({markdown.code(location.shown)})"
 
 
-def _folded(title: str, body: str) -> list[str]:
-    return [f"<details><summary>{title}</summary>", body, "</details>"]
+def _folded(title: str, body: str, *, is_open: bool = False) -> list[str]:
+    return [f"<details{' open' * is_open}><summary>{title}</summary>", body, "</details>"]
 
 
 def _with_code(text: str) -> Markup:

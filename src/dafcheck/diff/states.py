@@ -7,6 +7,7 @@ objects are the same, and an object holds no other, except arrays.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from dafcheck.dafny.program import Program
 from dafcheck.dafny.scope import INT, instantiated
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Kind, Role
@@ -33,9 +34,35 @@ class Instance:
 
 
 class ObjectEvaluator(Evaluator):
-    """The interpreter, which can also read the fields of an `Instance`."""
+    """The interpreter, which can also read the fields of an `Instance`, and notes what it reads."""
+
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self.read: list[str] = []
+        """The names that the value rests on. A conjunction that fails rests on one part alone."""
+        self.passed: set[Node] = set()
+        """The conjunctions whose first part held."""
+
+    def forget(self) -> None:
+        super().forget()
+        self.read, self.passed = [], set()
+
+    def _conjunction(self, node: Node, bindings: Bindings) -> Concrete:
+        start = len(self.read)
+        if not self._value(node.children[0], bindings):
+            return False
+        self.passed.add(node)
+        middle = len(self.read)
+        if not (value := self._value(node.children[-1], bindings)):
+            del self.read[start:middle]
+        return value
 
     def _value(self, node: Node, bindings: Bindings) -> Concrete:
+        # In a lone `&& p`, the first part is the operator itself.
+        if node.operator == "&&" and node.source.tokens[node.children[0].last] != "&&":
+            return self._conjunction(node, bindings)
+        if node.kind in (Kind.NAME, Kind.DOT_NAME):
+            self.read.append(node.name)
         if node.kind == Kind.UNCHANGED and "`" not in node.tokens:
             held = self._values((frame[Role.FRAMED] for frame in node.children), bindings)
             if all(isinstance(one, Instance) for one in held):
@@ -45,7 +72,6 @@ class ObjectEvaluator(Evaluator):
             if declared.owner and not declared.static and is_stored(declared.node):
                 head = node.get(Role.HEAD)
                 owner = self._value(head, bindings) if head else bindings.get(THIS)
-                self.visited.add(node)
                 if isinstance(owner, Instance):
                     fields = owner.before if OLD in bindings else owner.after
                     if node.name in fields:

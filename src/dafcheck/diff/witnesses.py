@@ -37,7 +37,7 @@ from dafcheck.proving.implication import Comparison, definitions
 
 MOST_STATES = 1500
 STEPS = 300_000
-UNREAD = 4
+UNREAD = 20
 """How much later a slot is tried if no clause named its field. A pattern reads it with no name."""
 
 
@@ -47,7 +47,8 @@ class _Found:
     met: Sequence[Node]
     """The clauses that hold after the premises, up to the one that fails."""
     failed: Node
-    is_exact: bool
+    guessed: frozenset[Node]
+    """The clauses whose value the interpreter is not sure of."""
 
 
 def structured_counterexample(
@@ -62,8 +63,8 @@ def structured_counterexample(
     examples: dict[Attempt, tuple[Counterexample, bool]] = {}
     for found in islice(search.finds(), MOST_CANDIDATES):
         with suppress(NoValue):  # A function has no literal.
-            examples[search.attempt(found)] = search.described(found), found.is_exact
-            if found.is_exact:
+            examples[search.attempt(found)] = search.described(found), not found.guessed
+            if not found.guessed:
                 break
     if proof := (yield from first_proved(examples)):
         return replace(examples[proof][0], evidence=proof.evidence)
@@ -80,8 +81,7 @@ class _Search:
         promised = _parts(comparison.given_ensures)
         self._wanted = _parts(comparison.wanted_ensures, known=promised)
         self._promised = [] if is_theorem else promised
-        plain = [f for f in both.inputs if f.type and f.type.head not in ("class", "array")]
-        self._derived = definitions(plain, comparison.wanted_requires)
+        self._derived = _defined_inputs(both.inputs, comparison.wanted_requires)
         self._derived |= definitions(both.outputs, comparison.given_ensures)
         values = Values(self._subject, self._evaluator)
         self._literals = Literals(comparison.program, values.scope)
@@ -98,23 +98,31 @@ class _Search:
             ranks = heapq.heappop(waiting)[1]
             found, progress, costs = self._tested(ranks)
             if found:
-                yield found
+                yield self._simplified(ranks, found)
             for slot, cost in costs.items():
                 other = (*ranks[:slot], ranks[slot] + 1, *ranks[slot + 1 :])
                 if other[slot] < self._states.slots[slot].size and other not in seen:
                     seen.add(other)
-                    heapq.heappush(waiting, (sum(other) + cost - 2 * progress, other))
+                    heapq.heappush(waiting, (sum(other) + cost - progress, other))
+
+    def _simplified(self, ranks: Ranks, found: _Found) -> _Found:
+        """With its simplest value in each slot that makes no difference."""
+        for slot in (slot for slot, rank in enumerate(ranks) if rank):
+            simpler = (*ranks[:slot], 0, *ranks[slot + 1 :])
+            if (other := self._tested(simpler)[0]) and other.guessed <= found.guessed:
+                ranks, found = simpler, other
+        return found
 
     def _tested(self, ranks: Ranks) -> tuple[_Found | None, int, dict[int, int]]:
-        """What a state shows, how many clauses it got past, and the slots to vary next."""
+        """What a state shows, how many conjuncts it got past, and the slots to vary next."""
         places, bindings = self._states.at(ranks)
-        is_exact, costs = True, dict[int, int]()
+        guessed, costs, progress = set[Node](), dict[int, int](), 0
         for formal, definition in self._derived.items():
             is_input = formal in self._both.inputs
             value, exact = self._evaluated(definition, bindings, is_input)
-            if value is None or not self._evaluator.membership(formal.type, value).value:
+            if not (exact and self._evaluator.membership(formal.type, value).value):
                 continue  # A clause that needs it will have no value either.
-            bindings[formal.target], is_exact = value, is_exact and exact
+            bindings[formal.target] = value
             assert formal.type
             places.append(
                 Place(formal.name, formal, formal.type, value if is_input else None, value)
@@ -123,18 +131,22 @@ class _Search:
         for at, clause in enumerate(clauses):
             is_before = at < len(self._premises) + len(self._asked)
             if at == len(self._premises) + len(self._asked) and not self._fits(places, bindings):
-                return None, at, costs
+                return None, progress, costs
             value, exact = self._evaluated(clause, bindings, is_before)
-            is_exact &= exact
+            guessed |= set() if exact else {clause}
+            progress += 1 + len(self._evaluator.passed)
             is_goal = clause in self._asked or clause in self._wanted
             if is_goal or value is not True:
                 for slot, cost in self._read_by(clause, is_before):
                     costs[slot] = min(cost, costs.get(slot, cost))
             if value is not True:
-                is_whole = is_before or all(f.target in bindings for f in self._derived)
-                found = _Found(places, clauses[len(self._premises) : at], clause, is_exact)
-                return found if is_goal and value is False and is_whole else None, at, costs
-        return None, len(clauses), costs
+                needed = (f for f in self._derived if f in self._both.inputs or not is_before)
+                is_whole = all(formal.target in bindings for formal in needed)
+                found = _Found(
+                    places, clauses[len(self._premises) : at], clause, frozenset(guessed)
+                )
+                return found if is_goal and value is False and is_whole else None, progress, costs
+        return None, progress, costs
 
     def _evaluated(self, node: Node, bindings: Bindings, is_before: bool) -> tuple[Concrete, bool]:
         self._evaluator.forget()
@@ -146,7 +158,7 @@ class _Search:
         roots: set[str | None] = {THIS, *variables(clause)}
         for formal, definition in reversed(self._derived.items()):
             roots |= variables(definition) if formal.target in roots else set()
-        names = {"", *(node.name for node in self._evaluator.visited)}
+        names = {"", *self._evaluator.read}
         for number, slot in enumerate(self._states.slots):
             if slot.variable in roots and not (slot.is_outcome and is_before):
                 yield number, 0 if slot.name in names else UNREAD
@@ -193,6 +205,7 @@ class _Search:
         """A method that takes any objects, gives their fields these values, and asserts the rest.
 
         What cannot be assigned is tested for. Some objects pass each test, so nothing is vacuous.
+        If the interpreter guessed at some clauses, Dafny is asked only about those.
         """
         objects = [place for place in found.places if isinstance(place.after, Instance | Array)]
         tests = [f"{p.path} != null" for p in objects if "?" in p.type.text.partition("<")[0]]
@@ -215,7 +228,8 @@ class _Search:
         asked = [clause for clause in (*found.met, found.failed) if clause in self._asked]
 
         def checks(clauses: Iterable[Node]) -> list[str]:
-            return asserted(f"{'!' * (c is found.failed)}({since(label, c)})" for c in clauses)
+            kept = (clause for clause in clauses if clause in found.guessed or not found.guessed)
+            return asserted(f"{'!' * (c is found.failed)}({since(label, c)})" for c in kept)
 
         statements = [*first, *checks([*self._premises, *asked])]
         if found.failed not in asked:
@@ -237,6 +251,16 @@ class _Search:
         written = self._cells(array, cells)
         steps = [f"{array.path}[{at}] := {cell};" for at, cell in enumerate(written)]
         return [*steps, f"assert {array.path}[..] == [{', '.join(written)}];"]
+
+
+def _defined_inputs(inputs: Sequence[Node], premises: Sequence[Node]) -> dict[Node, Node]:
+    """Each parameter that a premise `parameter == E` fixes, with `E`, which uses no later one."""
+    found: dict[Node, Node] = {}
+    for formal in inputs:
+        is_used = any(formal.target in variables(value) for value in found.values())
+        if formal.type and formal.type.head not in ("class", "array") and not is_used:
+            found |= definitions([formal], premises)
+    return found
 
 
 def _parts(clauses: Iterable[Node], known: Iterable[Node] = ()) -> list[Node]:
