@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice, pairwise
 
+from dafcheck.dafny.logic import COMPARISONS
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Kind, Role
@@ -18,12 +19,14 @@ from dafcheck.evaluation.concrete import (
     members,
     require,
 )
-from dafcheck.evaluation.domains import Domain, confines, domain
+from dafcheck.evaluation.domains import Domain, confines, domain, wider
 from dafcheck.evaluation.machine import CLASSES, SCALARS, Bindings, Machine
 
 WIDEST_RANGE = 300
 NARROW_BITS = 8
 """A bit vector of up to this width is tried at every value."""
+WIDER_SAMPLE = 64
+"""For each step of effort past the first, the values that a lone unbounded variable gains."""
 
 
 class Binders(Machine):
@@ -47,13 +50,16 @@ class Binders(Machine):
         return self._value(node[Role.BODY], inner)
 
     def _such_that(self, node: Node, bindings: Bindings) -> Concrete:
-        """Where several values would do, Dafny does not say which it takes, so ours is a guess."""
+        """Dafny does not say which value it takes, so the result is a guess unless all agree."""
         condition = node[Role.LET_VALUES]
-        instances = self._instances(node, bindings)
-        chosen = list(islice((inner for inner in instances if self._value(condition, inner)), 2))
+        fitting = (each for each in self._instances(node, bindings) if self._value(condition, each))
+        chosen = list(islice(fitting, self._effort + 1))
         require(chosen, "no value meets the condition of `:|`")
-        self._guesses += len(chosen) > 1
-        return self._value(node[Role.BODY], chosen[0])
+        first = self._value(node[Role.BODY], chosen[0])
+        others = (self._compared(self._value(node[Role.BODY], inner)) for inner in chosen[1:])
+        is_settled = len(chosen) <= self._effort and all(other == first for other in others)
+        self._guesses += not is_settled
+        return first
 
     def _match(self, node: Node, bindings: Bindings) -> Concrete:
         value = self._value(node[Role.SOURCE], bindings)
@@ -115,7 +121,24 @@ class Binders(Machine):
         in_scope = map(self._weighed, bindings.values())
         widest = WIDEST_RANGE * self._effort**2
         tried = domain(variable, binder, self._confines(binder), known, in_scope, widest)
-        return tried if tried.is_complete else self._enumerated(variable.type) or tried
+        if tried.is_complete:
+            return tried
+        # An earlier variable is tried at the ends of its range, where a bound may have no value.
+        simple = (g for g in self._confines(binder) if COMPARISONS.issuperset(g.operator.split()))
+        if any(guard.operator and known(guard) is False for guard in simple):
+            return Domain((), is_complete=True)
+        return self._enumerated(variable.type) or self._widened(tried, variable, binder)
+
+    def _widened(self, sample: Domain, variable: Node, binder: Node) -> Domain:
+        """More effort buys a wider search for a witness, which the binder's variables share."""
+        if self._effort == 1 or not (plain := self._underlying(variable.type)):
+            return sample
+        share = (WIDER_SAMPLE * (self._effort - 1)) ** (1 / max(len(binder.all(Role.BOUND)), 1))
+        values = list(sample.values)
+        values += list(wider(plain.head, values, round(share)))
+        # A large number may take more steps than there are, so the small ones come first.
+        values.sort(key=lambda value: abs(value) if type(value) is int else 0)
+        return Domain(values, is_complete=False)
 
     def _enumerated(self, type: Type | None) -> Domain | None:
         """Every value of an enumeration or of a narrow bit vector."""

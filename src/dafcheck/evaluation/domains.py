@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from fractions import Fraction
+from itertools import chain, combinations, islice, permutations
 from math import isqrt
 
 from dafcheck.dafny.logic import COMPARISONS, bare, conjuncts
@@ -11,6 +12,8 @@ from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.evaluation.concrete import Concrete, Unsupported, contents, members
 
 SMALL_NUMBERS = range(-1, 6)
+MOST_LISTED = 1024
+"""Subsets or slices of a collection that are all tried."""
 
 type Known = Callable[[Node], Concrete | None]
 """Gives the value of an expression, or None where it has none yet."""
@@ -86,6 +89,44 @@ def domain(
     return Domain([*distinct.values(), *_small_collections(head)], is_complete=False)
 
 
+def wider(head: str, sample: list[Concrete], count: int) -> Iterator[Concrete]:
+    """Up to `count` more values for a search, made from those of a sample that are in play."""
+    made: Iterable[Concrete] = ()
+    if head in ("int", "newtype"):
+        present = (-number for number in sample if type(number) is int)
+        made = chain(present, (sign * size for size in range(count) for sign in (1, -1)))
+    elif head == "real":
+        reals = [number for number in sample if type(number) is Fraction]
+        pairs = ((a - b, (a + b) / 2) for a, b in permutations(reals, 2))
+        made = chain((-number for number in reals), map(Fraction, SMALL_NUMBERS), *pairs)
+    elif head == "seq":
+        wholes = [whole for whole in sample if type(whole) is tuple]
+        made = chain(*map(_slices, wholes), *map(_selections, wholes))
+    elif head == "set":
+        wholes = [_ordered(whole) for whole in sample if type(whole) in (tuple, frozenset)]
+        wholes += [tuple(range(len(whole))) for whole in wholes]
+        made = map(frozenset, chain(*map(_selections, wholes)))
+    seen = {(type(value), value) for value in sample}
+    for value in islice(made, MOST_LISTED):
+        if count and (type(value), value) not in seen:
+            seen.add((type(value), value))
+            count -= 1
+            yield value
+
+
+def _ordered(collection: Concrete) -> tuple[Concrete, ...]:
+    return tuple(sorted(set(collection), key=repr))
+
+
+def _slices(whole: tuple[Concrete, ...]) -> Iterator[Concrete]:
+    yield ()
+    yield from (whole[start:stop] for start, stop in combinations(range(len(whole) + 1), 2))
+
+
+def _selections(whole: tuple[Concrete, ...]) -> Iterator[Concrete]:
+    return chain.from_iterable(combinations(whole, size) for size in range(len(whole) + 1))
+
+
 def _small_collections(head: str) -> list[Concrete]:
     """Sets or sequences of small numbers, among which a witness is often found."""
     if head not in ("set", "seq"):
@@ -114,7 +155,28 @@ def _listed(
                 return (value,)
             if (quotient := _quotient(variable, own, other, known)) is not None:
                 return (quotient,)
+    parts = _parts_of_known(variable, confining, known)
+    listed = list(islice(parts, MOST_LISTED + 1)) if parts else []
+    return listed if 0 < len(listed) <= MOST_LISTED else None
+
+
+def _parts_of_known(
+    variable: Node, confining: list[Node], known: Known
+) -> Iterator[Concrete] | None:
+    """The subsets or slices of a known collection, where a guard makes the variable one of them."""
+    head = variable.type.head if variable.type else ""
+    for guard in confining if head in ("seq", "set") else ():
+        for smaller, larger in _orders(guard):
+            if _is_summand(variable, smaller) and (whole := known(larger)) is not None:
+                is_set = head == "set"
+                return map(frozenset, _selections(_ordered(whole))) if is_set else _slices(whole)
     return None
+
+
+def _is_summand(variable: Node, node: Node) -> bool:
+    node = bare(node)
+    parts = node.children if node.operator == "+" else ()
+    return _is(node, variable) or any(_is_summand(variable, part) for part in parts)
 
 
 def _quotient(variable: Node, product: Node, total: Node, known: Known) -> int | None:
@@ -183,6 +245,8 @@ def _bounds(
     for current in reached:
         if not is_upper and current.type and current.type.text == "nat":
             yield 0
+        multiples = (_multiple(current, guard, known) for guard in confining)
+        yield from (abs(multiple) * (1 if is_upper else -1) for multiple in multiples if multiple)
         for smaller, larger in orders:
             own, other = (smaller, larger) if is_upper else (larger, smaller)
             if _is(own, current) and (value := known(other)) is not None:
@@ -193,6 +257,15 @@ def _bounds(
                 reached += [] if any(_is(other, seen) for seen in reached) else [other]
             elif _is_square(smaller, current) and type(value := known(larger)) is int:
                 yield isqrt(max(value, 0)) * (1 if is_upper else -1)
+
+
+def _multiple(variable: Node, guard: Node, known: Known) -> int | None:
+    """The integer that a guard says the variable divides. Unless it is 0, that bounds it."""
+    sides = [bare(side) for side in guard.all(Role.FIRST, Role.SECOND) if guard.operator == "=="]
+    for own, other in zip(sides, sides[::-1], strict=True):
+        if own.operator == "%" and _is(own[Role.SECOND], variable) and other.tokens == ("0",):
+            return known(own[Role.FIRST])
+    return None
 
 
 def _shift(node: Node, variable: Node, known: Known) -> int | None:

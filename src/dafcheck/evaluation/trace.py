@@ -77,6 +77,10 @@ class Tracer(Evaluator):
         value = super()._value(node, bindings)
         if node.kind in _QUANTIFIERS and value is (node.kind == Kind.EXISTS):
             self._keep_witness(node, trace, start)
+        elif node.kind in _QUANTIFIERS and guesses != self._guesses:
+            # A sample that settled nothing is no help to Dafny either.
+            del trace[start:]
+            self.forget()
         if guesses == self._guesses:
             trace.append(Step(node, bindings, value))
         return value
@@ -208,7 +212,9 @@ class _Hints:
     def _differences(self, step: Step) -> Iterator[str]:
         sides = step.node.children
         values = [self._evaluator.value(side, step.bindings) for side in sides]
-        if None not in values and not any(side in self._speller.renamed for side in sides):
+        # Z3 needs no help to tell an empty sequence, whose literal has no type, from another.
+        is_plain = None in values or () in values
+        if not is_plain and not any(side in self._speller.renamed for side in sides):
             left, right = (f"({self._term(side, step.bindings)})" for side in sides)
             yield from differences(
                 left, right, *values[:2], type=sides[0].type, literals=self._literals

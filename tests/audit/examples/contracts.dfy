@@ -81,3 +81,33 @@ class Counter {
     ensures count > old(count)
   { count := count + 1; }
 }
+
+lemma Named(x: real) ensures var up := Up(x); up as real >= x {}
+
+// These have no bodies, since only their contracts matter.
+method Gcd(a: nat, b: nat) returns (g: nat)
+  ensures g > 0 && a % g == 0 && b % g == 0
+  ensures forall d :: d > 0 && a % d == 0 && b % d == 0 ==> d <= g
+method IsCube(n: int) returns (r: bool) ensures r <==> exists k: int :: Cube(k) == n
+function Cube(k: int): int { k * k * k }
+method Has(s: string, p: string) returns (r: bool) ensures r <==> exists u, v :: s == u + p + v
+method Size(s: set<int>) returns (r: int)
+  ensures forall t :: t <= s ==> |t| <= r
+  ensures exists t :: t <= s && |t| == r
+ghost function SumOf(s: set<int>): int { if s == {} then 0 else var x :| x in s; x + SumOf(s - {x}) }
+method AddUp(s: set<int>) returns (r: int) ensures r == SumOf(s)
+method Rows(m: seq<seq<int>>) returns (r: int)
+  ensures forall i, j :: 0 <= i < |m| && 0 <= j < |m[i]| ==> m[i][j] <= r
+
+function Split(s: string, line: string): seq<string> {
+  if s == [] then [line] else if s[0] == '\n' then [line] + Split(s[1..], "") else Split(s[1..], line + [s[0]])
+}
+method Lines(s: string) requires |Split(s, "")| >= 2
+
+function Onto<T>(s: seq<T>, done: seq<T>): seq<T> {
+  if |s| == 0 then done + [] else Onto(s[1..], [s[0]] + done)
+}
+predicate Distinct<T(==)>(s: seq<T>) { forall x: T | x in s :: multiset(s)[x] == 1 }
+method Reversed(s: seq<int>) returns (r: seq<int>)
+  requires Distinct(s)
+  ensures r == Onto(s, []) + Onto([], [])

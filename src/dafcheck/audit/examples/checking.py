@@ -13,7 +13,7 @@ from itertools import islice
 
 from dafcheck.audit.examples import search
 from dafcheck.audit.examples.example import Example
-from dafcheck.audit.examples.proofs import Proofs
+from dafcheck.audit.examples.proofs import Proofs, without_unreadable_hints
 from dafcheck.audit.examples.resolving import EXPECT, GIVEN, REJECT, Resolved, resolve
 from dafcheck.audit.examples.result import ExampleResult, Outcome, Shown
 from dafcheck.audit.examples.situation import (
@@ -147,6 +147,7 @@ class _Check:
         blank: ExampleResult,
         proves_agreement: bool,
     ) -> None:
+        self._program = program
         self._declaration = declaration
         self._situation = situation
         self._blank = blank
@@ -191,7 +192,9 @@ class _Check:
             return (yield from self._ask_both_ways(conditions, answer))
         if reading.truth is wanted and not self._proves_agreement:
             return _Decision(reading.truth, reading.fault)
-        proof = yield from _first_proved(self._proofs_of(reading, conditions, witness))
+        proof = yield from _first_proved(
+            self._program, self._proofs_of(reading, conditions, witness)
+        )
         return _Decision(reading.truth, reading.fault, proof)
 
     def _reading(
@@ -237,31 +240,36 @@ class _Check:
     def _ask_both_ways(
         self, conditions: Sequence[Condition], answer: Values | None
     ) -> Inquiry[_Decision]:
-        proofs = self._proofs
-        ways: list[tuple[_Decision, _Proof]] = []
-        if self._has_one_state(answer):
-            ways += [
-                (
-                    _Decision(False, fault),
-                    partial(proofs.failing, conditions, fault, answer, hinted=True),
-                )
-                for fault in conditions
-                if fault.defines or self._situation.computed(fault, answer) is not True
-            ]
-        if answer:
-            ways += [
-                (_Decision(agrees), partial(proofs.after_call, answer, agrees=agrees))
-                for agrees in (False, True)
-            ]
+        """What a sample suggests is asked first, since a proof that fails costs the most."""
+        situation, proofs = self._situation, self._proofs
         holding = partial(proofs.holding, conditions, answer, hinted=True)
-        attempts = _written([*ways, (_Decision(True), holding)])
-        endings = yield from ask(attempts)
-        for attempt, decision in attempts.items():
-            if endings[attempt] is Ending.PROVED:
-                return replace(decision, proof=attempt)
-            # Setting a field ignores the frame, so it counts only if a caller cannot rule it out.
-            if answer and any(slot.is_view for slot in answer) and not endings[attempt].is_decided:
-                break
+        open_ = [c for c in conditions if c.defines or situation.computed(c, answer) is not True]
+        denials = {
+            fault: (
+                _Decision(False, fault),
+                partial(proofs.failing, conditions, fault, answer, hinted=True),
+            )
+            for fault in (open_ if self._has_one_state(answer) else ())
+        }
+        calls = [
+            (_Decision(agrees), partial(proofs.after_call, answer, agrees=agrees))
+            for agrees in (False, True)
+            if answer
+        ]
+        # Setting a field ignores the frame, so it counts only if a caller cannot rule it out.
+        sets_fields = any(slot.is_view for slot in answer or ())
+        seeming = {fault: situation.seems(fault, answer) for fault in denials}
+        likely = [denials[fault] for fault in denials if seeming[fault] is False]
+        if seeming and all(seeming.values()) and not sets_fields:
+            likely = [(_Decision(True), holding)]
+        for ways in (likely, [*denials.values(), *calls, (_Decision(True), holding)]):
+            attempts = _written(ways)
+            endings = yield from ask(attempts)
+            for attempt, decision in attempts.items():
+                if endings[attempt] is Ending.PROVED:
+                    return replace(decision, proof=attempt)
+                if sets_fields and not endings[attempt].is_decided:
+                    break
         return _Decision(None)
 
     def _forbidden(self, decision: _Decision, answer: Values) -> ExampleResult:
@@ -296,7 +304,9 @@ class _Check:
         )
         if not is_open or not (other := search.another(situation, expected, conditions)):
             return None
-        proof = yield from _first_proved(self._proofs_of(Reading(True), conditions, other))
+        proof = yield from _first_proved(
+            self._program, self._proofs_of(Reading(True), conditions, other)
+        )
         shown = _shown({slot: other[slot] for slot in expected})
         return self._reported(Outcome.ANOTHER, _Decision(True, proof=proof), expected, shown)
 
@@ -358,14 +368,20 @@ class _Check:
         return replace(result, location=node.location, quote=quote, clause=clause)
 
 
-def _first_proved(proofs: Iterable[_Proof]) -> Inquiry[Attempt | None]:
+def _first_proved(program: Program, proofs: Iterable[_Proof]) -> Inquiry[Attempt | None]:
     """One round for each, since a later proof is seldom needed."""
     tried: set[Attempt] = set()
     for proof in proofs:
         for attempt in _written([(None, proof)]).keys() - tried:
             tried.add(attempt)
-            if (yield from ending_of(attempt)) is Ending.PROVED:
+            ending = yield from ending_of(attempt)
+            if ending is Ending.PROVED:
                 return attempt
+            mended = (
+                without_unreadable_hints(program, attempt) if ending is Ending.UNRESOLVED else None
+            )
+            if mended and (yield from ending_of(mended)) is Ending.PROVED:
+                return mended
     return None
 
 

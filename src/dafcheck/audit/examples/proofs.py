@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from functools import cached_property
 from itertools import product
 
@@ -23,6 +24,7 @@ from dafcheck.audit.examples.slots import Slot
 from dafcheck.dafny.contract import definitions_of
 from dafcheck.dafny.declaration import FUNCTIONS, METHODS, Declaration
 from dafcheck.dafny.logic import is_two_state
+from dafcheck.dafny.program import Program
 from dafcheck.dafny.scope import instantiated
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import Draft, call
@@ -30,11 +32,20 @@ from dafcheck.evaluation.concrete import Unsupported
 from dafcheck.evaluation.literals import Literals
 from dafcheck.evaluation.trace import BEFORE, Speller, assertion, differences, hints
 from dafcheck.proving.attempt import Attempt
+from dafcheck.proving.trial import try_edited
 
 RESOURCES = 2_000_000
 """A proof with some hundreds of hints needs about this much."""
+MOST_MENDINGS = 4
+"""Dafny resolves in passes, and reports the errors of one pass at a time."""
 
 _NOTHING_TO_MEET = "assert 0 < 1; // The contract has no clause about this."
+
+
+class _Hint(str):
+    """A statement without which a proof still shows the same thing."""
+
+    __slots__ = ()
 
 
 class Proofs:
@@ -84,14 +95,17 @@ class Proofs:
         ]
         if earlier := [self._text(c, answer) for c in conditions[: conditions.index(fault)]]:
             guard = " && ".join(f"({text})" for text in earlier) if earlier[1:] else earlier[0]
-            denial = [f"if {guard} {{", *(f"  {line}" for line in denial), "}"]
+            denial = [f"if {guard} {{", *(type(line)(f"  {line}") for line in denial), "}"]
         return self._attempt([*self._state(answer, hinted=hinted), *denial])
 
     def outside(self, breach: Breach) -> Attempt:
         """That a value does not meet the constraint of its type."""
         type, literals = breach.type, self._situation.literals
         node = self._slots.program[type.declaration].node if type.declaration else None
-        if node and (constraint := node.get(Role.CONSTRAINT)) and node.type:
+        if isinstance(breach.value, Fraction) and type.head == "int":
+            declared = f"var value: real := {literals.of(breach.value, None)};"
+            body = [declared, "assert value.Floor as real != value;"]
+        elif node and (constraint := node.get(Role.CONSTRAINT)) and node.type:
             base = type.base or node.type
             name, fact = node[Role.VARIABLE].name, self._speller.text(constraint)
             declared = (
@@ -272,7 +286,7 @@ class Proofs:
                 with suppress(Unsupported):
                     sides, type = (self._defined(condition), slot.variable), situation.type_of(slot)
                     found += differences(*sides, *values, type=type, literals=literals)
-        return found
+        return list(map(_Hint, found))
 
     def _attempt(self, body: Iterable[str], *, is_method: bool | None = None) -> Attempt:
         statements = tuple(_without_repeated_assertions(body))
@@ -284,6 +298,27 @@ class Proofs:
         member = self._declaration.node.name.replace("_ctor", "constructor")
         label = f"{member}_example" if self._slots.owner else "example"
         return Attempt(draft, label, RESOURCES)
+
+
+def without_unreadable_hints(program: Program, attempt: Attempt) -> Attempt | None:
+    """The proof less the hints that Dafny cannot resolve, or None if they are not at fault.
+
+    Outside its own function, a term may name what is hidden, or leave a type parameter open.
+    """
+    anchor = attempt.beside.node
+    for _ in range(MOST_MENDINGS):
+        body, text = attempt.draft.body or (), attempt.draft.written("DafcheckHinted")
+        edits = {anchor.source: [anchor.followed(f"\n{text}\n")]}
+        if not (errors := try_edited(program, edits, []).verification.early_errors):
+            return attempt
+        # The text ends with a line for each statement, and then its closing brace.
+        first = anchor.source.lines[anchor.last] + text.count("\n") + 1 - len(body)
+        faulty = {error.location.line - first for error in errors}
+        kept = [s for at, s in enumerate(body) if at not in faulty or not isinstance(s, _Hint)]
+        if len(kept) == len(body):
+            break
+        attempt = replace(attempt, draft=replace(attempt.draft, body=tuple(kept)))
+    return None
 
 
 def _without_repeated_assertions(statements: Iterable[str]) -> Iterator[str]:

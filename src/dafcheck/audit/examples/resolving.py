@@ -281,6 +281,9 @@ def _holder(number: int, pending: _Pending) -> Iterator[tuple[Entry | None, str]
 
 def _written_type(slots: Slots, slot: Slot, entry: Entry) -> str:
     """The type of a slot's values, which for an array are sequences."""
+    if slot.type and slot.type.head == "int" and entry.part == GIVEN:
+        # The requirement may cover a number that the parameter's type cannot hold.
+        return "real" if vetting.is_fraction(entry.text) else slot.type_text
     if not (slot.dimensions and slot.type) or entry.text == "null":
         return slot.type_text
     element = slots.spelled(slot.type.expanded.arguments[0])

@@ -209,6 +209,13 @@ class Situation:
         evaluation = self.tracer.supposing(told, condition.node, bindings)
         return evaluation.value if evaluation.certainty is Certainty.EXACT else UNKNOWN
 
+    def seems(self, condition: Condition, answer: Values | None) -> bool | None:
+        """Whether a condition holds, if only by a sample of its bound variables' values."""
+        if condition.defines:
+            return None
+        told, bindings = self._told(condition, answer), self.bindings(answer)
+        return self.tracer.supposing(told, condition.node, bindings).value
+
     def steps(self, condition: Condition, answer: Values | None) -> list[Step]:
         told, bindings = self._told(condition, answer), self.bindings(answer)
         return self.tracer.trace(told, condition.node, bindings)

@@ -87,7 +87,7 @@ class Slots:
         if self.declaration.kind in LEMMAS:
             if term := self._terms.get("".join(name.split())):
                 return term
-            named += (slot for slot in self._terms.values() if slot.is_call)
+            named += dict.fromkeys(slot for slot in self._terms.values() if slot.is_call)
             named += self.inputs
         elif self.declaration.kind in METHODS and (view := self._view(name)):
             return view
@@ -139,15 +139,23 @@ class Slots:
             if node.kind in _TERMS and node.type and node not in callees:
                 alike.setdefault(node.tokens, []).append(node)
         terms = {}
-        for number, nodes in enumerate(alike.values(), 1):
-            name, type = one_line(nodes[0].text), nodes[0].type
+        for number, [first, *others] in enumerate(alike.values(), 1):
+            name, type = one_line(first.text), first.type
             assert type
             # The same text is another term where a bound variable hides one of its names.
-            same = tuple(node for node in nodes if variables(node) == variables(nodes[0]))
+            same = (first, *(node for node in others if variables(node) == variables(first)))
             variable = fresh_name(declaration, f"term{number}")
             terms["".join(name.split())] = Slot(
                 name, variable, name, type, self.spelled(type), nodes=same
             )
+        for let in (node for node in nodes if node.kind == Kind.LET and node.operator == ":="):
+            for pattern, value in zip(
+                let.all(Role.LET_PATTERNS), let.all(Role.LET_VALUES), strict=True
+            ):
+                if not pattern.all(Role.COMPONENTS) and (
+                    term := terms.get("".join(one_line(value.text).split()))
+                ):
+                    terms.setdefault(pattern.tokens[0], term)
         for formal in declaration.inputs:
             uses = (node for node in walk(declaration.ensures) if node.target == formal.target)
             variable = fresh_name(declaration, f"{formal.name}'")

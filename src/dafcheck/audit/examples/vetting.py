@@ -4,6 +4,7 @@ A value goes into a proof of ours, so it must not be able to end the expression,
 it, or assume anything. Dafny's scanner and parser decide that, against a list of what is allowed.
 """
 
+import re
 from decimal import Decimal
 from itertools import accumulate
 
@@ -24,6 +25,9 @@ _ALLOWED = frozenset(
 )
 """None of these holds a statement, an attribute, a frame or the pattern of a verifier bug."""
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "{:": "}"}
+_ONLY_NUMBERS = re.compile(r"[-+*/\d., \[\]{}]+")
+_WHOLE_NUMBER = re.compile(r"(?<![\d.])\d+(?![\d.])")
+_FRACTION = re.compile(r"-?\d+\.0*[1-9]\d*")
 _BRACKETS = {"set": "{%s}", "iset": "iset{%s}", "multiset": "multiset{%s}", "tuple": "(%s)"}
 
 
@@ -36,7 +40,7 @@ def spelled(value: Written, type: Type | None) -> str:
     plain = type.expanded if type else None
     head = plain.head if plain else ""
     if isinstance(value, str):
-        return expression(value)
+        return _with_reals(expression(value)) if _holds_reals(plain) else expression(value)
     if value is None or isinstance(value, bool):
         return {None: "null", True: "true", False: "false"}[value]
     if isinstance(value, int | float):
@@ -49,6 +53,23 @@ def spelled(value: Written, type: Type | None) -> str:
         types = [plain if is_row and _has_lists(value) else (types or [None])[0]] * len(value)  # type: ignore[list-item]
     padded = [*types, *[None] * len(value)]
     return _BRACKETS.get(head, "[%s]") % ", ".join(map(spelled, value, padded))
+
+
+def _holds_reals(type: Type | None) -> bool:
+    """Whether a type is `real`, or a collection or an array of nothing else."""
+    while type and type.head != "datatype" and len(type.expanded.arguments) == 1:
+        type = type.expanded.arguments[0]
+    return type is not None and type.head == "real"
+
+
+def _with_reals(text: str) -> str:
+    """Dafny takes no `2` for a real. Where a text has only numbers, each can only mean one."""
+    return _WHOLE_NUMBER.sub(r"\g<0>.0", text) if _ONLY_NUMBERS.fullmatch(text) else text
+
+
+def is_fraction(text: str) -> bool:
+    """Whether the text is a decimal number that is not whole."""
+    return bool(_FRACTION.fullmatch(text))
 
 
 def _has_lists(values: tuple[Written, ...]) -> bool:
