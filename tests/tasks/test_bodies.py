@@ -72,7 +72,7 @@ def test_included_files_become_the_library_of_the_two_tasks(pool, tmp_path):
     rows = lines(folder / "implementation.jsonl") + lines(folder / "lemma-proof.jsonl")
     assert [row["id"] for row in rows] == ["src/twice__im", "src/twice__lp"]
     for row in rows:
-        assert row["library"] == SUM and score(row, row["output"]).passed
+        assert SUM in row["library"] and score(row, row["output"]).passed
         assert not score(row, row["modified_input"]).passed
     assert reasons(folder)["src/twice.dfy"] == "includes another file"
     assert reasons(folder)["lost.dfy"].startswith("includes a file that is not in the folder")
@@ -101,6 +101,13 @@ def test_a_contract_that_a_lazy_body_meets_is_marked_weak(pool, task):
     assert weak["weak_spec"] and "`r = x`" in weak["why"]["weak_spec"]
     whole = MAX.replace("@", "ensures r >= x && r >= y && r in {x, y}")
     assert not pool.run(draft, task, whole, 0).meta["weak_spec"]
+
+
+@pytest.mark.parametrize(("ensures", "is_weak"), [("r == x", False), ("r == Todo(x)", True)])
+def test_a_forced_result_is_weak_only_if_it_ignores_the_inputs(pool, ensures, is_weak):
+    method = f"method M(x: int) returns (r: int) ensures {ensures} {{ r := {ensures[5:]}; }}"
+    made = pool.run(draft, Task.IMPLEMENTATION, "function Todo(x: int): int { 0 }" + method, 0)
+    assert made.meta["weak_spec"] == is_weak
 
 
 def test_clean_leaves_out_marked_rows_and_says_so(pool, tmp_path):

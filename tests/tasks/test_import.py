@@ -43,6 +43,7 @@ def test_each_vericoding_task_is_a_row_or_has_a_reason(imported, jsonl):
         "undefined": {"vc-preamble": None},
         "placeholder": {"vc-code": "{ r := 0; }"},
         "axiom": {"vc-preamble": "function Twice(x: int): int ensures Twice(x) == 2 * x"},
+        "opaque": {"vc-preamble": "function Twice(x: int): int"},
         "solved": {"vc-spec": "method M()", "vc-code": "{}"},
         "rust": {"language": "verus"},
     }
@@ -61,6 +62,7 @@ def test_each_vericoding_task_is_a_row_or_has_a_reason(imported, jsonl):
         "broken__im": ["unfair"],
         "placeholder__im": [],
         "axiom__im": ["unfair"],
+        "opaque__im": ["unfair"],
     }
     row = rows[0]
     assert (row["orig_id"], row["output"]) == ("DA0", "")
@@ -98,7 +100,8 @@ def test_a_minif2f_row_carries_its_library_and_keeps_its_split(imported, tmp_pat
     [row] = lines(folder / "test/lemma-proof.jsonl")
     assert (row["id"], skipped) == ("hard__lp", {"easy": "passes as it stands"})
     assert not score(row, row["modified_input"]).passed
-    assert score(row, row["modified_input"].replace("{}", "{ LogOne(); }")).passed
+    proved = row["modified_input"].replace("{}", "{ LogOne(); }")
+    assert score(row, 'include "../definitions.dfy"\n' + proved).passed
 
     folder, skipped = imported("minif2f", tmp_path / "mini/dataset", "--keep-trivial")
     [easy] = lines(folder / "valid/lemma-proof.jsonl")

@@ -1,5 +1,6 @@
 """A row's library: Dafny text that is read with each answer, from memory, and is not verified."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -16,6 +17,8 @@ from dafcheck.tasks.problem import Problem
 from dafcheck.trust.trusted import NOTHING_TRUSTED, Acceptance, Extent, Trusted
 
 LIBRARY_FILE = "/library.dfy"
+
+_HEADING = "// File: "
 
 
 def project_of(problem: Problem, text: str) -> Project:
@@ -45,6 +48,7 @@ def _project(text: str, library: str, given: str) -> Project:
     if not library:
         return Project.of_text(text)
     supplied = {_file_name(path) for path, _ in _includes(scan(given))}
+    supplied.update(re.findall(rf"^{_HEADING}(.*)$", library, re.MULTILINE))
     source = scan(text)
     dropped = [edit for path, edit in _includes(source) if _file_name(path) in supplied]
     # The scanner's text has lost its preprocessor lines, and the guard must still see them.
@@ -59,6 +63,12 @@ def without_includes(text: str) -> tuple[str, list[str]]:
     source = scan(text)
     includes = list(_includes(source))
     return source.edited(edit for _, edit in includes), [path for path, _ in includes]
+
+
+def library_part(path: str, text: str) -> str:
+    """One file of a library, under a heading by which an answer may `include` it."""
+    name = " ".join(_file_name(path).splitlines())
+    return f"{_HEADING}{name}\n{text.strip()}\n"
 
 
 def _file_name(path: str) -> str:

@@ -81,10 +81,19 @@ PROBE = Probe(
 
 
 def laziest(subject: Subject) -> Inquiry[str | None]:
-    """What a lazy body does that meets the contract, whether or not that is the only answer."""
+    """What a lazy body does that meets the contract, unless that is plainly the right body.
+
+    A contract that forces a constant on a method with inputs is no excuse here. One that was
+    written around a placeholder function is often of this kind.
+    """
     attempts = _attempts(subject)
-    proof = yield from first_proved(attempts)
-    return _described(attempts[proof]) if proof else None
+    if (proof := (yield from first_proved(attempts))) is None:
+        return None
+    body = attempts[proof]
+    ignores_inputs = subject.declaration.inputs and all(shortcut.constant for shortcut in body)
+    if not ignores_inputs and (yield from first_proved(_is_the_only_answer(subject, body))):
+        return None
+    return _described(body)
 
 
 def _attempts(subject: Subject) -> dict[Attempt, list[_Shortcut]]:

@@ -57,7 +57,8 @@ def _span(node: Node) -> tuple[int, int]:
 def _stub_for(declaration: Declaration) -> str:
     if declaration.kind in FUNCTIONS:
         return ""
-    line = declaration.node.source.line_at(declaration.node.first)
+    body = declaration.node[Role.BODY]
+    line = body.source.line_at(body.last)
     indent = line[: len(line) - len(line.lstrip())]
     return f"{{\n{indent}  assume {{:axiom}} false;\n{indent}}}"
 

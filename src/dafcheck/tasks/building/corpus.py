@@ -11,7 +11,7 @@ from dafcheck.dafny.verification import RESOURCE_LIMIT, BatchOutcome, Diagnostic
 from dafcheck.errors import InputError
 from dafcheck.storage.files import decode
 from dafcheck.tasks.building.families import shape
-from dafcheck.tasks.library import program_of, without_includes
+from dafcheck.tasks.library import library_part, program_of, without_includes
 from dafcheck.trust.assumptions import Hatch, escape_hatches
 
 FILE_NAME = "program.dfy"
@@ -100,12 +100,12 @@ def library_of(name: str, files: Mapping[str, Unlinked | Skip]) -> str | Skip:
         if not isinstance(file, Unlinked):
             cause = "a file that is not in the folder" if file is None else "an unreadable file"
             return Skip(f"includes {cause}", current)
-        texts.append(file.text.strip())
+        texts.append(library_part(current, file.text))
         for path in file.paths:
             included = posixpath.normpath(posixpath.join(posixpath.dirname(current), path))
             waiting += [] if included in seen else [included]
             seen.add(included)
-    return "\n".join(f"{text}\n" for text in reversed(texts[1:]) if text)
+    return "\n".join(reversed(texts[1:]))
 
 
 def prepare(text: str, library: str = "") -> GroundTruth | Skip:

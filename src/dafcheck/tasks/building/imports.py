@@ -1,6 +1,6 @@
 """Other people's benchmarks as rows: reading their files, and checking each problem."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -10,8 +10,11 @@ from pydantic import BaseModel, Field
 from dafcheck.dafny.contract import definitions_of
 from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS
 from dafcheck.dafny.program import Program
+from dafcheck.dafny.syntax import Node, walk
+from dafcheck.dafny.uses import named_reach
 from dafcheck.dafny.verification import RESOURCE_LIMIT, BatchOutcome
 from dafcheck.errors import InputError
+from dafcheck.guard.stubs import is_written_elsewhere
 from dafcheck.proving.prover import SECONDS
 from dafcheck.tasks.building.corpus import Skip, first_message, read_corpus, unusable
 from dafcheck.tasks.building.drafts import Exercise
@@ -143,12 +146,20 @@ def _unanswerable(program: Program) -> str | None:
         for used in definitions_of(program, stub):
             if used is not stub and used.kind in FUNCTIONS and used in stubs:
                 return f"`{used.name}` needs a body, yet the contract of `{stub.name}` fixes it"
+        promised = named_reach(program, _named_by(program, stub.ensures))
+        for used in (program[name] for name in promised if name != stub.name):
+            if used.kind in FUNCTIONS and not (used.body or is_written_elsewhere(program, used)):
+                return f"`{stub.name}` must agree with `{used.name}`, which has no body to run"
     verification = program.verify(
         resource_limit=SEARCH_LIMIT, seconds=SECONDS, stop_at_failure=True
     )
     if errors := decided_errors(verification):
         return f"it does not verify even with its stubs assumed: {first_message(errors)}"
     return None
+
+
+def _named_by(program: Program, clauses: Iterable[Node]) -> list[str]:
+    return [node.target for node in walk(clauses) if node.target and node.target in program.index]
 
 
 def _of_lemmas(program: Program, seconds: int) -> dict[str, Any] | Skip:

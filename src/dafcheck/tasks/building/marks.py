@@ -56,11 +56,7 @@ def stubs_of(program: Program) -> list[Declaration]:
 
 
 def weak_stub(program: Program) -> str | None:
-    """How a stub can be filled with no work, if it can.
-
-    That counts even where the contract allows no other result: a specification that was written
-    around a placeholder function is often of this kind.
-    """
+    """How a stub can be filled with no work, if it can."""
     methods = (stub for stub in stubs_of(program) if stub.kind in METHODS)
     subjects = (Subject(program, one, proved=False) for one in methods if not is_rewritten(one))
     return next(iter(Prover(program).conclude(gathered(map(_shortcut, subjects)))), None)
