@@ -34,6 +34,10 @@ class Usage:
     cpu: dict[int, float] = field(default_factory=dict)
     """Seconds by process, the command's own first."""
 
+    @property
+    def cpu_seconds(self) -> float:
+        return sum(self.cpu.values())
+
     def sample(self, root: psutil.Process) -> None:
         others, solvers = [0], [0]
         for process in (root, *root.children(recursive=True)):
