@@ -15,6 +15,7 @@ from dafcheck.dafny.location import Location
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.translations import Obligation, Translations
 from dafcheck.dafny.verification import Batch, BatchOutcome, Diagnostic, Verification
 from dafcheck.storage.cache import NO_CACHE, Cache
 from dafcheck.workers import runtime
@@ -146,12 +147,16 @@ class Program:
             self._lines[place.file] = text.split("\n")
         return "".join(self._lines[place.file][place.line - 1 : place.line])
 
-    def resolve(self) -> bool:
-        """Resolve names and types, once. Where that fails, or parsing did, `errors` says why."""
+    def resolve(self, only: Iterable[str] | None = None) -> bool:
+        """Resolve names and types, once. Where that fails, or parsing did, `errors` says why.
+
+        With `only`, the modules and members that those declarations cannot lead to are first taken
+        out. That is for probes: it can order a query differently from `dafny verify`.
+        """
         if not self.errors and not self._resolved:
             self._resolved = True
             with runtime.bridge("resolve"):
-                self._session.Resolve()
+                self._session.Resolve(None if only is None else list(only))
             self.errors = _diagnostics(json.loads(self._session.Errors()))
         return not self.errors
 
@@ -222,9 +227,8 @@ class Program:
             )
             return answer.outcome is BatchOutcome.PROVED or not stop_at_failure
 
-        self._ask(
-            names, is_settled, take, list(first), resource_limit, seconds, error_limit, as_probe
-        )
+        terms = (resource_limit, seconds, error_limit, as_probe)
+        self._ask(names, is_settled, take, list(first), *terms)
         errors = _diagnostics(json.loads(self._session.Errors())[earlier_errors:])
         return Verification(tuple(batches), errors, self.warnings, skipped)
 
@@ -267,18 +271,43 @@ class Program:
         assert self._resolved and not self.errors
         chosen = None if names is None else list(names)
         asked: list[Query] = []
+        made: list[tuple[Query | None, bool]] = []
+        translations = Translations(self.stored, resource_limit, seconds, chosen_only)
 
         def on_query(described: str) -> bool:
             asked.append(Query(*json.loads(described)))
             return is_settled(asked[-1])
 
         def on_batch(described: str) -> bool:
-            return take(asked.pop() if asked else None, json.loads(described))
+            query, row = asked.pop() if asked else None, json.loads(described)
+            made.append((query, row[2]))
+            return take(query, row)
+
+        def is_known(described: str) -> bool:
+            name, module, declaration = json.loads(described)
+            made.clear()
+            known = translations.recall(module, declaration)
+            if known is None or not all(is_settled(query) for query, _ in known):
+                return False
+            for query, well_formed in known:
+                is_settled(query)
+                take(query, (name, _SETTLED, well_formed, 0, 0, []))
+            return True
+
+        def keep(described: str) -> bool:
+            _, module, declaration = json.loads(described)
+            if len(whole := [Obligation(q, flag) for q, flag in made if q]) == len(made):
+                translations.keep(module, declaration, whole)
+            return True
 
         with runtime.bridge("translate"):
-            callbacks = map(runtime.callback, (on_query, on_batch))
+            callbacks = [*map(runtime.callback, (on_query, on_batch))]
+            # A text that stands alone is seldom seen twice, so it is not worth a key.
+            is_project = self.project.includes
+            callbacks += map(runtime.callback, (is_known, keep)) if is_project else (None, None)
             terms = (resource_limit, seconds, error_limit, chosen_only)
             solving = self._session.Verify(chosen, first, *terms, *callbacks)
+        translations.save()
         runtime.seconds_spent["translate"] -= solving
         runtime.seconds_spent["z3"] += solving
 

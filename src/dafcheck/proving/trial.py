@@ -69,8 +69,9 @@ def try_edited(
     for source, changes in edits.items():
         project = project.with_text(source.name, source.edited(changes))
     copy = Program(replace(project, flags=(*project.flags, *flags)), program.stored)
+    only = names if as_probe else None
     # After a parse error, the later ones may be anywhere.
-    if unread := copy.errors[:1] or (() if copy.resolve() else copy.errors):
+    if unread := copy.errors[:1] or (() if copy.resolve(only) else copy.errors):
         return Trial(Verification((), unread))
     verification = copy.verify(
         names,

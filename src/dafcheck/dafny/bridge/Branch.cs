@@ -15,5 +15,19 @@ class Branch(string kind, string role, INode node, Source source, int first, int
 
   public string TokenAt(int index) => index >= 0 && index < Source.Tokens.Count ? Source.Tokens[index].val : "";
 
+  /// <summary>Its tokens, less those of some branches under it, which are given in source order.</summary>
+  public IEnumerable<Token> TokensOutside(IEnumerable<Branch> gaps) {
+    var index = First;
+    foreach (var gap in gaps) {
+      for (; index < gap.First; index++) {
+        yield return Source.Tokens[index];
+      }
+      index = gap.Last + 1;
+    }
+    for (; index <= Last; index++) {
+      yield return Source.Tokens[index];
+    }
+  }
+
   public Branch With(INode node, IEnumerable<Branch> parts) => new(Kind, Role, node, Source, First, Last) { Parts = [.. parts] };
 }

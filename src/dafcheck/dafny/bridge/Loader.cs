@@ -104,7 +104,7 @@ class Loader(Disk files) : ProgramParser(NullLogger<ProgramParser>.Instance, fil
       json.Open().Text(option.Key.Name).List(Spelled(option.Value), value => json.Text(value)).Close()).Close();
   }
 
-  static IEnumerable<string> Spelled(object value) => value switch {
+  public static IEnumerable<string> Spelled(object value) => value switch {
     null => [],
     bool flag => [flag ? "true" : "false"],
     FileSystemInfo file => [file.FullName],

@@ -17,6 +17,7 @@ public partial class Session {
   Written written;
   Names names;
   List<Declaration> declarations;
+  Lazy<ModuleKeys> keys;
 
   static Uri UriOf(string path) => new UriBuilder { Scheme = "file", Host = "", Path = path.Replace("%", "%25") }.Uri;
 
@@ -68,15 +69,20 @@ public partial class Session {
     json.Close();
   });
 
-  public void Resolve() {
-    if (loader.Sources.Keys.Select(loader.TreeOf).Select(tree => Below(tree, MostLevels)).FirstOrDefault(deep => deep != null) is { } branch) {
+  /// <param name="only">Null, or the declarations to narrow the program to.</param>
+  public void Resolve(string[] only) {
+    var trees = loader.Sources.Keys.Select(loader.TreeOf).ToList();
+    if (trees.Select(tree => Below(tree, MostLevels)).FirstOrDefault(deep => deep != null) is { } branch) {
       reporter.Error(MessageSource.Parser, "", branch.Source.Tokens[branch.First], "{0}",
         $"this is nested too deeply: dafcheck reads up to {MostLevels} levels of expressions and statements");
       return;
     }
-    written = new Written(loader.Sources.Keys.Select(loader.TreeOf));
+    written = new Written(trees);
     names = new Names(written);
-    new ProgramResolver(program).Resolve(default).GetAwaiter().GetResult();
+    var dropped = only == null ? [] : Narrowing.Apply(program, trees, only);
+    var resolver = new Resolver(program);
+    resolver.Resolve(default).GetAwaiter().GetResult();
+    keys = new(() => new ModuleKeys(program, resolver.Dependencies, trees, dropped));
     declarations = reporter.HasErrors ? [] : program.RawModules().SelectMany(module => module.TopLevelDecls)
       .SelectMany(top => ((top as TopLevelDeclWithMembers)?.Members ?? []).Prepend<Declaration>(top))
       .Where(declaration => names.Of(declaration) is { } name && names[name] == declaration).ToList();
@@ -97,12 +103,21 @@ public partial class Session {
   /// <param name="chosenOnly">See `Selection`.</param>
   /// <param name="isSettled">Is given each query, and says whether Z3 can be spared it.</param>
   /// <param name="take">Is given each batch, and says whether to go on.</param>
+  /// <param name="isKnown">Null, or is given each proof of a module that has a key, and says whether its batches can be left out.</param>
+  /// <param name="keep">Is given each such proof that was not, after the last of its batches.</param>
   /// <returns>The seconds spent waiting for Z3.</returns>
   public double Verify(string[] chosen, string[] first, uint resourceLimit, double seconds, int errorLimit, bool chosenOnly,
-    Func<string, bool> isSettled, Func<string, bool> take) {
+    Func<string, bool> isSettled, Func<string, bool> take, Func<string, bool> isKnown, Func<string, bool> keep) {
     program.Options.ErrorLimit = errorLimit;
     var verifier = new Verifier(program, resourceLimit, seconds, query => isSettled(Json.Of(json =>
       json.Open().Text(query.Hash).Number(query.ResourceLimit).Fraction(query.Seconds).Text(query.OwnLimits).Close())));
+    if (isKnown != null) {
+      var known = new Dictionary<ModuleDefinition, string>();
+      bool Tell(Func<string, bool> listener, ICanVerify owner) =>
+        known.GetOrCreate(owner.ContainingModule, () => keys.Value.Of(owner.ContainingModule)) is { } key &&
+        listener(Json.Of(json => json.Open().Text(NameOf(owner)).Text(key).Text(NameInModule(owner)).Close()));
+      (verifier.IsKnown, verifier.Finished) = (owner => Tell(isKnown, owner), owner => Tell(keep, owner));
+    }
     var early = first.ToHashSet();
     var owners = Verifiable(chosen).Distinct().OrderBy(owner => early.Count > 0 && !early.Contains(NameOf(owner)));
     foreach (var batch in verifier.Verify([.. owners], chosenOnly)) {
@@ -119,6 +134,9 @@ public partial class Session {
   }
 
   string NameOf(ICanVerify owner) => names.Of((Declaration)owner) ?? owner.FullDafnyName;
+
+  /// <summary>Unlike `NameOf`, it tells a datatype's constructors apart, and does not depend on other modules.</summary>
+  string NameInModule(ICanVerify owner) => $"{owner.GetType().Name} {NameOf(owner).Split('#')[0]} {((Declaration)owner).Name}";
 
   List<ICanVerify> Verifiable(string[] chosen) =>
     chosen?.Select(name => names[name])

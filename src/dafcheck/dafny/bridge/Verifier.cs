@@ -38,6 +38,12 @@ class Verifier(Program program, uint resourceLimit, double seconds, Func<Query, 
   /// <summary>Time spent waiting for Z3.</summary>
   public TimeSpan Solving { get; private set; }
 
+  /// <summary>Whether a declaration's batches can be left out. A module is translated only if one's cannot.</summary>
+  public Func<ICanVerify, bool> IsKnown { get; set; } = _ => false;
+
+  /// <summary>Is told when all of a declaration's batches have been made, unless the translator found an error.</summary>
+  public Action<ICanVerify> Finished { get; set; } = _ => { };
+
   public IEnumerable<Batch> Verify(IReadOnlyList<ICanVerify> chosen, bool chosenOnly) {
     var before = (program.Compilation.UrisToVerify, options.VerifyAllModules, options.ResourceLimit);
     var selection = new Selection(before.UrisToVerify, chosen, chosenOnly);
@@ -60,14 +66,20 @@ class Verifier(Program program, uint resourceLimit, double seconds, Func<Query, 
       if (!BoogieGenerator.ShouldVerifyModule(program, module.Key)) {
         continue;
       }
-      var boogie = Translate(engine, module.Key, [.. module], selection);
-      var bodies = boogie.Implementations.Where(body => !body.IsSkipVerification(options))
-        .OrderByDescending(body => body.Priority).ToLookup(body => Owner(body.tok));
-      var pruning = new Pruning(boogie);
-      foreach (var owner in module) {
+      var (boogie, bodies, pruning) = (default(Microsoft.Boogie.Program), default(ILookup<ICanVerify, Implementation>), default(Pruning));
+      foreach (var owner in module.Where(owner => !IsKnown(owner))) {
+        if (boogie == null) {
+          boogie = Translate(engine, module.Key, [.. module], selection);
+          bodies = boogie.Implementations.Where(body => !body.IsSkipVerification(options))
+            .OrderByDescending(body => body.Priority).ToLookup(body => Owner(body.tok));
+          pruning = new Pruning(boogie);
+        }
         foreach (var split in bodies[owner].SelectMany(body => Splits(engine, boogie, body))) {
           pruning.Apply(split);
           yield return Check(owner, split);
+        }
+        if (!program.Reporter.HasErrors) {
+          Finished(owner);
         }
       }
     }
