@@ -78,7 +78,9 @@ def write_project(folder: Path, files: int, lemmas_each: int) -> None:
     for number in range(files):
         lemmas, file = range(number * lemmas_each, (number + 1) * lemmas_each), f"m{number}.dfy"
         (folder / file).write_text(module(number, lemmas), "utf-8")
-        claims += [{"requirement": f"{n} or more", "lemmaName": f"L{n}", "file": file} for n in lemmas]
+        claims += [
+            {"requirement": f"{n} or more", "lemmaName": f"L{n}", "file": file} for n in lemmas
+        ]
     (folder / "claims.json").write_text(json.dumps(claims), "utf-8")
 
 

@@ -9,7 +9,7 @@ import pytest
 from dafcheck.audit.examination import Depth
 from dafcheck.audit.settings import Settings
 from dafcheck.audit.surveys import survey_files
-from dafcheck.dafny.answers import forget
+from dafcheck.dafny import answers, translations
 from dafcheck.dafny.project import Project
 
 CHOICE = re.compile(r"«(.*?)»", re.DOTALL)
@@ -128,7 +128,7 @@ def test_cached_and_uncached_audits_agree_after_every_edit(pool, tmp_path, shape
 
 
 class OneAfresh:
-    """The pool, with each job run by a worker that remembers no answer but those on disk."""
+    """The pool, with each job run by a worker that remembers nothing but what is on disk."""
 
     size = 1
 
@@ -140,5 +140,6 @@ class OneAfresh:
 
 
 def afresh(function, *arguments):
-    forget()
+    answers.forget()
+    translations.forget()
     return function(*arguments)

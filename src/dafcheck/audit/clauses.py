@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pydantic import TypeAdapter
 
 from dafcheck.audit.examination import Examination
+from dafcheck.audit.file_survey import FileSurvey
 from dafcheck.audit.followups import follow_up
 from dafcheck.audit.lookup import Lookup
 from dafcheck.audit.settings import Settings
-from dafcheck.audit.surveys import FileSurvey
 from dafcheck.dafny.contract import Contract, contract_of
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.location import Location

@@ -8,12 +8,12 @@ from pydantic import TypeAdapter
 
 from dafcheck.audit.dossiers import Surveys, survey_of
 from dafcheck.audit.examination import Depth
-from dafcheck.audit.examiner import is_rewritten
 from dafcheck.audit.examples.blind import builders_of
 from dafcheck.audit.examples.checking import check_counterexamples, check_each
 from dafcheck.audit.examples.example import Example
 from dafcheck.audit.examples.result import ExampleResult, Outcome, Standing, most_agreeable
 from dafcheck.audit.followups import Job, follow_up_each
+from dafcheck.audit.inquiries import is_rewritten
 from dafcheck.audit.judge.asking import Unanswered
 from dafcheck.audit.judge.methods import Judge, Judgement, Mode, Ruling
 from dafcheck.audit.judge.question import question_of

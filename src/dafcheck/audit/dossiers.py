@@ -7,12 +7,13 @@ from pathlib import Path
 
 from dafcheck.audit.claims import Claim
 from dafcheck.audit.clauses import clauses_of
+from dafcheck.audit.contracts import unresolved_contract
 from dafcheck.audit.examination import Depth, Examination, Heading, Target, Unexamined, WithExamples
-from dafcheck.audit.examiner import unresolved_contract
 from dafcheck.audit.examples.result import Outcome, most_agreeable
+from dafcheck.audit.file_survey import FileSurvey, Names
 from dafcheck.audit.result import Cause, Dossier
 from dafcheck.audit.settings import Options, Settings
-from dafcheck.audit.surveys import FileSurvey, Names, survey_files
+from dafcheck.audit.surveys import survey_files
 from dafcheck.dafny.flags import switching_checks_off
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.verification import Diagnostic
@@ -175,7 +176,9 @@ def unclaimed(surveys: Surveys, dossiers: Sequence[Dossier]) -> tuple[Heading, .
 def files_read(surveys: Surveys) -> frozenset[Path]:
     """Every file on disk that Dafny read for these surveys."""
     inputs = (survey.inputs for survey in surveys.values() if isinstance(survey, FileSurvey))
-    return frozenset(Path(f.path) for read in inputs if read for f in read.files if f.on_disk)
+    return frozenset(
+        map(Path, {f.path for read in inputs if read for f in read.files if f.on_disk})
+    )
 
 
 def home_of(claim: Claim) -> Path | str | None:

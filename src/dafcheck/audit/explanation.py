@@ -16,13 +16,14 @@ from dafcheck.audit.dossiers import (
     warnings_in,
     why_unread,
 )
+from dafcheck.audit.file_survey import FileSurvey, Names
 from dafcheck.audit.finding import Finding, Level
 from dafcheck.audit.ignores import Ignores
 from dafcheck.audit.report import Report
 from dafcheck.audit.result import Cause, ClaimResult, Dossier, Skipped
 from dafcheck.audit.settings import Settings
 from dafcheck.audit.sources import files_in, files_of_project
-from dafcheck.audit.surveys import FileSurvey, Names, survey_files
+from dafcheck.audit.surveys import survey_files
 from dafcheck.audit.verdicts import decide
 from dafcheck.dafny.project import Project
 from dafcheck.errors import Fault, InputError

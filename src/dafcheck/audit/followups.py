@@ -8,8 +8,9 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
+from dafcheck.audit.file_survey import FileSurvey
 from dafcheck.audit.settings import Settings
-from dafcheck.audit.surveys import JOBS_PER_WORKER, FileSurvey, verifying_includes
+from dafcheck.audit.surveys import JOBS_PER_WORKER, verifying_includes
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.errors import Fault

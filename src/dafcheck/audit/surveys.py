@@ -1,31 +1,27 @@
 """Getting files examined: from the cache where no input has changed, otherwise across the pool."""
 
 import math
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from pydantic import TypeAdapter
-
-from dafcheck.audit.examination import Depth, Examination, Failure, Heading, Target, Unexamined
+from dafcheck.audit.examination import Depth, Target, Unexamined
 from dafcheck.audit.examiner import FileRequest, Survey, survey_together
+from dafcheck.audit.file_survey import FileSurvey, Names, Request, StoredSurveys
 from dafcheck.audit.settings import Settings
 from dafcheck.audit.sources import files_of_project
 from dafcheck.configuration import Configuration
 from dafcheck.dafny.flags import check_known, switching_checks_off
-from dafcheck.dafny.inputs import Inputs, Origin
+from dafcheck.dafny.inputs import Origin
 from dafcheck.dafny.missing_flags import as_options, mending_flags, remedies_for
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.verification import Diagnostic
 from dafcheck.errors import DafcheckError, Fault
-from dafcheck.storage.cache import Cache, digest, stored_proofs
+from dafcheck.storage.cache import Cache, stored_proofs
 from dafcheck.storage.files import shown_path
 from dafcheck.text import listed
-from dafcheck.toolchain.installation import fingerprint
-from dafcheck.trust.trusted import NOTHING_TRUSTED, Trusted
 from dafcheck.workers.faults import Crash, Overdue
 from dafcheck.workers.pool import DEADLINE
 from dafcheck.workers.schedule import Routine, as_finished, result_of
@@ -36,63 +32,13 @@ MOST_PER_JOB = 100
 JOBS_PER_WORKER = 2
 """For one file, and before `MOST_PER_JOB`: or a file's cost would grow as its size squared."""
 SECONDS_PER_NAME = 30
-MOST_FILES_PER_JOB = 8
-"""Files of one project share a resolution, but their results come only when the job ends."""
+FILES_PER_JOB = 8
+"""Files of one project share their rounds of probes, but their results come when the job ends."""
+MOST_BATCHES_PER_WORKER = 8
+"""Before `FILES_PER_JOB`. Part of a job's cost grows with the whole project, so their number
+must not."""
 
 type _Job = Future[list[Survey]]
-type Names = Sequence[Target] | None
-"""The declarations that are wanted of a file. None means every contract that it declares."""
-
-_EXAMINATION = TypeAdapter(Examination)
-_OVERVIEW = TypeAdapter(tuple[Inputs, tuple[Heading, ...], tuple[Diagnostic, ...], bool])
-_FAILURES = TypeAdapter(tuple[Failure, ...])
-_ELSEWHERE = "(elsewhere)"
-"""The key of `FileSurvey.elsewhere`, beside those of the names. No declaration is called this."""
-
-
-@dataclass(frozen=True)
-class FileSurvey:
-    """What Dafny says of one file: its errors, or else its contracts and the names asked for."""
-
-    errors: tuple[Diagnostic, ...] = ()
-    headings: tuple[Heading, ...] | None = None
-    """Every contract that the file declares. None until it has been read."""
-    found: Mapping[Target, Examination | Unexamined] = field(default_factory=dict)
-    inputs: Inputs | None = None
-    warnings: tuple[Diagnostic, ...] = ()
-    warnings_are_errors: bool = False
-    elsewhere: tuple[Failure, ...] | None = None
-    """The failed proofs on which no contract rests. None unless every contract was wanted."""
-    fault: str = ""
-    """Why Dafny could not even say whether it can read the file."""
-    project: Project | None = None
-    """How it was read in the end."""
-    remark: str = ""
-    """How that differs from what was asked for or, with errors, which flags would mend them."""
-    unverified: str = ""
-    """The option because of which its proofs were not checked."""
-    trusted: Trusted = NOTHING_TRUSTED
-    """The declarations that this covers are not verified."""
-
-    def __or__(self, later: "FileSurvey") -> "FileSurvey":
-        read = self if later.headings is None else later
-        return replace(
-            read,
-            errors=self.errors or later.errors,
-            found={**self.found, **later.found},
-            inputs=read.inputs or later.inputs,
-            elsewhere=later.elsewhere if self.elsewhere is None else self.elsewhere,
-            fault=self.fault or later.fault,
-        )
-
-
-@dataclass(frozen=True)
-class _Request:
-    """All that decides a file's survey, apart from its inputs and the names."""
-
-    project: Project
-    depth: Depth
-    trusted: Trusted
 
 
 def survey_files[Key](
@@ -113,27 +59,26 @@ def verifying_includes(project: Project) -> Project:
     return replace(project, flags=(*kept, "--verify-included-files"))
 
 
-def _key(state: str, target: Target) -> str:
-    return digest(state, target if isinstance(target, str) else asdict(target))
-
-
 class _Surveyor:
     """The routines of one run, and what they share."""
 
     def __init__(self, settings: Settings, files: Sequence[tuple[Project, Names]]) -> None:
         wanted = [names for _, names in files]
-        self._settings, self._runner, self._started = settings, settings.runner, time.time()
-        self._cache = Cache.named("audit", enabled=settings.use_cache)
+        self._settings, self._runner = settings, settings.runner
+        self._stored = StoredSurveys(Cache.named("audit", enabled=settings.use_cache))
         self._proofs = stored_proofs(enabled=settings.use_cache)
-        self._unstarted = {p.root: p for p, names in files if names is None and p.config}
-        self._batched: dict[str, tuple[_Job, int]] = {}
-        """The job that a file shares with others of its project, and its place in that job."""
-        self._current: dict[str, bool] = {}
-        """Whether some inputs are unchanged. The files of a project all have the same."""
+        self._unstarted = {p.root: (p, names) for p, names in files if p.config}
+        self._batched: dict[str, tuple[_Job, int, Names]] = {}
+        """The job that a file shares with others of its project, its place, and its names there."""
         self._project_files: dict[str, Future[list[Path]]] = {}
         self._remedies: dict[object, tuple[str, Future[tuple[tuple[str, ...], bool]]]] = {}
-        self._whole_files = None in wanted and len(wanted) >= self._runner.size * JOBS_PER_WORKER
-        """Whether there are files enough to keep the workers busy with one job for each."""
+        workers = self._runner.size
+        self._files_per_job = max(
+            min(FILES_PER_JOB, len(wanted) // (JOBS_PER_WORKER * workers)),
+            len(wanted) // (MOST_BATCHES_PER_WORKER * workers),
+        )
+        """0 unless there are files enough to keep the workers busy with one job for each."""
+        self._whole_files = None in wanted and self._files_per_job > 0
         self._done = 0
         self._total = len(wanted) if self._whole_files else sum(len(n or ()) for n in wanted)
 
@@ -165,13 +110,13 @@ class _Surveyor:
             return "--no-verify"
         return next(iter(switching_checks_off(project.flags)), "")
 
-    def _request(self, project: Project) -> _Request:
+    def _request(self, project: Project) -> Request:
         depth = self._settings.depth
         if self._unverified(project):
             depth = Depth.PROBE_UNVERIFIED if depth.probes else Depth.READ
-        return _Request(project, depth, self._configuration(project).trusted)
+        return Request(project, depth, self._configuration(project).trusted)
 
-    def _outside_its_project(self, request: _Request, names: Names) -> Routine[FileSurvey | None]:
+    def _outside_its_project(self, request: Request, names: Names) -> Routine[FileSurvey | None]:
         """The survey without the nearest project file, if that does not include the file."""
         project, config = request.project, str(request.project.config)
         if config not in self._project_files:
@@ -191,7 +136,7 @@ class _Surveyor:
         return None if found.errors else replace(found, remark=remark)
 
     def _without_broken_files(
-        self, request: _Request, found: FileSurvey
+        self, request: Request, found: FileSurvey
     ) -> Routine[FileSurvey | None]:
         """The survey without those other files of its project that Dafny cannot read."""
         project = request.project
@@ -225,10 +170,12 @@ class _Surveyor:
             return f"Dafny can read {file} with {options}"
         return f"Dafny gets further in {file} with {options}" if flags else ""
 
-    def _examine(self, request: _Request, names: Names) -> Routine[FileSurvey]:
-        known = self._recalled(request, names)
-        if names is None and known.headings is None:
-            known = yield from self._first_look(request)
+    def _examine(self, request: Request, names: Names) -> Routine[FileSurvey]:
+        known = self._stored.recall(request, names)
+        known |= yield from self._examine_in_batch(request, names, known)
+        if names is None and known.headings is None and not known.errors:
+            job = self._submit(request, [FileRequest(request.project, ())])
+            known = yield from self._collect(request, (), job)
         claimed = None
         if names is None:
             names = [heading.short_name for heading in known.headings or ()]
@@ -241,32 +188,46 @@ class _Surveyor:
             known |= yield from self._share_out(request, missing, jobs, claimed)
         return replace(known, project=request.project)
 
-    def _first_look(self, request: _Request) -> Routine[FileSurvey]:
-        """A file's headings and, where each file has one job, all the rest too."""
-        if self._whole_files:
-            if request.project.root not in self._batched:
-                self._start_batch(request)
-            job, place = self._batched.pop(request.project.root)
-            found = yield from self._collect(request, None, job, place)
-            if not found.fault:  # Otherwise one declaration, or another file, may be to blame.
-                return found
-        return (
-            yield from self._collect(
-                request, (), self._submit(request, [FileRequest(request.project, ())])
-            )
-        )
+    def _examine_in_batch(
+        self, request: Request, names: Names, known: FileSurvey
+    ) -> Routine[FileSurvey]:
+        """What one job finds of the file, beside other files of its project, if it suits one."""
+        root = request.project.root
+        if root not in self._batched and (part := self._part_of_batch(request, names, known)):
+            self._start_batch(request, part)
+        if root not in self._batched:
+            return FileSurvey()
+        job, place, names = self._batched.pop(root)
+        yield job
+        if isinstance(job.exception(), Fault):  # One declaration, or another file, may be to blame.
+            return FileSurvey()
+        return (yield from self._collect(request, names, job, place))
 
-    def _start_batch(self, request: _Request) -> None:
+    def _part_of_batch(
+        self, request: Request, names: Names, known: FileSurvey
+    ) -> FileRequest | None:
+        """What is still wanted of a file, unless that is better shared out over several jobs."""
+        if names is None:
+            is_wanted = self._whole_files and known.headings is None
+            return FileRequest(request.project) if is_wanted else None
+        missing = [name for name in names if name not in known.found]
+        has_company = request.project.config and self._files_per_job > 1
+        is_wanted = bool(has_company) and 0 < len(missing) <= MOST_PER_JOB
+        return FileRequest(request.project, missing) if is_wanted else None
+
+    def _start_batch(self, request: Request, first: FileRequest) -> None:
         """Starts a job for this file, and for the next few of its project that need one."""
-        room = min(MOST_FILES_PER_JOB, self._total // (JOBS_PER_WORKER * self._runner.size))
-        projects = [request.project]
-        for project in list(islice(self._unstarted.values(), room - 1)):
+        parts = [first]
+        for project, names in list(islice(self._unstarted.values(), self._files_per_job - 1)):
             other = self._request(project)
-            is_alike = replace(other, project=replace(project, root=projects[0].root)) == request
-            if is_alike and self._recalled(other, ()).headings is None:
-                projects.append(self._unstarted.pop(project.root))
-        job = self._submit(request, [FileRequest(project) for project in projects])
-        self._batched |= {project.root: (job, n) for n, project in enumerate(projects)}
+            is_alike = replace(other, project=replace(project, root=first.project.root)) == request
+            if is_alike and (
+                part := self._part_of_batch(other, names, self._stored.recall(other, names))
+            ):
+                parts.append(part)
+                del self._unstarted[project.root]
+        job = self._submit(request, parts)
+        self._batched |= {part.project.root: (job, n, part.names) for n, part in enumerate(parts)}
 
     def _jobs_for(self, names: Sequence[Target]) -> int:
         workers = self._runner.size
@@ -275,7 +236,7 @@ class _Surveyor:
         return min(math.ceil(len(names) / per_job), JOBS_PER_WORKER * workers)
 
     def _share_out(
-        self, request: _Request, names: Sequence[Target], jobs: int, claimed: Names = None
+        self, request: Request, names: Sequence[Target], jobs: int, claimed: Names = None
     ) -> Routine[FileSurvey]:
         """With `claimed`, the first job also verifies what none of those names rests on."""
         shares = [
@@ -296,7 +257,7 @@ class _Surveyor:
                 self._advance(0 if self._whole_files else len(part))
         return found
 
-    def _submit(self, request: _Request, parts: Sequence[FileRequest]) -> _Job:
+    def _submit(self, request: Request, parts: Sequence[FileRequest]) -> _Job:
         parts = [replace(part, project=verifying_includes(part.project)) for part in parts]
         names = sum(MOST_PER_JOB if part.names is None else len(part.names) for part in parts)
         deadline = DEADLINE + SECONDS_PER_NAME * names
@@ -304,7 +265,7 @@ class _Surveyor:
         return self._runner.submit(survey_together, *arguments, deadline=deadline)
 
     def _collect(
-        self, request: _Request, names: Names, job: _Job, place: int = 0, claimed: Names = None
+        self, request: Request, names: Names, job: _Job, place: int = 0, claimed: Names = None
     ) -> Routine[FileSurvey]:
         """A job's result, which is stored. A fault is put down against its names, if it has any."""
         try:
@@ -325,45 +286,10 @@ class _Surveyor:
             warnings_are_errors=surveyed.warnings_are_errors,
             elsewhere=elsewhere,
         )
-        if self._cache.folder and not surveyed.inputs.touched_since(self._started):
-            self._store(request, found if surveyed.repeatable else replace(found, elsewhere=None))
+        self._stored.keep(request, found if surveyed.repeatable else replace(found, elsewhere=None))
         return found
 
     def _advance(self, steps: int) -> None:
         self._done += steps
         stage = "Verifying and probing" if self._settings.depth is not Depth.READ else "Reading"
         self._settings.progress(stage, min(self._done, self._total), self._total)
-
-    def _store(self, request: _Request, found: FileSurvey) -> None:
-        """The overview goes under the project, and each examination under all of that."""
-        assert found.inputs
-        key = digest(fingerprint(), asdict(request.project))
-        parts = (found.inputs, found.headings or (), found.warnings, found.warnings_are_errors)
-        overview = _OVERVIEW.dump_python(parts, mode="json")
-        self._cache.put(key, overview)
-        state = digest(key, overview, request.depth, asdict(request.trusted))
-        for name, examined in found.found.items():
-            if isinstance(examined, Examination) and examined.repeatable:
-                self._cache.put(_key(state, name), _EXAMINATION.dump_python(examined, mode="json"))
-        if found.elsewhere is not None:
-            failures = _FAILURES.dump_python(found.elsewhere, mode="json")
-            self._cache.put(digest(state, _ELSEWHERE), failures)
-
-    def _recalled(self, request: _Request, names: Names) -> FileSurvey:
-        """What was stored for this project, if none of its inputs has changed since."""
-        key = digest(fingerprint(), asdict(request.project))
-        if (overview := self._cache.get(key)) is None:
-            return FileSurvey()
-        inputs, headings, warnings, are_errors = _OVERVIEW.validate_python(overview)
-        if (mark := digest(overview[0])) not in self._current:
-            self._current[mark] = inputs.are_current()
-        if not self._current[mark]:
-            return FileSurvey()
-        state = digest(key, overview, request.depth, asdict(request.trusted))
-        failures = self._cache.get(digest(state, _ELSEWHERE)) if names is None else None
-        elsewhere = None if failures is None else _FAILURES.validate_python(failures)
-        if names is None:
-            names = [heading.short_name for heading in headings]
-        stored = {name: self._cache.get(_key(state, name)) for name in names}
-        found = {name: _EXAMINATION.validate_python(stored[name]) for name in names if stored[name]}
-        return FileSurvey((), headings, found, inputs, warnings, are_errors, elsewhere)

@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 import pytest
 
-from dafcheck.audit import examiner
+from dafcheck.audit import examiner, inquiries
 from dafcheck.audit.examination import Depth
 from dafcheck.audit.finding import Level
 from dafcheck.audit.probes import catalogue, dead_case
@@ -28,7 +28,7 @@ def examined_with_a_probe_that_raises(error):
         raise error
 
     probes = [replace(dead_case.PROBE, id="faulty", inquiry=inquiry), *catalogue.PROBES]
-    with patch.object(examiner, "inquire", lambda subject: catalogue.inquire(subject, probes)):
+    with patch.object(inquiries, "inquire", lambda subject: catalogue.inquire(subject, probes)):
         return examiner.survey(Project.of_text(SOURCE), ["Secret"], Depth.PROBE, Cache(None), "")
 
 
