@@ -246,6 +246,15 @@ class Program:
         self._ask(names, lambda _: True, take, [])
         return {name: tuple(queries) for name, queries in found.items()}
 
+    def module_keys(self, names: Iterable[str] | None = None) -> Mapping[str, str | None]:
+        """For each declaration that `verify` would take, the key of its module, if that has one.
+
+        Under the same key, a declaration has the same to prove. Nothing is translated.
+        """
+        assert self._resolved and not self.errors
+        with runtime.bridge("translate"):
+            return dict(json.loads(self._session.Keys(None if names is None else list(names))))
+
     def compile(self) -> tuple[Diagnostic, ...]:
         """The errors of translating it to C#, in memory. Nothing is built or run.
 

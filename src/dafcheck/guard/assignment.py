@@ -53,7 +53,7 @@ class AssignmentReview:
 
     review: FileReview
     skipped: int = 0
-    """How many batches were not proved, because they ask what they asked before."""
+    """How many declarations had batches left out, because those ask what they asked before."""
     is_unread: bool = False
     """Whether the root was passed over, since it was broken before the change too."""
     known: frozenset[str] = frozenset()

@@ -138,8 +138,8 @@ def _verdict(
     notes += [f"{shown_path(path)} is new, so it was compared with nothing." for path in added]
     if skipped := sum(reviewed.skipped for _, reviewed in done):
         notes.append(
-            f"Assertion batches that ask Z3 what they asked before: {skipped:,}. They were proved "
-            "only if new text relies on them, so one that failed before may still fail."
+            f"Declarations that ask Z3 what they asked before: {skipped:,}. That was proved "
+            "only if new text relies on it, so what failed before may still fail."
         )
     is_changed = any(assignment.terms.verify_changed for assignment in assignments)
     return Verdict(

@@ -25,6 +25,7 @@ class ModuleKeys {
   /// <summary>What was written for each module definition, import and export. The outermost module has every file.</summary>
   readonly Dictionary<object, List<Branch>> written = new(ReferenceEqualityComparer.Instance);
   readonly Dictionary<ModuleDefinition, LiteralModuleDecl> declarations;
+  readonly Dictionary<ModuleDefinition, string> keys = new();
   readonly Dictionary<ModuleDecl, string> outsides = new();
   readonly Dictionary<DafnyOptions, string> settings = new();
 
@@ -44,7 +45,9 @@ class ModuleKeys {
   static object Subject(ModuleDecl module) => (module as LiteralModuleDecl)?.ModuleDef ?? (object)module;
 
   /// <returns>Null if it has no key.</returns>
-  public string Of(ModuleDefinition module) {
+  public string Of(ModuleDefinition module) => keys.GetOrCreate(module, () => Key(module));
+
+  string Key(ModuleDefinition module) {
     var parts = new List<string> { Tools, Setting(program.Options) };
     // A module verifies parts of the proofs of the one that it refines.
     for (; module != null; module = module.Implements?.Target.Def) {

@@ -112,9 +112,8 @@ public partial class Session {
     var verifier = new Verifier(program, resourceLimit, seconds, query => isSettled(Json.Of(json =>
       json.Open().Text(query.Hash).Number(query.ResourceLimit).Fraction(query.Seconds).Text(query.OwnLimits).Close())));
     if (isKnown != null) {
-      var known = new Dictionary<ModuleDefinition, string>();
       bool Tell(Func<string, bool> listener, ICanVerify owner) =>
-        known.GetOrCreate(owner.ContainingModule, () => keys.Value.Of(owner.ContainingModule)) is { } key &&
+        keys.Value.Of(owner.ContainingModule) is { } key &&
         listener(Json.Of(json => json.Open().Text(NameOf(owner)).Text(key).Text(NameInModule(owner)).Close()));
       (verifier.IsKnown, verifier.Finished) = (owner => Tell(isKnown, owner), owner => Tell(keep, owner));
     }
@@ -132,6 +131,10 @@ public partial class Session {
     }
     return verifier.Solving.TotalSeconds;
   }
+
+  /// <summary>Each declaration that `Verify` would take, with the key of its module or null.</summary>
+  public string Keys(string[] chosen) => Json.Of(json => json.List(Verifiable(chosen), owner =>
+    json.Open().Text(NameOf(owner)).Text(keys.Value.Of(owner.ContainingModule)).Close()));
 
   string NameOf(ICanVerify owner) => names.Of((Declaration)owner) ?? owner.FullDafnyName;
 

@@ -1,7 +1,7 @@
 """The edited file verifies, and so does whatever its new text relies on."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import filterfalse, takewhile
 
 from dafcheck.dafny.inputs import is_in_standard_library
@@ -86,20 +86,28 @@ def _texts(program: Program) -> Counter[tuple[bool, tuple[str, ...]]]:
 def changed_queries(
     program: Program, earlier: Program, names: Sequence[str] | None
 ) -> tuple[Sequence[str] | None, frozenset[str], int]:
-    """What to verify and to skip so as to ask only new queries, and how many batches that saves.
+    """What to verify and to skip so as to ask only new queries, and how many declarations skip any.
 
     A query is old only if the same declaration had it. Z3 is not told names, so a copy of a lemma
-    that failed asks what that lemma asked.
+    that failed asks what that lemma asked. A module that the edit cannot affect is not translated.
     """
+    keys, old_keys = program.module_keys(names), earlier.module_keys(_known_to(earlier, names))
+    affected = [name for name, key in keys.items() if not key or key != old_keys.get(name)]
+    unaffected = 0
+    if program.index.keys() >= set(affected):
+        names, unaffected = affected, len(keys) - len(affected)
     now = program.queries(names)
-    were: Mapping[str, Sequence[str]] = earlier.queries(
-        None if names is None else [name for name in names if name in earlier.index]
-    )
+    were = earlier.queries(_known_to(earlier, names and [n for n in names if n in old_keys]))
     fresh = {name: set(queries).difference(were.get(name, ())) for name, queries in now.items()}
     new = set[str]().union(*fresh.values())
-    old = [query for queries in now.values() for query in queries if query not in new]
+    old = frozenset(query for queries in now.values() for query in queries if query not in new)
     chosen = [name for name in now if fresh[name]]
-    return (chosen if program.index.keys() >= set(chosen) else names), frozenset(old), len(old)
+    skipping = unaffected + sum(not old.isdisjoint(queries) for queries in now.values())
+    return (chosen if program.index.keys() >= set(chosen) else names), old, skipping
+
+
+def _known_to(program: Program, names: Sequence[str] | None) -> list[str] | None:
+    return None if names is None else [name for name in names if name in program.index]
 
 
 def invalid(errors: Sequence[Diagnostic], file: str) -> list[Violation]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from dafcheck.audit.examiner import is_rewritten
 from dafcheck.audit.finding import Level
+from dafcheck.audit.inquiries import is_rewritten
 from dafcheck.audit.probes import lazy_body
 from dafcheck.audit.probes.catalogue import inquire
 from dafcheck.audit.probes.unique_result import has_answers
