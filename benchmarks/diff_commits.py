@@ -28,7 +28,8 @@ from dafcheck.workers.pool import Pool
 
 COMMITS = json.loads(Path(__file__).with_suffix(".json").read_text("utf-8"))
 """For each commit, the declarations whose own contract or fixed body it changes, model-labelled
-from its patch. A name is the end of a qualified one. Each kind that is listed has to be said."""
+from its patch. A name is the end of a qualified one. Each kind that is listed has to be said.
+671a02bf mends a file that did not resolve, so all that can be said is that it is undecided."""
 
 
 def resolving(files: list[FileEdit]) -> list[Usage]:

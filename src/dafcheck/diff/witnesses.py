@@ -5,7 +5,7 @@ states that differ in one of the slots that the deciding clause has read.
 """
 
 import heapq
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
@@ -36,9 +36,12 @@ from dafcheck.proving.attempt import Attempt, Inquiry, first_proved
 from dafcheck.proving.implication import Comparison, definitions
 
 MOST_STATES = 1500
+MOST_ALIASES = 3
 STEPS = 300_000
 UNREAD = 20
 """How much later a slot is tried if no clause named its field. A pattern reads it with no name."""
+
+_REFERENCES = ("class", "array")
 
 
 @dataclass(frozen=True)
@@ -56,12 +59,8 @@ def structured_counterexample(
 ) -> Inquiry[Counterexample | None]:
     """As `sought`. With `is_theorem`, the given contract is that of a lemma that Dafny verified,
     so its conclusions hold for any input and need not be evaluated."""
-    try:
-        search = _Search(comparison, is_theorem)
-    except NoValue:
-        return None
     examples: dict[Attempt, tuple[Counterexample, bool]] = {}
-    for found in islice(search.finds(), MOST_CANDIDATES):
+    for search, found in islice(_finds(comparison, is_theorem), MOST_CANDIDATES):
         with suppress(NoValue):  # A function has no literal.
             examples[search.attempt(found)] = search.described(found), not found.guessed
             if not found.guessed:
@@ -71,8 +70,24 @@ def structured_counterexample(
     return next((example for example, is_exact in examples.values() if is_exact), None)
 
 
+def _finds(comparison: Comparison, is_theorem: bool) -> Iterator[tuple["_Search", _Found]]:
+    """First with all objects distinct, and then with one object for two parameters."""
+    inputs = comparison.both.inputs
+    objects = [formal for formal in inputs if formal.type and formal.type.head in _REFERENCES]
+    aliases = [
+        {second: first} for first, second in combinations(objects, 2) if first.type == second.type
+    ]
+    for alias in ({}, *aliases[:MOST_ALIASES]):
+        with suppress(NoValue):
+            search = _Search(comparison, is_theorem, alias)
+            yield from ((search, found) for found in search.finds())
+
+
 class _Search:
-    def __init__(self, comparison: Comparison, is_theorem: bool) -> None:
+    def __init__(
+        self, comparison: Comparison, is_theorem: bool, aliases: Mapping[Node, Node]
+    ) -> None:
+        self._aliases = aliases
         self._both = both = comparison.both
         self._subject = Subject(comparison.program, both, proved=False)
         self._evaluator = ObjectEvaluator(comparison.program)
@@ -85,9 +100,11 @@ class _Search:
         self._derived |= definitions(both.outputs, comparison.given_ensures)
         values = Values(self._subject, self._evaluator)
         self._literals = Literals(comparison.program, values.scope)
-        self._states = States(self._subject, values, list(self._derived))
+        self._states = States(self._subject, values, [*self._derived, *aliases])
         is_two_state = both.kind == Kind.TWO_STATE_LEMMA
-        self._is_apt = not is_two_state and (self._states.is_structured or bool(self._derived))
+        self._is_apt = not is_two_state and any(
+            [self._states.is_structured, self._derived, aliases]
+        )
 
     def finds(self) -> Iterator[_Found]:
         start = (0,) * len(self._states.slots)
@@ -116,6 +133,7 @@ class _Search:
     def _tested(self, ranks: Ranks) -> tuple[_Found | None, int, dict[int, int]]:
         """What a state shows, how many conjuncts it got past, and the slots to vary next."""
         places, bindings = self._states.at(ranks)
+        bindings |= {alias.target: bindings[same.target] for alias, same in self._aliases.items()}
         guessed, costs, progress = set[Node](), dict[int, int](), 0
         for formal, definition in self._derived.items():
             is_input = formal in self._both.inputs
@@ -158,6 +176,7 @@ class _Search:
         roots: set[str | None] = {THIS, *variables(clause)}
         for formal, definition in reversed(self._derived.items()):
             roots |= variables(definition) if formal.target in roots else set()
+        roots |= {same.target for same in self._aliases.values()}
         names = {"", *self._evaluator.read}
         for number, slot in enumerate(self._states.slots):
             if slot.variable in roots and not (slot.is_outcome and is_before):
@@ -182,6 +201,7 @@ class _Search:
                 before, after = self._texts(place)
                 inputs += [(place.path, before)] if before else []
                 outputs += [(place.path, after)] if after != before and not is_refused else []
+        inputs += [(alias.name, same.name) for alias, same in self._aliases.items()]
         clause = one_line(found.failed.text)
         return Counterexample(clause, is_refused, tuple(inputs), tuple(outputs), worded="")
 
@@ -210,7 +230,8 @@ class _Search:
         objects = [place for place in found.places if isinstance(place.after, Instance | Array)]
         tests = [f"{p.path} != null" for p in objects if "?" in p.type.text.partition("<")[0]]
         tests += [f"{a.path} as object != {b.path} as object" for a, b in combinations(objects, 2)]
-        first, then = [], []
+        first = [f"var {alias.name} := {same.name};" for alias, same in self._aliases.items()]
+        then = []
         for place in found.places:
             if isinstance(array := place.after, Array):
                 tests.append(f"{place.path}.Length == {len(array.cells)}")
@@ -258,7 +279,7 @@ def _defined_inputs(inputs: Sequence[Node], premises: Sequence[Node]) -> dict[No
     found: dict[Node, Node] = {}
     for formal in inputs:
         is_used = any(formal.target in variables(value) for value in found.values())
-        if formal.type and formal.type.head not in ("class", "array") and not is_used:
+        if formal.type and formal.type.head not in _REFERENCES and not is_used:
             found |= definitions([formal], premises)
     return found
 
