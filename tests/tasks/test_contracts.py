@@ -12,11 +12,7 @@ from dafcheck.tasks.scorer import score_of
 from dafcheck.tasks.verdict import Task
 
 LINES = (Path(__file__).parent / "misjudged.jsonl").read_text(encoding="utf-8").splitlines()
-ANSWERS = [
-    case
-    for case in map(json.loads, LINES)
-    if case["expect"] != "unfair-row" and "fence" not in case["name"]
-]
+ANSWERS = [case for case in map(json.loads, LINES) if case["expect"] != "unfair-row"]
 POWER = "function P(n: nat): nat { if n == 0 then 1 else 2 * P(n - 1) }\n"
 SWAP = "method M(a: array<int>) requires a.Length == 2 modifies a @ { a[0], a[1] := a[1], a[0]; }"
 SWAPPED = "ensures multiset(a[..]) == old(multiset(a[..]))"
@@ -28,7 +24,7 @@ def test_an_answer_that_was_misjudged_scores_as_it_is_labelled(pool, case):
     problem = Problem(
         Task(case["task"]), case["modified_input"], case["output"], Policy(case["allow"])
     )
-    score = pool.run(score_of, problem, extract(case["answer"]))
+    score = pool.run(score_of, problem, extract(case["answer"], case["modified_input"]))
     assert score.passed == (case["expect"] == "accept"), score
 
 
