@@ -52,7 +52,8 @@ def client(tmp_path_factory):
 def test_each_tool_is_described_and_says_whether_it_writes(client):
     tools = client.portal.call(client.session.list_tools).tools
     assert (client.server.name, client.server.version) == ("dafcheck", __version__)
-    assert [tool.name for tool in tools] == ["audit", "explain", "guard", "verify", "examples"]
+    names = ["audit", "explain", "guard", "verify", "examples", "diff"]
+    assert [tool.name for tool in tools] == names
     assert all(tool.description for tool in tools)
     assert [tool.name for tool in tools if not tool.annotations.readOnlyHint] == ["examples"]
     assert (client.folder / "log").read_text() == ""
@@ -84,6 +85,11 @@ def test_guard_judges_an_implementation(client, after, accepted):
     files = {"before": "code/before.dfy", "after": f"code/{after}.dfy"}
     said = client.answer("guard", **files, allow="code", implement=["Total"], format="json")
     assert json.loads(said)["accepted"] is accepted
+
+
+def test_diff_names_the_definition_that_changed(client):
+    said = client.answer("diff", before="code/before.dfy", after="code/cheat.dfy")
+    assert "Total: weaker" in said and "`Sum`, which changed" in said
 
 
 def test_explain_takes_a_folder(client):

@@ -23,7 +23,8 @@ from dafcheck.workers.pool import Runner
 
 _INSTRUCTIONS = (
     "Checks for Dafny. Use `verify` while you write a proof, `explain` or `audit` to see whether "
-    "a specification says what is meant, and `guard` to show that an edit weakened nothing."
+    "a specification says what is meant, `guard` to show that an edit weakened nothing, and "
+    "`diff` to describe a change that was meant to alter the specification."
 )
 _WARM_UP = "lemma Grows(n: nat) requires n > 0 ensures 2 * n > n {}\n"
 

@@ -19,13 +19,15 @@ from dafcheck.audit.settings import Settings
 from dafcheck.dafny import jobs
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.verification import Verification
+from dafcheck.diff import diff_files, diff_working_tree
+from dafcheck.diff import report as diff_report
 from dafcheck.errors import Fault, InputError
 from dafcheck.guard import check_edit, check_working_tree
 from dafcheck.guard import report as guard_report
 from dafcheck.text import counted, printable
 from dafcheck.toolchain.installation import DAFNY_VERSION
 
-NAMES = ("audit", "explain", "guard", "verify", "examples")
+NAMES = ("audit", "explain", "guard", "verify", "examples", "diff")
 """The methods of `Tools` that are served."""
 
 Format = Literal["text", "json", "markdown"]
@@ -129,6 +131,22 @@ class Tools:
         runner = self.settings.runner
         verdict = check(allow=allow, implement=implement, verify=verify, runner=runner)
         return guard_report.render(verdict, allow, format)
+
+    def diff(
+        self,
+        before: Before = "",
+        after: After = "",
+        base: Base = "",
+        paths: Paths = (),
+        format: Format = "text",
+    ) -> str:
+        """Show what a change did to the specification, with proofs and concrete values.
+
+        Lists each contract and definition that was added, removed, made stronger or weaker, or
+        newly assumed. Give `before` and `after`, or `base`.
+        """
+        compare = _either(diff_files, diff_working_tree, before, after, base, paths)
+        return diff_report.render(compare(runner=self.settings.runner), format)
 
     def verify(
         self,
