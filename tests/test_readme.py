@@ -5,19 +5,25 @@ import re
 import shlex
 
 import pytest
-from manual import ROOT, blocks
+from manual import ROOT, blocks, shows
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_readmes_commands_succeed_and_print_what_it_shows(cli, tmp_path):
+def test_the_readmes_first_screen_shows_real_code_and_real_output(cli, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    [code], [console] = blocks("../README.md", "dafny"), blocks("../README.md", "console")
+    assert code == (ROOT / "examples/rounding/rounding.dfy").read_text("utf-8")
+    command, _, shown = console.partition("\n")
+    done = cli(*shlex.split(command)[2:])
+    assert done.returncode == 1 and shows(done.stdout.replace(f"{ROOT}/", ""), shown)
+
+
+def test_the_readmes_commands_succeed(cli, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     lines = "".join(blocks("../README.md", "sh")).splitlines()
-    commands = [shlex.split(line, comments=True)[1:] for line in lines]
-    runs = [cli(*each) for each in commands if each != ["test"]]
-    assert [done.returncode for done in runs] == [0] * 5
-    shown = blocks("../README.md", "text")[0]
-    assert shown in runs[0].stdout.replace(f"{ROOT}/", "")
+    runs = [cli(*shlex.split(line, comments=True)[1:]) for line in lines]
+    assert runs and [done.stderr for done in runs if done.returncode] == []
 
 
 def test_the_api_example_runs(monkeypatch, capsys):
