@@ -135,6 +135,31 @@ def test_each_changed_clause_is_listed_with_its_declaration(review):
     ]
 
 
+LONG = "a_name_that_makes_the_call_far_too_long_for_a_message_to_quote_it_whole"
+
+
+@pytest.mark.parametrize(
+    ("text", "entry", "said"),
+    [
+        ("function F(a: int, %sb: int): int { 0 }", "c: bool, ", "`c: bool`"),
+        (f"datatype D = {LONG}(a: int, %sb: int)", "c: bool, ", "`c: bool`"),
+        ("datatype D = A | %sB", "C | ", "`C`"),
+        (f"const c := {LONG}(a := 1, %sb := 2)", "c := 3, ", "`c := 3`"),
+        (f"const c := {LONG}(%s1, 2)", "0, ", "`0`"),
+        (f"const c := {LONG}(1, 2%s)", ", 3", "`3`"),
+        (f"const c := match {LONG} case 0 => 0 %scase _ => 2", "case 1 => 1 ", "`case 1 => 1`"),
+        ("method M() { match 1 case 0 => %scase _ => print 2; }", "case 1 => print 1; ", "`case`"),
+    ],
+)
+def test_an_entry_that_a_list_gains_or_loses_is_not_said_to_replace_another(
+    review, text, entry, said
+):
+    short, long = text % "", text % entry
+    for before, after, happened in ((short, long, "added"), (long, short, "removed")):
+        [violation] = review(before, after, rules=Policy.PROOFS.rules).violations
+        assert violation.message.endswith(f"{said} was {happened}")
+
+
 def test_policies_may_be_joined_with_commas():
     assert rules_of("code, specs") == Policy.CODE.rules | Policy.SPECS.rules
     with pytest.raises(InputError, match="not 'code,all'"):

@@ -9,6 +9,7 @@ from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.policy import Freedom, Region, Rules
 from dafcheck.guard.text.alignment import Difference
 from dafcheck.guard.text.layout import Item, Token, core
+from dafcheck.guard.text.lists import lost_or_gained
 from dafcheck.guard.text.proof_text import is_statement
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.trust.assumptions import escape_hatches
@@ -34,7 +35,7 @@ _NOUNS: dict[str, str] = {
 CONTRACT = (Role.REQUIRES, Role.ENSURES, Role.MODIFIES, Role.READS)
 
 
-def quoted(node: Node, last: int | None = None) -> str:
+def quoted(node: Node, last: int | None = None, first: int | None = None) -> str:
     """On one line, without the hints inside it, and cut short."""
     hints = [
         part
@@ -42,7 +43,7 @@ def quoted(node: Node, last: int | None = None) -> str:
         if part.role in (Role.STATEMENT, Role.PROOF) and part is not node
     ]
     cuts = {(part.first, part.last): "..." for part in hints}
-    text = " ".join(node.source.spell(node.first, last or node.last, cuts).split())
+    text = " ".join(node.source.spell(first or node.first, last or node.last, cuts).split())
     return f"`{text}`" if len(text) <= LONGEST_QUOTE else f"`{text[: LONGEST_QUOTE - 3]}...`"
 
 
@@ -64,7 +65,7 @@ def of_difference(difference: Difference, rules: Rules) -> Violation:
     member = difference.within[-1][1] if difference.within else difference.after
     assert isinstance(member, Node)
     old, new = _widened(difference)
-    message = _what_happened(old, new, difference)
+    message = _of_a_list(old, new, difference) or _what_happened(old, new, difference)
     rule = _rule(old, new, difference)
     if _is_in_contract(old, new, difference):
         preposition = "to" if old is None else "from" if new is None else "in"
@@ -107,6 +108,21 @@ def _stands_alone(item: Item | None, parent: Node) -> bool:
     if not isinstance(item, Node):
         return False
     return item.kind in (Kind.CLAUSE, Kind.ATTRIBUTE) or is_statement(item, parent)
+
+
+def _of_a_list(old: Item | None, new: Item | None, difference: Difference) -> str | None:
+    """What a list lost or gained, unless the widened difference shows the whole list."""
+    for before, after in difference.within:
+        if any(_stands_alone(item, before) for item in (old, new)):
+            break
+        lost, gained = lost_or_gained(before, after, difference.token)
+        if entry := lost or gained:
+            if isinstance(old, Node) and old.first <= before.first and before.last <= old.last:
+                break
+            text = quoted(entry.parent, entry.last, entry.first)
+            name = _named(entry.node, "the" if lost else "a") if entry.node else text
+            return f"{name} was {'removed' if lost else 'added'}"
+    return None
 
 
 def _what_happened(old: Item | None, new: Item | None, difference: Difference) -> str:
