@@ -12,6 +12,7 @@ from dafcheck.dafny.uses import reach
 from dafcheck.dafny.verification import RESOURCE_LIMIT
 from dafcheck.dafny.vocabulary import Kind
 from dafcheck.proving.ending import Ending
+from dafcheck.proving.exits import on_leaving
 from dafcheck.proving.trial import try_edited
 from dafcheck.trust.bug import Hazard, Spread
 from dafcheck.trust.hazards import hazards
@@ -137,7 +138,7 @@ class Leanings:
         """For each that a bug may be helping, how an `assert false` at its end fares."""
         reached = list(self._hazards)
         edits = {
-            victim: [Edit(body.end - 1, body.end - 1, " assert false; ")]
+            victim: on_leaving(body, "assert false;")
             for holder, present in self._hazards.items()
             for bug in dict.fromkeys(hazard.bug for hazard in present)
             for victim in (bug.victims(holder, reached) if bug.victims else ())

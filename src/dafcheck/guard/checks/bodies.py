@@ -16,6 +16,7 @@ from dafcheck.guard.text.code_text import TAIL_RECURSION, is_new_test
 from dafcheck.guard.text.proof_text import AXIOM, STEERING
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.proving.ending import Ending
+from dafcheck.proving.exits import on_leaving
 from dafcheck.proving.trial import try_edited
 from dafcheck.trust.assumptions import Hatch, assumptions
 from dafcheck.trust.bugs import self_call_under_let
@@ -214,8 +215,8 @@ def endless_bodies(edit: ResolvedEdit) -> Iterator[Violation]:
             for node in body.walk()
             if any(value.target == declaration.name for value in node.all(Role.VALUES))
         ]
-        edits += [n.preceded(" assert false; ") for n in body.walk() if n.kind == Kind.RETURN]
-        edits.append(Edit(body.end - 1, body.end - 1, " assert false; "))
+        exits = (node for node in body.walk() if node is body or node.kind == Kind.RETURN)
+        edits += [one for node in exits for one in on_leaving(node, "assert false;")]
         trial = try_edited(program, {body.source: edits}, [declaration.name], resources=limit)
         if trial.ending is not Ending.UNPROVED:
             message = f"`{declaration.name}` never returns, so its contract says nothing"

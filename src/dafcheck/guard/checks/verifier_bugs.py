@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.program import Program
-from dafcheck.dafny.source import Edit
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.uses import reach
 from dafcheck.dafny.vocabulary import Kind, Role
@@ -13,6 +12,7 @@ from dafcheck.guard.resolved import Original, ResolvedEdit
 from dafcheck.guard.text.layout import core
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.proving.ending import Ending
+from dafcheck.proving.exits import on_leaving
 from dafcheck.proving.trial import try_edited
 from dafcheck.trust.bug import Hazard
 from dafcheck.trust.hazards import BUGS, SPREADING, TRIED_WHEN_REACHED, hazards
@@ -127,11 +127,12 @@ def _is_refutation(member: Declaration) -> bool:
 
 def _without_live_exit(program: Program, names: Sequence[str]) -> dict[str, Ending]:
     """How each body fares with `assert false` at all its exits. One trial serves them all."""
-    exits = {name: [at for at, _ in _exits(program[name].node)] for name in names}
+    exits = {name: list(_exits(program[name].node)) for name in names}
     tried = [name for name in names if exits[name]]
     if not tried:
         return {}
-    edits = [Edit(at, at, " assert false; ") for name in tried for at in exits[name]]
+    points = (node for name in tried for node in exits[name])
+    edits = [edit for node in points for edit in on_leaving(node, "assert false;")]
     trial = try_edited(program, {program.source(): edits}, tried, resources=_NET_RESOURCES)
     checked = {batch.declaration for batch in trial.verification.batches}
     return {name: trial.ending_of(name) for name in tried if name in checked}
@@ -184,32 +185,36 @@ def _is_exposed(edit: ResolvedEdit, declaration: Declaration) -> bool:
     )
 
 
-def _exits(member: Node) -> Iterator[tuple[int, Node]]:
-    """The offset of each place where a body is left, and the node that stands for it."""
+def _exits(member: Node) -> Iterator[Node]:
+    """Each `return`, and the body itself, which stands for its end."""
     body = member.get(Role.BODY)
     if body and body.kind in (Kind.BLOCK, Kind.DIVIDED_BLOCK):
-        yield from ((node.start, node) for node in body.walk() if node.kind == Kind.RETURN)
-        yield body.end - 1, body
+        yield from (node for node in body.walk() if node.kind == Kind.RETURN)
+        yield body
 
 
-def _ends_of_new_proofs(change: Change) -> Iterator[tuple[int, Node]]:
+def _ends_of_new_proofs(change: Change) -> Iterator[Node]:
     """A contradiction inside `by {}` proves its goal, and leaves the exits as they were."""
     for node in change.after.walk():
         if node.kind == Kind.BY_PROOF and core(node).tokens != ("assert", "false"):
             proof = node[Role.PROOF]
             if any(token in change.additions for token in range(proof.first, proof.last + 1)):
-                yield proof.end - 1, proof
+                yield proof
 
 
 def _unreachable(
-    program: Program, name: str, points: Sequence[tuple[int, Node]], resources: int
+    program: Program, name: str, points: Sequence[Node], resources: int
 ) -> tuple[list[Node], Ending]:
     """The points at which Dafny proves `false`, and how that trial ended.
 
     Each `assert false` has a label as its error, so the labels that come back are the live points.
     """
     labelled = {f"dafcheck probe {number};": point for number, point in enumerate(points)}
-    edits = [Edit(at, at, f' assert {{:error "{k}"}} false; ') for k, (at, _) in labelled.items()]
+    edits = [
+        edit
+        for label, node in labelled.items()
+        for edit in on_leaving(node, f'assert {{:error "{label}"}} false;')
+    ]
     trial = try_edited(
         program, {program.source(): edits}, [name], resources=resources, errors=len(points) + 5
     )
@@ -217,4 +222,4 @@ def _unreachable(
         if not ending.is_decided:
             return [], ending  # Z3 gave up, so it has proved nothing.
     said = " ".join(error.message for error in trial.verification.errors)
-    return [node for label, (_, node) in labelled.items() if label not in said], trial.ending
+    return [node for label, node in labelled.items() if label not in said], trial.ending
