@@ -58,7 +58,12 @@ def _kept_text(edit: ResolvedEdit) -> Iterator[Violation]:
 def _other_files(edit: ResolvedEdit) -> Iterator[Violation]:
     """No word of another file has come to mean another old declaration than it did."""
     words = _new_words(edit)
-    files = captures.old_files_that_spell(edit, words)
+    texts = edit.terms.earlier
+    files = {
+        file
+        for file in captures.old_files_that_spell(edit, words)
+        if file not in texts or any(word in texts[file] for word in words)
+    }
     if not (files and edit.original and edit.original.program.resolve()):
         return
     earlier = edit.original.program
