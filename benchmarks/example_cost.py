@@ -16,6 +16,7 @@ from dafcheck.audit.pipeline import audit_claims
 from dafcheck.audit.settings import Settings
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.cli.main import invoke
+from dafcheck.dafny import answers
 from dafcheck.models.choice import Access
 from dafcheck.workers.pool import Pool
 
@@ -41,6 +42,7 @@ def main(paths, every) -> Exit:
         for number, (file, claim) in enumerate(chosen):
             seconds, failed = {}, False
             for examples in (claim.examples, ())[:: (-1) ** number]:
+                pool.submit(answers.forget).result()
                 one, before = (replace(claim, examples=examples),), cpu_seconds()
                 [result] = audit_claims(replace(file, claims=one), settings).results
                 seconds[bool(examples)] = cpu_seconds() - before

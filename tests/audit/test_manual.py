@@ -1,4 +1,4 @@
-"""The examples in docs/audit.md and docs/ci.md, run as they are written."""
+"""The examples in docs/audit.md, docs/examples.md and docs/ci.md, run as they are written."""
 
 import json
 import re
@@ -22,6 +22,14 @@ def test_the_guides_commands_succeed_and_print_what_it_shows(space):
     runs = [space.run(*shlex.split(line)[1:]) for line in lines]
     assert [done.code for done in runs] == [0, 0, 0, 0]
     assert runs[0].out.endswith(blocks("audit.md", "text")[0])
+
+
+def test_the_page_on_examples_shows_the_files_and_what_their_audit_prints(space):
+    folder = shutil.copytree(EXAMPLES / "rounding", space.folder / "examples/rounding")
+    assert blocks("examples.md", "dafny")[0] == (folder / "rounding.dfy").read_text("utf-8")
+    assert blocks("examples.md", "json")[0] == (folder / "claims.json").read_text("utf-8")
+    done = space.run(*shlex.split(blocks("examples.md", "sh")[0])[1:])
+    assert (done.code, done.out) == (1, blocks("examples.md", "text")[0])
 
 
 def test_the_guides_claims_are_audited_and_it_names_every_field(bank):

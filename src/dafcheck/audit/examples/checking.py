@@ -162,26 +162,29 @@ class _Check:
         if not covered.truth:
             outcome = Outcome.UNDECIDED if covered.truth is None else Outcome.EXCLUDED
             return self._reported(outcome, covered, None)
-        asked = [(answer, answer is expected) for answer in (expected, rejected) if answer]
-        decisions = yield from together(
-            self._decide(situation.conditions(answer, is_expected=wanted), answer, wanted=wanted)
-            for answer, wanted in asked
-        )
-        for (answer, wanted), decision in zip(asked, decisions, strict=True):
-            if decision.truth is (not wanted):
-                if wanted:
-                    return self._forbidden(decision, answer)
-                return self._reported(Outcome.ALLOWED, decision, answer)
-        for (answer, _), decision in zip(asked, decisions, strict=True):
+        decisions = [covered]
+        undecided: list[tuple[_Decision, Values]] = []
+        for answer in filter(None, (expected, rejected)):
+            wanted = answer is expected
+            conditions = situation.conditions(answer, is_expected=wanted)
+            decisions.append(
+                decision := (yield from self._decide(conditions, answer, wanted=wanted))
+            )
             if decision.truth is None:
-                return self._reported(Outcome.UNDECIDED, decision, answer)
+                undecided.append((decision, answer))
+            elif wanted and not decision.truth:
+                return self._forbidden(decision, answer)
+            elif decision.truth and not wanted:
+                return self._reported(Outcome.ALLOWED, decision, answer)
+        if undecided:
+            return self._reported(Outcome.UNDECIDED, *undecided[0])
         if (
             expected
             and not self._proves_agreement
             and (found := (yield from self._another(expected)))
         ):
             return found
-        return self._held([covered, *decisions], expected, rejected)
+        return self._held(decisions, expected, rejected)
 
     def _decide(
         self, conditions: Sequence[Condition], answer: Values | None, *, wanted: bool
