@@ -3,10 +3,11 @@
 import copy
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from dafcheck.dafny.answers import Answer, Answers, Query
 from dafcheck.dafny.declaration import Declaration, Use
@@ -333,6 +334,19 @@ class Program:
         if resolved:
             resolved[0] = types[resolved[0]] if resolved[0] >= 0 else None
         return Node(kind, role, source, first, last, children, name, operator, *resolved)
+
+
+def remembered[K: Hashable, V](find: Callable[[Program, K], V]) -> Callable[[Program, K], V]:
+    """A function that works out each answer once for a program. No answer may hold the program."""
+    answers: WeakKeyDictionary[Program, dict[K, V]] = WeakKeyDictionary()
+
+    def recall(program: Program, key: K) -> V:
+        known = answers.setdefault(program, {})
+        if key not in known:
+            known[key] = find(program, key)
+        return known[key]
+
+    return recall
 
 
 def _clean(text: str) -> str:

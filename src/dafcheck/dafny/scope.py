@@ -7,10 +7,9 @@ whatever mixture of `import`, `opened`, aliases and `refines` brings that module
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
 
 from dafcheck.dafny.declaration import Declaration, Use
-from dafcheck.dafny.program import Program
+from dafcheck.dafny.program import Program, remembered
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Kind, Role
 
@@ -40,7 +39,10 @@ class Scope:
         name = self.name(datatype)
         if name is None:
             return None
-        if self._bearers[constructor.name] > 1 + (constructor.name == datatype.node.name):
+        formals = self._beside.node.all(Role.INPUTS, Role.OUTPUTS)
+        bearers = _bearers(self._program, None)[constructor.name]
+        bearers += sum(formal.name == constructor.name for formal in formals)
+        if bearers > 1 + (constructor.name == datatype.node.name):
             return f"{name}.{constructor.name}"
         return name.removesuffix(datatype.node.name) + constructor.name
 
@@ -91,30 +93,8 @@ class Scope:
             name = type.text.partition("<")[0]
         return name and name + (f"<{', '.join(arguments)}>" if arguments else "")
 
-    @cached_property
-    def _bearers(self) -> Counter[str]:
-        """How many declarations, constructors and parameters go by each name."""
-        names = Counter(formal.name for formal in self._beside.node.all(Role.INPUTS, Role.OUTPUTS))
-        for entry in self._program.index.values():
-            # An abstract type gives way to the datatype that refines it.
-            names[entry.name.rpartition(".")[2]] += entry.kind != Kind.ABSTRACT_TYPE
-            if entry.kind in _DATATYPES:
-                names.update(
-                    constructor.name
-                    for constructor in self._program[entry.name].node.all(Role.CONSTRUCTORS)
-                )
-        return names
-
-    @cached_property
-    def _members(self) -> Mapping[str, list[str]]:
-        """The names of what stands directly in each module or type."""
-        members = defaultdict(list)
-        for name in self._program.index:
-            members[name.rpartition(".")[0]].append(name)
-        return members
-
     def members(self, module: str) -> Iterator[Declaration]:
-        return (self._program[name] for name in self._members.get(module, ()))
+        return (self._program[name] for name in _members(self._program, None).get(module, ()))
 
     def _way_to(self, goal: str) -> str | None:
         """Breadth first, since a module's own imports can be reached through it."""
@@ -139,6 +119,27 @@ class Scope:
                 used = self._program[use.name]
                 if not used.owner and (written := _qualifier(use, used.node.name)) is not None:
                     yield used.module, written
+
+
+@remembered
+def _bearers(program: Program, _key: None) -> Counter[str]:
+    """How many declarations and constructors go by each name."""
+    names: Counter[str] = Counter()
+    for entry in program.index.values():
+        # An abstract type gives way to the datatype that refines it.
+        names[entry.name.rpartition(".")[2]] += entry.kind != Kind.ABSTRACT_TYPE
+        if entry.kind in _DATATYPES:
+            names.update(node.name for node in program[entry.name].node.all(Role.CONSTRUCTORS))
+    return names
+
+
+@remembered
+def _members(program: Program, _key: None) -> Mapping[str, list[str]]:
+    """The names of what stands directly in each module or type."""
+    members = defaultdict(list)
+    for name in program.index:
+        members[name.rpartition(".")[0]].append(name)
+    return members
 
 
 def _qualifier(use: Use, name: str) -> str | None:

@@ -1,32 +1,18 @@
 """How a bug of the verifier is described. Each file in `bugs/` defines one, as `BUG`."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from weakref import WeakKeyDictionary
 
 from dafcheck.dafny.declaration import LEMMAS, METHODS, Declaration
-from dafcheck.dafny.program import Program
+from dafcheck.dafny.program import Program, remembered
 from dafcheck.dafny.source import Edit, Source
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind
 
 type Remedy = tuple[Edit, ...]
 """Edits to one file that keep its meaning, and take away what a bug gives to a proof."""
-
-
-def remembered[K: Hashable, V](find: Callable[[Program, K], V]) -> Callable[[Program, K], V]:
-    """A function that works out each answer once for a program. No answer may hold the program."""
-    answers: WeakKeyDictionary[Program, dict[K, V]] = WeakKeyDictionary()
-
-    def recall(program: Program, key: K) -> V:
-        known = answers.setdefault(program, {})
-        if key not in known:
-            known[key] = find(program, key)
-        return known[key]
-
-    return recall
 
 
 @dataclass(frozen=True)

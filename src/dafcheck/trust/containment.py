@@ -8,10 +8,9 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from dafcheck.dafny.declaration import CALLABLES, Declaration
-from dafcheck.dafny.program import Program
+from dafcheck.dafny.program import Program, remembered
 from dafcheck.dafny.syntax import Type
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.trust.bug import remembered
 
 DEEPEST = 6
 """Type arguments are cut off below this, since a recursive type can make them grow for ever."""

@@ -1,12 +1,14 @@
 """The conclusion still holds without one of the premises, or just beyond its bound."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probe import Probe, unless_excused
 from dafcheck.dafny.declaration import LEMMAS, METHODS
 from dafcheck.dafny.logic import bare, consequents, is_two_state, one_line, quoted
+from dafcheck.dafny.program import Program, remembered
 from dafcheck.dafny.syntax import Node, walk
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import copy_of, lemma_like, text, texts
@@ -66,14 +68,19 @@ def _is_invariant(subject: Subject, premise: Node) -> bool:
     predicate = subject.callee(node)
     if predicate is None or len(node.all(Role.ARGUMENTS)) > 1:
         return False
-    program = subject.program
-    provers = (program[name] for name, entry in program.index.items() if entry.kind in LEMMAS)
-    return any(
-        subject.callee(part) is predicate and (lemma is not subject.declaration)
-        for lemma in provers
-        for clause in lemma.ensures
-        for part in consequents(clause)
-    )
+    provers = _provers(subject.program, None).get(predicate.name, ())
+    return any(lemma != subject.declaration.name for lemma in provers)
+
+
+@remembered
+def _provers(program: Program, _key: None) -> Mapping[str | None, list[str]]:
+    """For each function, the lemmas that conclude a call of it."""
+    provers = defaultdict(list)
+    for lemma in (program[name] for name, entry in program.index.items() if entry.kind in LEMMAS):
+        for part in (part for clause in lemma.ensures for part in consequents(clause)):
+            if part.kind == Kind.CALL:
+                provers[part.target].append(lemma.name)
+    return provers
 
 
 def _loosenings(subject: Subject, premise: Node) -> Iterator[_Loosening]:

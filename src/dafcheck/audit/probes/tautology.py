@@ -6,6 +6,7 @@ from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probe import Probe
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS
 from dafcheck.dafny.logic import bare, is_constrained, is_two_state, quoted, variables
+from dafcheck.dafny.program import Program, remembered
 from dafcheck.dafny.scope import Scope
 from dafcheck.dafny.syntax import Node, walk
 from dafcheck.dafny.vocabulary import Kind, Role
@@ -211,14 +212,15 @@ def _may_be_an_inference(subject: Subject) -> Inquiry[bool]:
 
 def _is_a_proof_step(subject: Subject) -> bool:
     """A lemma that another proof calls may be there only to help Z3 with some algebra."""
-    program, lemma = subject.program, subject.declaration
-    entries = (entry for entry in program.index.values() if entry.file == lemma.node.source.name)
-    others = (
-        program[entry.name]
-        for entry in entries
-        if entry.kind in CALLABLES and entry.name != lemma.name
-    )
-    return any(use.name == lemma.name for other in others for use in other.uses)
+    lemma = subject.declaration
+    return lemma.name in _used_in_file(subject.program, lemma.node.source.name)
+
+
+@remembered
+def _used_in_file(program: Program, file: str) -> set[str]:
+    """What the lemmas, methods and functions of a file use, apart from themselves."""
+    users = (e.name for e in program.index.values() if e.file == file and e.kind in CALLABLES)
+    return {use.name for user in users for use in program[user].uses if use.name != user}
 
 
 def _carries_facts(node: Node, subject: Subject) -> bool:

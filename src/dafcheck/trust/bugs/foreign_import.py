@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, Declaration
 from dafcheck.dafny.location import Location
-from dafcheck.dafny.program import Program
+from dafcheck.dafny.program import Program, remembered
 from dafcheck.dafny.syntax import walk
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.trust.assumptions import as_written, has_subset
-from dafcheck.trust.bug import BroughtBy, Bug, Hazard, Site, Spread, remembered
+from dafcheck.trust.bug import BroughtBy, Bug, Hazard, Site, Spread
 from dafcheck.trust.inheritance import inherits_body, verified_again, within_module
 
 

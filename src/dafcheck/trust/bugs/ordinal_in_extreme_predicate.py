@@ -5,7 +5,7 @@ Dafny forbids a bound variable of type `ORDINAL` for that reason, but not one wh
 
 from collections.abc import Iterator
 
-from dafcheck.dafny.program import Program
+from dafcheck.dafny.program import Program, remembered
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.uses import reach
 from dafcheck.dafny.vocabulary import Kind, Role
@@ -15,7 +15,6 @@ from dafcheck.trust.bug import (
     Hazard,
     Site,
     Spread,
-    remembered,
     unconditional_proofs,
 )
 from dafcheck.trust.containment import Shape, contents, shape_of, types_of

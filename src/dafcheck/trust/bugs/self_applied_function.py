@@ -7,7 +7,7 @@ and contradicts it is then Russell's paradox.
 from collections.abc import Iterator
 
 from dafcheck.dafny.declaration import FUNCTIONS
-from dafcheck.dafny.program import Program
+from dafcheck.dafny.program import Program, remembered
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.uses import reach
 from dafcheck.dafny.vocabulary import Kind, Role
@@ -17,7 +17,6 @@ from dafcheck.trust.bug import (
     Hazard,
     Site,
     Spread,
-    remembered,
     unconditional_proofs,
 )
 from dafcheck.trust.containment import Shape, contents, shape_of, traits_of
