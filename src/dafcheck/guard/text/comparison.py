@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import zip_longest
 
@@ -135,6 +135,7 @@ class TextComparison:
             for member in (before, after)
         )
         old = ProofText(self.rules, before, self.lemmas, rewritable, old_ghosts, self.given, True)
+        old = replace(old, sheds_assumptions=after.kind in LEMMAS and not has_hatch(after))
         new = ProofText(self.rules, after, self.lemmas, rewritable, new_ghosts)
         return old.without_pinned_ghosts(), new
 

@@ -68,6 +68,8 @@ class ProofText:
     given: Callable[[Node], bool] = field(default=lambda _hint: False)
     """Whether an assert or a `decreases *` has to stay."""
     is_original: bool = False
+    sheds_assumptions: bool = False
+    """Whether it is the original of a lemma that assumes nothing after the edit."""
 
     @property
     def _takes_any_proof(self) -> bool:
@@ -106,6 +108,8 @@ class ProofText:
             return all(map(self._is_proof, node.children))
         if not self._takes_any_proof:
             return False
+        if node.kind == Kind.ASSUME:
+            return self.sheds_assumptions
         if node.kind in _BRANCHES:
             return all(map(self._is_proof, _statements_in(node)))
         return self._is_proof_step(node) and not has_hatch(statement)
