@@ -143,6 +143,7 @@ LONG = "a_name_that_makes_the_call_far_too_long_for_a_message_to_quote_it_whole"
     [
         ("function F(a: int, %sb: int): int { 0 }", "c: bool, ", "`c: bool`"),
         (f"datatype D = {LONG}(a: int, %sb: int)", "c: bool, ", "`c: bool`"),
+        (f"const c := var a := 1; %svar b := 2; {LONG}", "var d := 3; ", "`var d := 3;`"),
         ("datatype D = A | %sB", "C | ", "`C`"),
         (f"const c := {LONG}(a := 1, %sb := 2)", "c := 3, ", "`c := 3`"),
         (f"const c := {LONG}(%s1, 2)", "0, ", "`0`"),

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, Declaration, Use
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.guard.resolved import ResolvedEdit
+from dafcheck.guard.resolved import ResolvedEdit, uses_in_place
 from dafcheck.guard.stubs import is_stub
 from dafcheck.trust.assumptions import Hatch, as_written, escape_hatches, is_standard
 
@@ -89,7 +89,7 @@ def _old_uses(edit: ResolvedEdit, declaration: Declaration, role: Role) -> Itera
     """The uses in one part, less those of the hints that the edit put there."""
     change = edit.change_of(declaration)
     hints = change.additions if change and not change.is_code else {}
-    for use in declaration.uses:
+    for use in uses_in_place(declaration) if hints else declaration.uses:
         is_hint = use.source.name == edit.file and use.token in hints
         if _is_in(use, declaration, role) and not is_hint:
             yield use

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from dafcheck.dafny.declaration import LEMMAS, METHODS, Declaration
+from dafcheck.dafny.declaration import LEMMAS, METHODS, Declaration, Use
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.syntax import Node
@@ -29,6 +29,21 @@ def binders(tree: Node) -> dict[str, Node]:
     """Where each variable is declared, by its target. A pattern may name a constructor instead."""
     named = (node for node in tree.walk() if node.kind in _BINDERS)
     return {node.target: node for node in named if node.target and node.target.startswith("$")}
+
+
+def uses_in_place(declaration: Declaration) -> list[Use]:
+    """Its uses, less the repeats that stand at a `match`, whose cases Dafny copies."""
+    uses = declaration.uses
+    if not any(use.source.tokens[use.token] == "match" for use in uses):
+        return list(uses)
+    matches = (n for n in declaration.node.walk() if n.kind in (Kind.MATCH, Kind.MATCH_STATEMENT))
+    repeats = {
+        (use.name, match.source.name, match.first)
+        for match in matches
+        for use in uses
+        if use.token != match.first and match.holds(use.source, use.token)
+    }
+    return [use for use in uses if (use.name, use.source.name, use.token) not in repeats]
 
 
 def lemma_names(program: Program, *trees: Node) -> frozenset[str]:

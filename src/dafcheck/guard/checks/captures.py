@@ -11,7 +11,7 @@ from dafcheck.dafny.project import Project
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.guard.resolved import ResolvedEdit, binders
+from dafcheck.guard.resolved import ResolvedEdit, binders, uses_in_place
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.trust.assumptions import as_written
 
@@ -103,7 +103,7 @@ def _fixed_uses(
         return source.name in files and not is_free
 
     new = edit.new_declarations
-    for use in old.uses:
+    for use in uses_in_place(old) if any(use.name in new for use in old.uses) else ():
         if use.name in new and is_fixed(use.source, use.token):
             yield use.name, use.source.location(use.token)
     # A type that is only a type argument or a bound has no `Use`, so it is found by its spelling.

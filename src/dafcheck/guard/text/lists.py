@@ -4,6 +4,7 @@ Where an argument, a parameter or a `case` is inserted, the first difference is 
 entry that it pushed along, though that one did not change.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import groupby
@@ -36,6 +37,8 @@ class Entry:
 
 def lost_or_gained(before: Node, after: Node, token: int) -> tuple[Entry | None, Entry | None]:
     """The entry that was removed or the one that was added, at this token of the edited text."""
+    if before.kind == after.kind == Kind.LET:
+        return _binding_lost_or_gained(before, after)
     old, new = _entries(before), _entries(after)
     if len(old) == len(new):
         return None, None
@@ -47,6 +50,23 @@ def lost_or_gained(before: Node, after: Node, token: int) -> tuple[Entry | None,
         if new_start == here and action == "insert":
             return None, new[here]
     return None, None
+
+
+def _binding_lost_or_gained(before: Node, after: Node) -> tuple[Entry | None, Entry | None]:
+    """A chain of lets is a list too, though each holds the next."""
+    old, new = list(_bindings(before)), list(_bindings(after))
+    if old[0].tokens == new[0].tokens:
+        return None, None
+    if old[0].tokens in (entry.tokens for entry in new):
+        return None, new[0]
+    return old[0] if new[0].tokens in (entry.tokens for entry in old) else None, None
+
+
+def _bindings(node: Node) -> Iterator[Entry]:
+    while node.kind == Kind.LET:
+        rest = node.children[-1]
+        yield Entry(node, node.first, rest.first - 1)
+        node = rest
 
 
 def _entries(node: Node) -> list[Entry]:
