@@ -274,3 +274,27 @@ def test_what_a_declaration_shows_openly_is_a_warning_only_if_it_is_named(space)
 
     evident = ["Open", "Clock", "Safe", "Spelled", "Repeated", "Twice"]
     assert (warned(), warned(*evident)) == (["Hidden"], evident)
+
+
+def test_a_finding_that_contracts_share_is_printed_in_full_once(space):
+    space.write("a.dfy", AXIOM)
+    text = space.run("explain", "a.dfy", "--findings-only").out
+    assert text.count("The proof rests on") == 1
+    assert text.count("defect[trust]: As above, at a.dfy:") == 2
+
+
+def test_an_audit_lists_the_chain_of_an_invariant_once(space):
+    space.write(
+        "a.dfy",
+        """
+        predicate Inv(n: int) { n >= 0 }
+        function Next(n: int): int { n + 1 }
+        lemma Keeps(n: int) requires Inv(n) ensures Inv(Next(n)) {}
+        lemma A(n: int) requires Inv(n) ensures Next(n) > 0 {}
+        lemma B(n: int) requires Inv(n) ensures Next(n) != 0 {}
+        """,
+    )
+    claims = [{"requirement": "It holds.", "lemmaName": name, "file": "a.dfy"} for name in "AB"]
+    space.write("claims.json", json.dumps(claims))
+    for form in ("text", "markdown", "html"):
+        assert space.audit("--format", form).out.count("A and B: It assumes the invariant") == 1

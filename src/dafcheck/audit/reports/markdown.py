@@ -55,6 +55,7 @@ def _lists(report: AuditResult) -> Iterator[str]:
     lists = {
         "Skipped Files": [f"{shown_path(file.file)}: {file.reason}" for file in report.skipped],
         "Assumptions": list(summary.assumption_lines(report)),
+        "Invariants": summary.chain_lines(report),
         "Dafny's Warnings": [f"{place}: {said}" for place, said in summary.dafny_warnings(report)],
     }
     for title, items in lists.items():

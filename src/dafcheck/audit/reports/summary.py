@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from dafcheck.audit.examination import Failure
+from dafcheck.audit.finding import Level
 from dafcheck.audit.reports import examples
 from dafcheck.audit.result import AuditResult, Cause, ClaimResult, Reliance, Status
 from dafcheck.dafny.verification import BatchOutcome
@@ -81,6 +82,19 @@ def assumption_lines(report: AuditResult) -> Iterator[str]:
         status = "not trusted" if finding.trusted is None else "trusted"
         reason = f" Reason: {finding.trusted}" if finding.trusted else ""
         yield f"{status}: {assumption_text(reliance)} at {place}. {resting_text(reliance)}{reason}"
+
+
+def chain_lines(report: AuditResult) -> list[str]:
+    """Each sound chain of an invariant once, after the claims that assume it.
+
+    `explain` has no claims, and shows such a note with its contract's reading.
+    """
+    assuming: dict[str, dict[str, None]] = {}
+    for result in () if report.explains else report.results:
+        for finding in result.findings:
+            if finding.probe == "invariant-chain" and finding.level is Level.NOTE:
+                assuming.setdefault(finding.message, {})[result.claim.id or result.name] = None
+    return [f"{some(list(names), MOST_RESTING)}: {chain}" for chain, names in assuming.items()]
 
 
 def dafny_warnings(report: AuditResult) -> list[tuple[str, str]]:

@@ -22,6 +22,7 @@ WIDTH = 100
 MOST_UNCLAIMED = 10
 MOST_FAILURES = 3
 MOST_WARNINGS = 10
+MOST_PLACES = 2
 MOST_PROOF_LINES = 12
 """Of a proof about an example, which may have hundreds of hints."""
 
@@ -42,6 +43,7 @@ class Printer:
         self._failed: dict[tuple[Failure, ...], str] = {}
         self._definitions: set[str] = set()
         self._quoted: set[object] = set()
+        self._shown: set[object] = set()
         self._last_block: Sequence[str] = ()
         self._place_of: Callable[[ClaimResult], Location | None] = lambda _result: None
 
@@ -66,9 +68,9 @@ class Printer:
         )
 
     def footer(self, report: AuditResult) -> str:
-        """The assumptions, Dafny's warnings and the totals."""
+        """The assumptions, the invariants, Dafny's warnings and the totals."""
         lines = [""] * bool(self._last_block)
-        for part in (list(_assumptions(report)), list(_dafny_warnings(report))):
+        for part in map(list, (_assumptions(report), _chains(report), _dafny_warnings(report))):
             lines += [*part, ""] if part else []
         return self._joined([*lines, *_totals(report)])
 
@@ -107,11 +109,14 @@ class Printer:
             yield from [""] * bool(findings or result.failures)
         yield from self._verdict(result)
         first_example = next((f for f in findings if f.probe == EXAMPLE and f.evidence), None)
-        for finding in findings:
+        repeated = [f for f in findings if not self._readings and _cause(f) in self._shown]
+        self._shown.update(map(_cause, findings))
+        for finding in (finding for finding in findings if finding not in repeated):
             if finding.probe == EXAMPLE:
                 proof = _abridged(finding.evidence) if finding is first_example else ""
                 finding = replace(finding, evidence=proof)
             yield from self._finding(finding, result)
+        yield from _as_above(repeated)
         for note in _notes(result):
             yield from _labelled("note", note)
 
@@ -191,6 +196,22 @@ def render(report: AuditResult, *, colour: bool = False) -> str:
     return Printer(explains=report.explains, readings=readings, colour=colour).report(report)
 
 
+def _cause(finding: Finding) -> object:
+    """What two contracts share if they have a finding for one reason, by whatever route."""
+    said = "" if finding.probe == "trust" else finding.message
+    return finding.level, finding.probe, finding.location, said
+
+
+def _as_above(findings: Iterable[Finding]) -> Iterator[str]:
+    """A line for each kind of these findings, which an earlier contract has shown in full."""
+    places: dict[tuple[Level, str], dict[str, None]] = {}
+    for finding in findings:
+        places.setdefault((finding.level, finding.probe), {})[finding.location.shown] = None
+    for (level, probe), shown in places.items():
+        said = f"As above, at {summary.some(list(shown), MOST_PLACES)}."
+        yield from _labelled(f"{level}[{probe}]", said, _COLOURS[level])
+
+
 def _notes(result: ClaimResult) -> Sequence[str]:
     """The pre-checks fire on every projection of an invariant, and a confirmation settles them."""
     confirmed = result.status is Status.CONFIRMED
@@ -260,6 +281,13 @@ def _assumptions(report: AuditResult) -> Iterator[str]:
         yield from _labelled(status, said, None if status == "trusted" else "yellow")
 
 
+def _chains(report: AuditResult) -> Iterator[str]:
+    if lines := summary.chain_lines(report):
+        yield click.style("Invariants:", bold=True)
+    for line in lines:
+        yield from _wrapped(line, "  ")
+
+
 def _dafny_warnings(report: AuditResult) -> Iterator[str]:
     if warnings := summary.dafny_warnings(report):
         yield click.style("Dafny warns:", bold=True)
@@ -282,5 +310,12 @@ def _totals(report: AuditResult) -> Iterator[str]:
     yield from _wrapped(summary.caveat(report))
 
 
-def _wrapped(text: str) -> list[str]:
-    return textwrap.wrap(printable(text), WIDTH, break_long_words=False, break_on_hyphens=False)
+def _wrapped(text: str, margin: str = "") -> list[str]:
+    return textwrap.wrap(
+        printable(text),
+        WIDTH,
+        initial_indent=margin,
+        subsequent_indent=2 * margin,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
