@@ -246,7 +246,7 @@ def test_trust_also_accepts_an_assumption_under_the_lemma_that_keeps_an_invarian
         ]
 
 
-def test_what_a_declaration_shows_openly_is_a_warning_only_if_it_is_named(space):
+def test_what_is_usual_in_dafny_is_a_warning_only_of_a_declaration_that_is_named(space):
     space.write(
         "a.dfy",
         """
@@ -259,6 +259,10 @@ def test_what_a_declaration_shows_openly_is_a_warning_only_if_it_is_named(space)
         lemma Repeated(n: int) ensures Up(n) > n {}
         trait Shape { function Area(): int ensures Area() > 0 }
         function Twice(s: Shape): int ensures Twice(s) > 1 { 2 * s.Area() }
+        function Half(n: int): int { n / 2 }
+        lemma Guarded(n: int) requires n > 7 ensures Half(2 * n) == n {}
+        lemma Loose(n: int) ensures Half(2 * n) <= n {}
+        lemma Caller() ensures Half(16) == 8 { Guarded(8); Loose(8); }
         lemma Hidden(a: int, b: nat) ensures Second(a, b) >= 0 {}
         """,
     )
@@ -267,13 +271,15 @@ def test_what_a_declaration_shows_openly_is_a_warning_only_if_it_is_named(space)
         return [
             result["lemmaName"]
             for result in report(space, "a.dfy", *named)["results"]
-            for finding in result["findings"]
-            if finding["level"] == "warning"
-            and finding["probe"] in ("trust", "tautology", "ignored-argument")
+            if any(
+                finding["level"] == "warning"
+                for finding in result["findings"]
+                if finding["probe"] not in ("lazy-body", "second-answer")
+            )
         ]
 
-    evident = ["Open", "Clock", "Safe", "Spelled", "Repeated", "Twice"]
-    assert (warned(), warned(*evident)) == (["Hidden"], evident)
+    usual = ["Open", "Clock", "Safe", "Spelled", "Repeated", "Twice", "Guarded", "Loose"]
+    assert (warned(), warned(*usual)) == (["Hidden"], usual)
 
 
 def test_a_finding_that_contracts_share_is_printed_in_full_once(space):

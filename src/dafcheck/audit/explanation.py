@@ -121,10 +121,10 @@ class Explanation:
 
 
 def _unclaimed(dossier: Dossier) -> Dossier:
-    """Where nobody has named a declaration, a warning of what it shows openly is only a note."""
+    """Where nobody has named a declaration, a warning that needs a claim is only a note."""
 
     def weighed(finding: Finding) -> Finding:
-        is_noise = finding.is_evident and finding.level is Level.WARNING
+        is_noise = finding.needs_a_claim and finding.level is Level.WARNING
         return replace(finding, level=Level.NOTE) if is_noise else finding
 
     examinations = (

@@ -63,8 +63,8 @@ class Finding:
     """For a finding of `trust`, the kind of assumption, such as `axiom` or `verifier-bug`."""
     trusted: str | None = None
     """The team's reason for accepting the assumption, or None if it has not been accepted."""
-    is_evident: bool = False
-    """Whether the declaration shows this openly, so that it matters only against a requirement."""
+    needs_a_claim: bool = False
+    """Whether it is usual in Dafny, and matters only if a requirement is claimed of it."""
     released: str | None = ""
     """The message that version 0.1.0 gave for this finding, or None if it had no such finding.
 

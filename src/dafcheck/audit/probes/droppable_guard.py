@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probe import Probe, unless_excused
+from dafcheck.audit.probes.tautology import is_a_proof_step
 from dafcheck.dafny.declaration import LEMMAS, METHODS
 from dafcheck.dafny.logic import bare, consequents, is_two_state, one_line, quoted
 from dafcheck.dafny.program import Program, remembered
@@ -142,7 +143,8 @@ def _examine(subject: Subject, loosening: _Loosening) -> Inquiry[Finding | None]
     example = f", a premise that leaves out {described(case)}" if case else ""
     level = level if subject.declaration.kind in LEMMAS else Level.NOTE
     message = f"It still holds {change}{example}."
-    return PROBE.finding(premise, message, proof, shown, level=level, repair=draft.contract)
+    finding = PROBE.finding(premise, message, proof, shown, level=level, repair=draft.contract)
+    return replace(finding, needs_a_claim=is_a_proof_step(subject))
 
 
 def _excuses(subject: Subject, requires: tuple[str, ...]) -> list[Attempt]:

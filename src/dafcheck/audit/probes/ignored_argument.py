@@ -70,7 +70,7 @@ def _finding(subject: Subject, proof: Attempt, formal: Node) -> Finding:
     message = f"`{name}` ignores its argument `{formal.name}`: any value gives the same result."
     level = Level.NOTE if _is_only_required(subject, function) else Level.WARNING
     finding = PROBE.finding(formal, message, proof, level=level)
-    return replace(finding, is_evident=_is_spelled_out(subject, function, formal))
+    return replace(finding, needs_a_claim=_is_spelled_out(subject, function, formal))
 
 
 def _is_only_required(subject: Subject, function: Declaration) -> bool:

@@ -38,7 +38,7 @@ def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
     sentence = f"{'under its premises, ' if is_conditional else ''}{what} {why}."
     message = sentence[0].upper() + sentence[1:]
     finding = PROBE.finding(first, message, proof, level=level)
-    return [replace(finding, is_evident=why == _SUPPLIED and _reports_contracts(subject))]
+    return [replace(finding, needs_a_claim=why == _SUPPLIED and _reports_contracts(subject))]
 
 
 PROBE = Probe(
@@ -59,7 +59,7 @@ def _no_conclusion(subject: Subject) -> list[Finding]:
     level = Level.DEFECT if empty else Level.WARNING
     message = "It has no `ensures`, so it promises nothing to whoever uses it."
     finding = PROBE.finding(declaration, message, level=level)
-    return [replace(finding, is_evident=declaration.kind in METHODS)]
+    return [replace(finding, needs_a_claim=declaration.kind in METHODS)]
 
 
 def _blind(subject: Subject, terms: dict[Node, str]) -> Draft:
@@ -97,13 +97,13 @@ def _gravity(subject: Subject) -> Inquiry[tuple[Level, str]]:
     if not is_defined:
         if is_lemma:
             is_expected = _is_pure_mathematics(subject) and not _is_out_of_place(subject)
-            level = Level.NOTE if is_expected or _is_a_proof_step(subject) else Level.WARNING
+            level = Level.NOTE if is_expected or is_a_proof_step(subject) else Level.WARNING
             return level, "is a fact of mathematics or of types, and about no definition"
         return Level.WARNING, "holds whatever the method does"
     carriers = [node for node in walk(clauses) if _carries_facts(node, subject)]
     without_facts = (yield from _without_facts(carriers, subject)) if carriers else Ending.PROVED
     if without_facts is Ending.UNPROVED:
-        is_expected = _is_a_corollary(subject, carriers) or _is_a_proof_step(subject)
+        is_expected = _is_a_corollary(subject, carriers) or is_a_proof_step(subject)
         level = Level.NOTE if is_lemma and is_expected else Level.WARNING
         return level, _SUPPLIED
     if not is_lemma:
@@ -113,7 +113,7 @@ def _gravity(subject: Subject) -> Inquiry[tuple[Level, str]]:
         return Level.WARNING, "holds with every definition hidden"
     if (yield from _may_be_an_inference(subject)):
         return Level.WARNING, "follows from its premises alone, whatever the definitions say"
-    level = Level.WARNING if _is_a_proof_step(subject) else Level.DEFECT
+    level = Level.WARNING if is_a_proof_step(subject) else Level.DEFECT
     return level, "holds with every definition hidden, so it says nothing about them"
 
 
@@ -210,7 +210,7 @@ def _may_be_an_inference(subject: Subject) -> Inquiry[bool]:
     return (yield from first_proved([Attempt(draft, _LABEL)])) is None
 
 
-def _is_a_proof_step(subject: Subject) -> bool:
+def is_a_proof_step(subject: Subject) -> bool:
     """A lemma that another proof calls may be there only to help Z3 with some algebra."""
     lemma = subject.declaration
     return lemma.name in _used_in_file(subject.program, lemma.node.source.name)

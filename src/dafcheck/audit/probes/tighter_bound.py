@@ -6,6 +6,7 @@ from itertools import islice
 
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probe import Probe, unless_excused
+from dafcheck.audit.probes.tautology import is_a_proof_step
 from dafcheck.dafny.logic import asserted_parts, one_line, quoted, variables
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
@@ -160,9 +161,10 @@ def _examine(subject: Subject, options: list[_Tightening]) -> Inquiry[Finding | 
         # A round number is often all that the requirement asks of a function's result.
         level = Level.NOTE
     proofs = [proof, gap] if gap else [proof]
-    return PROBE.finding(
+    finding = PROBE.finding(
         best.node, f"{message}.", *proofs, level=level, repair=proof.draft.contract
     )
+    return replace(finding, needs_a_claim=is_a_proof_step(subject))
 
 
 def _draft(subject: Subject, tightening: _Tightening) -> Draft:

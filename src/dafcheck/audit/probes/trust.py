@@ -178,8 +178,8 @@ def _assumed(
     hatch, is_claimed = assumption.hatch, len(route) == 1
     level = _level(hatch, holder, is_claimed)
     finding = Finding.at(place, "trust", level, Weakening.UNPROVED, message)
-    is_evident = hatch is Hatch.ABSTRACT or (hatch is Hatch.EXTERN and is_claimed)
-    return replace(finding, is_evident=is_evident)
+    needs_a_claim = hatch is Hatch.ABSTRACT or (hatch is Hatch.EXTERN and is_claimed)
+    return replace(finding, needs_a_claim=needs_a_claim)
 
 
 def _level(hatch: Hatch, holder: Declaration, is_claimed: bool) -> Level:
