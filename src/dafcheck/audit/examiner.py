@@ -26,6 +26,7 @@ from dafcheck.dafny.project import Project
 from dafcheck.dafny.uses import reach
 from dafcheck.dafny.verification import Diagnostic
 from dafcheck.errors import InputError
+from dafcheck.proving.known_failures import as_part_of
 from dafcheck.proving.proofs import failing
 from dafcheck.proving.trial import trials_were_repeatable
 from dafcheck.storage.cache import Cache
@@ -83,9 +84,17 @@ def survey(
 
 
 def survey_together(
-    requests: Sequence[FileRequest], depth: Depth, cache: Cache, trusted: Trusted = NOTHING_TRUSTED
+    requests: Sequence[FileRequest],
+    depth: Depth,
+    cache: Cache,
+    trusted: Trusted = NOTHING_TRUSTED,
+    run: str = "",
 ) -> list[Survey]:
-    """A survey for each request. Files that one project file covers share one resolution."""
+    """A survey for each request. Files that one project file covers share one resolution.
+
+    Of the jobs that give one name for their `run`, a worker lets only the first wait for a proof
+    that times out.
+    """
     surveys: dict[int, Survey] = {}
     for number, request in enumerate(requests):
         if number not in surveys:
@@ -95,7 +104,8 @@ def survey_together(
                 for later in range(number + 1, len(requests))
                 if _is_program_of(program, requests[later].project)
             }
-            made = _surveys(program, list(sharing.values()), depth, trusted)
+            with as_part_of(run):
+                made = _surveys(program, list(sharing.values()), depth, trusted)
             surveys.update(zip(sharing, made, strict=True))
     return [surveys[number] for number in range(len(requests))]
 

@@ -1,6 +1,7 @@
 """Getting files examined: from the cache where no input has changed, otherwise across the pool."""
 
 import math
+import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
@@ -67,6 +68,7 @@ class _Surveyor:
         self._settings, self._runner = settings, settings.runner
         self._stored = StoredSurveys(Cache.named("audit", enabled=settings.use_cache))
         self._proofs = stored_proofs(enabled=settings.use_cache)
+        self._run = uuid.uuid4().hex
         self._unstarted = {p.root: (p, names) for p, names in files if p.config}
         self._batched: dict[str, tuple[_Job, int, Names]] = {}
         """The job that a file shares with others of its project, its place, and its names there."""
@@ -261,7 +263,7 @@ class _Surveyor:
         parts = [replace(part, project=verifying_includes(part.project)) for part in parts]
         names = sum(MOST_PER_JOB if part.names is None else len(part.names) for part in parts)
         deadline = DEADLINE + SECONDS_PER_NAME * names
-        arguments = (parts, request.depth, self._proofs, request.trusted)
+        arguments = (parts, request.depth, self._proofs, request.trusted, self._run)
         return self._runner.submit(survey_together, *arguments, deadline=deadline)
 
     def _collect(

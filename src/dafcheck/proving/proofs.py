@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dafcheck.dafny.inputs import is_in_standard_library
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.verification import Batch, BatchOutcome
+from dafcheck.proving.known_failures import KnownFailures
 
 ERRORS_PER_BATCH = 3
 
@@ -16,9 +17,11 @@ def failing(program: Program, names: Iterable[str]) -> dict[str, list[Batch]]:
     Only Dafny's standard library is taken as verified. Any other library may never have been.
     """
     wanted = [name for name in names if not is_in_standard_library(program[name].location.file)]
-    if not wanted:
-        return {}
-    verification = program.verify(wanted, error_limit=ERRORS_PER_BATCH)
+    known = KnownFailures(program, wanted)
+    recalled = known.recall()
+    if not (unknown := [name for name in wanted if name not in recalled]):
+        return recalled
+    verification = program.verify(unknown, error_limit=ERRORS_PER_BATCH)
     if verification.early_errors:
         return {
             name: [Batch(name, BatchOutcome.FAILED, True, 0, verification.early_errors)]
@@ -27,4 +30,8 @@ def failing(program: Program, names: Iterable[str]) -> dict[str, list[Batch]]:
     failed = defaultdict(list)
     for batch in verification.failures:
         failed[batch.declaration].append(batch)
-    return dict(failed)
+    for name, batches in failed.items():
+        known.keep(name, batches)
+    # In the order that was asked for, so that it does not depend on what was known.
+    found = recalled | failed
+    return {name: found[name] for name in wanted if name in found} | found
