@@ -88,7 +88,7 @@ class _Comparer:
             elif self._changed_under(pair):
                 reaching.append(pair)
         reaching.sort(key=lambda pair: len(matching.before.reached(pair.old.contract)))
-        why = f"only {MOST_ASKED} of the contracts that reach a changed definition are"
+        why = f"it reaches a definition that changed, and only {MOST_ASKED} such contracts are"
         contracts |= dict.fromkeys(reaching[MOST_ASKED:], not_compared(why))
         asked = [*reworded, *reaching[:MOST_ASKED]]
         reached = {matching.pair(name) for pair in asked for name in self._changed_under(pair)}
@@ -112,7 +112,7 @@ class _Comparer:
             return None
         if not matching.same(old.signature, new.signature):
             if old.is_callable or new.is_callable:
-                return Answer(ChangeKind.UNDECIDED, "Its signature changed.")
+                return Answer(ChangeKind.UNDECIDED, "Its signature changed.", is_whole=True)
             return None
         if new.declaration.may_diverge and not old.declaration.may_diverge:
             return Answer(ChangeKind.WEAKER, "It no longer promises to terminate.")
@@ -172,7 +172,8 @@ class _Comparer:
         changed = self._changed_under(pair) if answer else []
         reasons: list[tuple[ChangeKind, str]] = []
         if answer:
-            reasons.append((answer.kind, f"{self._reaches(changed)} {answer.reason}".strip()))
+            cause = "" if answer.is_whole else self._reaches(changed)
+            reasons.append((answer.kind, f"{cause} {answer.reason}".strip()))
         if answer and answer.kind is ChangeKind.STRONGER and self._reliance.is_axiom(pair.name):
             reasons.append((ChangeKind.ASSUMED, "It is not proved, and now claims more."))
         if shift.gained:
@@ -225,7 +226,7 @@ class _Comparer:
             pair.name,
             answer.kind,
             pair.new.declaration.location,
-            answer.reason,
+            f"Its definition changed. {answer.reason}" if answer.is_whole else answer.reason,
             before=tuple(before),
             after=tuple(after),
             proofs=answer.proofs,

@@ -89,6 +89,8 @@ class Copier:
         the new function equals that, it meets the old equation, which has only one solution.
         """
         name, old = pair.old.declaration.name, pair.old
+        if {old.declaration.kind, pair.new.declaration.kind} - {*_COPIED, Kind.SUBSET_TYPE}:
+            raise Incomparable("its old and new versions cannot stand in one program")
         if not (old.body and pair.new.body):
             raise Incomparable("only one side defines it")
         if old.declaration.kind == Kind.SUBSET_TYPE:
@@ -133,10 +135,18 @@ class Copier:
             declaration, pair = old.declaration, self._matching.pair(name)
             is_open = declaration.overridden_by or (pair and pair.new.declaration.overridden_by)
             if declaration.kind not in _COPIED or not old.body or is_open:
-                shown = self._matching.new_name(name)
-                raise Incomparable(f"the old and the new `{shown}` cannot stand in one program")
+                raise Incomparable(self._why_uncopied(old))
             self._definitions[name] = self._function(old, BEFORE, {})
         return self._definitions[name]
+
+    def _why_uncopied(self, old: Statement) -> str:
+        """It names what changed, which may lie under the definition that cannot be copied."""
+        matching, name = self._matching, old.declaration.name
+        cause = name if matching.is_changed(name) else matching.changed_under(old.meaning)[0]
+        return (
+            f"it depends on `{matching.new_name(cause)}`, which changed, "
+            "and its old meaning cannot be stated in the new program"
+        )
 
     def _function(self, old: Statement, suffix: str, special: Mapping[str, str]) -> Copy:
         """A ghost copy of a function or a constant, without its attributes."""

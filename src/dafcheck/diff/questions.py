@@ -48,10 +48,12 @@ class Answer:
     reason: str
     values: Mapping[str, str] = field(default_factory=dict)
     proofs: tuple[str, ...] = ()
+    is_whole: bool = False
+    """Whether the reason is enough without the names of the changed definitions."""
 
 
 def not_compared(why: object) -> Answer:
-    return Answer(ChangeKind.UNDECIDED, f"The two versions were not compared: {why}.")
+    return Answer(ChangeKind.UNDECIDED, f"It was not compared: {why}.", is_whole=True)
 
 
 def answers(

@@ -28,7 +28,7 @@ SHORT = 5
 MOST_UNFOLDED = 3
 """Of the changed definitions, in Markdown."""
 MOST_NAMED = 12
-"""Of the contracts that changed for one and the same reason, in Markdown."""
+"""Of the contracts that changed for one and the same reason, in Markdown. More are folded."""
 
 _LONGEST_LINE = 400
 _SPAN = re.compile(r"`([^`\n]+)`")
@@ -56,10 +56,10 @@ def as_json(diff: Diff) -> str:
 
 def as_text(diff: Diff) -> str:
     blocks = []
-    for change in diff.changes:
-        details = [change.reason, *_lines(change), *_facts(change)]
-        heading = f"{change.location.shown}: {change.name}: {_label(change)}"
-        blocks.append("\n".join([heading, *(textwrap.indent(line, "  ") for line in details)]))
+    for group in _alike(diff.changes):
+        details = [group[0].reason, *_lines(group[0]), *_facts(group[0])]
+        headings = (f"{one.location.shown}: {one.name}: {_label(one)}" for one in group)
+        blocks.append("\n".join([*headings, *(textwrap.indent(line, "  ") for line in details)]))
     for definition in _definitions(diff.changes):
         heading = f"{definition.location.shown}: the definition of {definition.name}"
         blocks.append("\n  ".join([heading, *_sides_of(definition)]))
@@ -245,9 +245,9 @@ def _section(group: Sequence[Change]) -> str:
     first = group[0]
     if group[1:]:
         heading = f"### {_label(first).capitalize()}: {counted(len(group), 'declaration')}"
-        names = [markdown.code(change.name) for change in group[:MOST_NAMED]]
-        names += [f"{len(group) - MOST_NAMED:,} more"] if group[MOST_NAMED:] else []
-        return f"{heading}\n\n{listed(names)}.\n\nFor each: {markdown.prose(first.reason)}"
+        names = f"{listed(markdown.code(change.name) for change in group)}."
+        shown = _folded("Their names", names) if group[MOST_NAMED:] else [names]
+        return "\n\n".join([heading, f"For each: {markdown.prose(first.reason)}", *shown])
     parts = [f"### {_label(first).capitalize()}: {markdown.code(first.name)}"]
     parts += [f"{markdown.code(first.location.shown)}: {markdown.prose(first.reason)}"]
     if lines := _lines(first):
