@@ -63,6 +63,7 @@ CASES = {
     "a constructor": case("Counter.constructor", {"start": 1}, FORBIDDEN, expect={"count": 0}),
     "a lemma's local name": case("Named", {"x": 2.5}, ALLOWED, reject={"up": 7}),
     "a whole number for a real": case("Ceil", {"x": "-2"}, FORBIDDEN, "-2.0", expect={"r": -2}),
+    "a point in an integer": case("Divide", {"a": 7.0, "b": 2}, HELD, expect={"q": 3.0}),
     "a fraction for an integer": case("Divide", {"a": 1.5, "b": 2}, EXCLUDED, "`a: nat` excludes"),
     "a divisor": case("Gcd", {"a": 12, "b": 18}, HELD, expect={"g": 6}, reject={"g": 3}),
     "a far witness": case("IsCube", {"n": -1000}, FORBIDDEN, expect={"r": False}),

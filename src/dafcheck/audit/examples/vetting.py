@@ -43,6 +43,9 @@ def spelled(value: Written, type: Type | None) -> str:
         return _with_reals(expression(value)) if _holds_reals(plain) else expression(value)
     if value is None or isinstance(value, bool):
         return {None: "null", True: "true", False: "false"}[value]
+    if isinstance(value, float) and value.is_integer() and head in ("int", "bitvector"):
+        # Some writers of JSON give every number a point.
+        return f"{Decimal(repr(value)):.0f}"
     if isinstance(value, int | float):
         digits = f"{Decimal(repr(value)):f}"
         is_real = head == "real" or isinstance(value, float)
