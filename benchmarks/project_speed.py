@@ -6,6 +6,7 @@ files are copied, so nothing is written into it. The audit has a claim for every
 model. It uses the cache that `explain` filled. The guard uses none.
 """
 
+import importlib
 import json
 import shutil
 import subprocess
@@ -35,7 +36,7 @@ class Setup:
 
 
 SETUPS = {
-    "dafny-replay": Setup("clear-split"),
+    "dafny-replay": Setup("colorwheel", ("--resource-limit=10000000",)),
     "evm-dafny": Setup("src/dafny", ("--resource-limit=1000000",)),
     "LemmaScript": Setup("examples", ("--standard-libraries",), together=False),
     "libraries": Setup("src/Collections"),
@@ -67,8 +68,10 @@ def with_edited_lemma(project: Project) -> tuple[str, str]:
 def edit_one_lemma(files: list[Path], setup: Setup) -> str:
     """The lemma is in the file that has the most."""
     file = max(files, key=lambda file: file.read_text("utf-8").count("lemma "))
+    # A worker finds a job by its module's name, and to it `__main__` is another module.
+    job = importlib.import_module("project_speed").with_edited_lemma
     with Pool(1) as pool:
-        name, text = pool.run(with_edited_lemma, replace(Project.of_file(file), flags=setup.flags))
+        name, text = pool.run(job, replace(Project.of_file(file), flags=setup.flags))
     file.write_text(text, "utf-8")
     return name
 
