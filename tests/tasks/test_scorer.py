@@ -71,6 +71,29 @@ def test_a_reason_names_the_line_and_the_change(pool, row, answer):
     assert score.reason == "line 8: `i := i + 1;` became `i := n;`"
 
 
+TWO_LEMMAS = """\
+lemma Kept(n: nat) ensures n %s 0 {}
+lemma Changed(n: nat) ensures n >= 0 { %s }
+"""
+
+
+@pytest.mark.parametrize(
+    ("kept", "hint", "reason"),
+    [
+        (">=", "assert n + 1 > 0;", ""),
+        (">=", "assert n > 0;", "line 2: assertion might not hold"),
+        (">", "assert n + 1 > 0;", "line 1: a postcondition could not be proved"),
+        (">", "assert n > 0;", "line 2: assertion might not hold"),
+    ],
+)
+def test_what_an_answer_changed_is_proved_first_and_the_rest_after(pool, kept, hint, reason):
+    reference = TWO_LEMMAS % (kept, "")
+    row = {"task": "proof-annotations", "modified_input": reference, "output": reference}
+    score = start(pool, row, TWO_LEMMAS % (kept, hint)).result()
+    assert score.outcome is (Outcome.UNVERIFIED if reason else Outcome.PASSED)
+    assert score.reason.startswith(reason)
+
+
 def test_a_row_that_does_not_parse_is_our_fault(pool, row, answer):
     score = start(pool, row | {"output": "method ("}, answer.passed).result()
     assert (score.outcome, score.reward) == (Outcome.FAULT, None)

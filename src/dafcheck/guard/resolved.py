@@ -106,6 +106,8 @@ class Terms:
     """Whether every stub of the file must be implemented, and not only those that are named."""
     verify_changed: bool = False
     """Whether to prove only what the edit changed or newly relies on."""
+    changes_first: bool = False
+    """Whether to prove first what the edit changed, as that is the likeliest to fail."""
 
 
 @dataclass(frozen=True)

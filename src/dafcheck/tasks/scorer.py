@@ -112,6 +112,7 @@ def score_of(problem: Problem, code: str) -> Score:
         stop_at_failure=True,
         trusted=trust_in(problem.library),
         no_stubs_left=problem.task is Task.IMPLEMENTATION,
+        changes_first=problem.task.needs_reference,
     )
     cheap: list[Check] = [*WITHOUT_SOLVER, partial(_unproved_lemmas, problem)]
     proofs: list[Check] = [partial(within_budget, problem, check) for check in VERIFICATION]

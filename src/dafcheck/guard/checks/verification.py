@@ -38,6 +38,7 @@ def of_declarations(
         resource_limit=edit.terms.resource_limit,
         error_limit=1 if edit.terms.stop_at_failure else MOST_ERRORS,
         stop_at_failure=edit.terms.stop_at_failure,
+        first=[one.name for one, _ in edit.changed] if edit.terms.changes_first else (),
         skip=skip,
     )
     return _failures(edit, verification)
