@@ -3,8 +3,10 @@
 import os
 import resource
 import threading
+import weakref
 
 _ballast = []
+_cycles = weakref.WeakSet()
 
 
 def hang():
@@ -30,6 +32,16 @@ def crash(log, times):
 def grow(size):
     _ballast.append(b"x" * size)
     return os.getpid()
+
+
+def leave_cycle():
+    event = threading.Event()
+    event.itself = event
+    _cycles.add(event)
+
+
+def cycles_left():
+    return len(_cycles)
 
 
 def vocabulary():

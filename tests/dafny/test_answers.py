@@ -39,6 +39,28 @@ def solved(verification):
     return {batch.declaration for batch in verification.batches if not batch.recalled}
 
 
+def in_two_orders(text):
+    """The batches of a new worker, with the last lemma taken in its turn and taken first."""
+    return [afresh(text, NO_CACHE, {"first": first}).batches for first in ([], ["Wrong"])]
+
+
+def test_the_order_of_the_proofs_changes_no_batch(pool):
+    usual, hurried = pool.run(in_two_orders, SOURCE)
+    assert (usual[-1].declaration, hurried[0].declaration) == ("Wrong", "Wrong")
+    assert set(usual) == set(hurried)
+
+
+def test_a_failure_is_placed_alike_whether_or_not_its_model_is_fetched(pool):
+    text = """method Abs(x: int) returns (y: int) ensures y >= 0 {
+      if x > 9 { return x; } else if x < 0 { return x; }
+      y := x;
+    }"""
+    alone, among = (pool.run(afresh, text, NO_CACHE, {"error_limit": n}) for n in (1, 2))
+    [error] = alone.failures[0].errors
+    assert (error.location.line, error.related[0].location.line) == (2, 1)
+    assert among.failures[0].errors == (error,)
+
+
 def test_a_stored_proof_gives_the_same_batch_and_a_failure_is_tried_again(pool, tmp_path):
     first, second = (pool.run(afresh, SOURCE, Cache(tmp_path), {}) for _ in "12")
     assert first == second

@@ -48,6 +48,11 @@ def test_a_bug_in_a_job_is_a_fault_and_spares_the_worker(single):
     assert single.run(os.getpid) == before
 
 
+def test_the_cycles_that_a_job_leaves_are_collected_before_the_next(single):
+    single.run(pool_jobs.leave_cycle)
+    assert single.run(pool_jobs.cycles_left) == 0
+
+
 def test_an_overdue_job_is_killed_with_its_solver_and_the_next_goes_on(single):
     processes = warm(single)
     late, waiting = single.submit(pool_jobs.hang, deadline=0.1), single.submit(verify, lemma())

@@ -1,6 +1,8 @@
 """Dafny, its solver and the bridge to them, installed on first use."""
 
 import functools
+import hashlib
+import importlib.util
 import logging
 import shutil
 from collections.abc import Callable
@@ -24,6 +26,7 @@ _HOT_ASSEMBLIES = (
     *("Boogie.Provers.SMTLib", "Boogie.Graph", "Boogie.BaseTypes", "Boogie.Concurrency"),
     *("Boogie.AbstractInterpretation", "Boogie.CodeContractsExtender"),
 )
+_PYTHONNET = "Python.Runtime.dll"
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +42,11 @@ class Toolchain:
     def libraries(self) -> Path:
         """Dafny's assemblies, precompiled where that was possible."""
         return self.home / "libraries"
+
+    @property
+    def pythonnet(self) -> Path:
+        """A copy of the assembly through which Python calls .NET, precompiled with the bridge."""
+        return self.bridge.with_name(_PYTHONNET)
 
     @property
     def precompiled(self) -> bool:
@@ -70,7 +78,8 @@ def ensure_toolchain() -> Toolchain:
     """Find the toolchain, installing whatever is missing or damaged."""
     z3, dotnet = _solver(), find_dotnet()
     name = f"dafny-{DAFNY_VERSION}-dotnet-{dotnet.runtime.name}"
-    sources = digest([path.read_text(encoding="utf-8") for path in compiler.BRIDGE_SOURCES])
+    texts = [path.read_text(encoding="utf-8") for path in compiler.BRIDGE_SOURCES]
+    sources = digest(texts, hashlib.sha256(_shipped_pythonnet().read_bytes()).hexdigest())
     home = cache_folder() / "toolchain" / name
     # Moving the cache is no reason to download Dafny again.
     for known in (home, platformdirs.user_cache_path("dafcheck") / "toolchain" / name):
@@ -119,7 +128,16 @@ def _install_dafny(toolchain: Toolchain) -> None:
 def _install_bridge(toolchain: Toolchain) -> None:
     dotnet, libraries = toolchain.dotnet, toolchain.libraries
     compiler.compile_bridge(dotnet, libraries, toolchain.bridge)
-    compiler.precompile(dotnet, toolchain.home / "crossgen", libraries, [toolchain.bridge])
+    shutil.copyfile(_shipped_pythonnet(), toolchain.pythonnet)
+    assemblies = (toolchain.bridge, toolchain.pythonnet)
+    compiler.precompile(dotnet, toolchain.home / "crossgen", libraries, assemblies)
+
+
+def _shipped_pythonnet() -> Path:
+    package = importlib.util.find_spec("pythonnet")
+    if not package or not package.origin:
+        raise Fault("pythonnet was not found. Run `pip install pythonnet`")
+    return Path(package.origin).parent / "runtime" / _PYTHONNET
 
 
 def _shipped(home: Path) -> Path:

@@ -1,5 +1,6 @@
 """The .NET runtime inside a worker, with Dafny and the bridge loaded."""
 
+import gc
 import signal
 import sys
 import time
@@ -8,9 +9,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from dafcheck.errors import Fault
 from dafcheck.toolchain.installation import Toolchain
 from dafcheck.workers.faults import Crash, SolverKilled
 
+YOUNG_BYTES = 24 << 20
+"""What .NET allocates before `tidy` collects. The rest of its budget then holds a usual job."""
+
+_dotnet: Any = None
+"""Kept, since it unloads the library that hosts .NET when it is collected."""
+_host: Any = None
 _session_class: Any = None
 
 seconds_spent: defaultdict[str, float] = defaultdict(float)
@@ -18,24 +26,37 @@ seconds_spent: defaultdict[str, float] = defaultdict(float)
 
 
 def start(toolchain: Toolchain) -> None:
-    global _session_class
-    import pythonnet
+    global _dotnet, _host, _session_class
+    import clr_loader
 
-    pythonnet.load(
-        "coreclr",
+    _dotnet = clr_loader.get_coreclr(
         runtime_config=str(toolchain.libraries / "Dafny.runtimeconfig.json"),
         dotnet_root=str(toolchain.dotnet.root),
     )
-    import clr  # noqa: F401
+    # This is `pythonnet.load`, which takes no other copy of its assembly than its own.
+    pythonnet = _dotnet.get_assembly(toolchain.pythonnet)
+    if pythonnet.get_function("Python.Runtime.Loader.Initialize")(b""):
+        raise Fault("pythonnet could not be loaded")
     from System.Reflection import Assembly
 
     Assembly.LoadFrom(str(toolchain.bridge))
     from DafCheck import Host
 
     Host.Start(str(toolchain.libraries), str(toolchain.z3.path), toolchain.z3.version)
+    Host.StopIndexingAssemblies()
     from DafCheck import Session
 
-    _session_class = Session
+    _session_class, _host = Session, Host
+
+
+def tidy() -> None:
+    """Collect garbage between two jobs, when little is alive.
+
+    A collection costs as much as survives it, which in mid-job is a whole program and its
+    translation. Python goes first, since its cycles hold programs.
+    """
+    gc.collect(0)
+    _host.CollectAfter(YOUNG_BYTES)
 
 
 def solver_id() -> int:

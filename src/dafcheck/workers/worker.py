@@ -18,6 +18,8 @@ from dafcheck.workers import runtime
 STACK_BYTES = 256 << 20
 """As Dafny's command line has. 3,000 nested parentheses overflow the usual 8 MB."""
 RECURSION_LIMIT = 20_000
+YOUNG_OBJECTS = 100_000
+"""Python collects cycles after this many new objects. A usual job ends first, and is tidied up."""
 
 
 def main() -> NoReturn:
@@ -48,9 +50,11 @@ def _serve(messages: queue.SimpleQueue[bytes], connection: Connection) -> NoRetu
         toolchain, sys.path[:] = pickle.loads(messages.get())
         runtime.start(toolchain)
         gc.freeze()
+        gc.set_threshold(YOUNG_OBJECTS)
         connection.send_bytes(b"")
         while True:
             connection.send_bytes(_run(messages.get()))
+            runtime.tidy()
     except Exception:
         traceback.print_exc()
     finally:

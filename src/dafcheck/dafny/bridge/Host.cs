@@ -1,6 +1,7 @@
 using System;
 using System.IO;
 using System.Linq;
+using System.Reflection;
 using System.Runtime.CompilerServices;
 using System.Runtime.Loader;
 
@@ -10,6 +11,7 @@ namespace DafCheck;
 public static class Host {
   internal static string SolverPath;
   internal static Version SolverVersion;
+  static long allocatedWhenCollected;
 
   public static void Start(string libraries, string solverPath, string solverVersion) {
     FixHashSeed();
@@ -18,6 +20,22 @@ public static class Host {
     var assemblies = Directory.GetFiles(libraries, "*.dll").ToDictionary(Path.GetFileNameWithoutExtension, StringComparer.OrdinalIgnoreCase);
     AssemblyLoadContext.Default.Resolving += (context, name) =>
       assemblies.TryGetValue(name.Name, out var path) ? context.LoadFromAssemblyPath(path) : null;
+  }
+
+  /// <summary>
+  /// Pythonnet loads every type of each new assembly, in case Python should import it. Dafny and its
+  /// libraries have many thousands, and Python imports none of them.
+  /// </summary>
+  public static void StopIndexingAssemblies() => AppDomain.CurrentDomain.GetAssemblies()
+    .Select(assembly => assembly.GetType("Python.Runtime.AssemblyManager")).FirstOrDefault(type => type != null)
+    ?.GetMethod("Shutdown", BindingFlags.NonPublic | BindingFlags.Static)?.Invoke(null, null);
+
+  /// <summary>Collects the young objects, if this many bytes have been allocated since it last did.</summary>
+  public static void CollectAfter(long bytes) {
+    if (GC.GetTotalAllocatedBytes() is var allocated && allocated - allocatedWhenCollected >= bytes) {
+      allocatedWhenCollected = allocated;
+      GC.Collect(0);
+    }
   }
 
   /// <summary>

@@ -43,19 +43,24 @@ class Prelude {
       .. program.Constants.Select(c => (c, c.DefinitionAxioms, c.DefinitionAxioms.Count))];
   }
 
-  /// <summary>The module's own declarations. They are good until the next module is translated.</summary>
-  public Bpl.Program Translate(Microsoft.Dafny.Program program, ModuleDefinition module, Selection selection) {
-    foreach (var (_, axioms, count) in definitions) {
+  /// <summary>Takes out what the last translation added, which would keep its whole program in memory.</summary>
+  public static void Release() {
+    foreach (var (_, axioms, count) in Known.Values.SelectMany(prelude => prelude.definitions)) {
       while (axioms.Count > count) {
         axioms.RemoveAt(count);
       }
     }
+    Microsoft.Dafny.Type.ResetScopes();
+  }
+
+  /// <summary>The module's own declarations. They are good until the next module is translated.</summary>
+  public Bpl.Program Translate(Microsoft.Dafny.Program program, ModuleDefinition module, Selection selection) {
+    Release();
     // The generator insists on reading a prelude, and prints what it misses in this one.
     program.Options.DafnyPrelude = "/dev/null";
     var generator = new BoogieGenerator(program.Reporter, program.ProofDependencyManager);
     Sink.SetValue(generator, new Bpl.Program());
     Predefined.SetValue(generator, predefined);
-    Microsoft.Dafny.Type.ResetScopes();
     selection.BeingTranslated = () => generator.CurrentDeclaration;
     try {
       return generator.DoTranslation(program, module);

@@ -45,6 +45,8 @@ class Solver : SMTLibSolver {
   public bool Expired { get; private set; }
   public int Id => process.Id;
   public bool Dead { get; private set; }
+  /// <summary>Boogie fetches and parses the whole model of a failure, though it finds the failed assertion without.</summary>
+  public bool SkipsModels { get; set; }
   public TimeSpan Waited => waited.Elapsed;
   public Func<string, bool> IsSettled { set => conversation.IsSettled = value; }
 
@@ -94,8 +96,11 @@ class Solver : SMTLibSolver {
 
   public override void Send(string command) => conversation.Say(command);
 
-  public override Task<SExpr> SendRequest(string request, CancellationToken cancellation = default) =>
-    Task.FromResult(conversation.Ask(request, unsent => Responses(unsent).LastOrDefault()));
+  public override Task<SExpr> SendRequest(string request, CancellationToken cancellation = default) => Task.FromResult(
+    SkipsModels && request == "(get-model)" ? null : conversation.Ask(request, unsent => Responses(unsent).LastOrDefault()));
+
+  /// <summary>Lets go of the prover that last spoke to it, and so of that prover's whole program.</summary>
+  public void Release() => onError = null;
 
   /// <summary>Boogie pings to collect errors early. They arrive with the next response all the same.</summary>
   public override Task PingPong() => Task.CompletedTask;

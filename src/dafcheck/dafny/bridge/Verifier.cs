@@ -56,6 +56,8 @@ class Verifier(Program program, uint resourceLimit, double seconds, Func<Query, 
       }
     } finally {
       (program.Compilation.UrisToVerify, options.VerifyAllModules, options.ResourceLimit) = before;
+      solver?.Release();
+      Prelude.Release();
     }
   }
 
@@ -115,6 +117,8 @@ class Verifier(Program program, uint resourceLimit, double seconds, Func<Query, 
       .Append($"{body.RandomSeed}")));
     var (resources, limit) = (body.GetResourceLimit(options), seconds > 0 ? seconds : body.GetTimeLimit(options));
     var (result, before, started, settled) = (Only(SolverOutcome.Undetermined), solver.Waited, TimeSpan.Zero, false);
+    // Where Z3 is asked for further errors, it gets every command that `dafny verify` would give it before.
+    solver.SkipsModels = options.ErrorLimit == 1 && !options.ExtractCounterexample;
     solver.IsSettled = hash => {
       var ownLimits = $"{(resources == resourceLimit ? ownResourceLimit : resources)}:{body.GetTimeLimit(options)}";
       settled = isSettled(new Query(hash, resources, limit, ownLimits));
