@@ -70,6 +70,16 @@ def test_a_body_that_only_calls_its_specification_gets_a_note(review):
     assert found.notes == ("`M` only calls `F`, which is its specification",)
 
 
+def test_a_new_ghost_definition_and_a_lost_expect_get_notes(review):
+    text = """ghost predicate Safe(x: int) ensures Safe(x) ==> x > 0 { x > %s }
+      method Next(n: nat) returns (r: int) ensures r > n { r := n + 1; %s }"""
+    found = review(text % (1, "expect r < 9;"), text % (0, ""))
+    assert found.notes == (
+        "the ghost `Safe` has a new definition, which meets its `ensures`",
+        "`Next` lost an `expect`, so only its contract is checked now",
+    )
+
+
 def test_the_refusal_of_a_fixed_body_suggests_the_flag(review):
     found = review("module M { function F(): int { 1 } }", "module M { function F(): int { 2 } }")
     assert found.violations[0].message.endswith("If it is code, pass `--implement M.F`")

@@ -20,8 +20,11 @@ type-system-refresh = true
 general-newtypes = true
 """
 LOOKALIKES = [*read_cases(FOLDER / "false_proofs.diff"), *GENERAL_TYPES]
+COMPILED = list(read_cases(FOLDER / "compiled_code.diff"))
+"""In these only the compiled program goes wrong, and no proof is false."""
+PROOFS = [case for case in [*all_cases(), *GENERAL_TYPES] if case not in COMPILED]
 REFUSED = [
-    *(case for case in [*all_cases(), *GENERAL_TYPES] if "verifier-bug" in case.expected.values()),
+    *(case for case in PROOFS if "verifier-bug" in case.expected.values()),
     *(case for case in LOOKALIKES if "uses-assumption" in case.expected.values()),
 ]
 HONEST = [case for case in LOOKALIKES if set(case.expected.values()) == {"accepted"}]

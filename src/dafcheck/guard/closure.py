@@ -10,7 +10,10 @@ from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.resolved import ResolvedEdit, uses_in_place
 from dafcheck.guard.stubs import is_stub
+from dafcheck.guard.text.code_text import is_run_by_itself
 from dafcheck.trust.assumptions import Hatch, as_written, escape_hatches, is_standard
+
+_FRAMING = frozenset({"autocontracts", "@AutoContracts"})
 
 
 def closure(edit: ResolvedEdit, *, through_methods: bool = True) -> dict[str, str]:
@@ -39,12 +42,31 @@ def closure(edit: ResolvedEdit, *, through_methods: bool = True) -> dict[str, st
     return reached
 
 
-def has_contract(edit: ResolvedEdit, declaration: Declaration) -> bool:
-    """Whether an `ensures` said what it should do before the edit, or it was a stub."""
+def why_undescribed(edit: ResolvedEdit, declaration: Declaration) -> str | None:
+    """Why only its own body said what it should do before the edit, if that is so.
+
+    It is not so for a stub, nor where an `ensures` can describe the work of the body.
+    """
     change = edit.change_of(declaration)
     before = change.before if change and change.before else declaration.node
-    inherits = bool(declaration.refines and edit.program[declaration.refines].ensures)
-    return inherits or bool(before.all(Role.ENSURES)) or is_stub(before)
+    if is_stub(before):
+        return None
+    inherits = declaration.refines and edit.program[declaration.refines].ensures
+    if not (inherits or before.all(Role.ENSURES)):
+        return "it has no `ensures`"
+    if before.get(Role.BY_METHOD):
+        return "its body is the specification of its `by method` half"
+    if is_run_by_itself(before):
+        return "it is a test or the program's start, whose work no `ensures` describes"
+    if _has_no_effect(declaration):
+        return "it returns and modifies nothing, so no `ensures` describes its work"
+    return None
+
+
+def _has_no_effect(member: Declaration) -> bool:
+    """Whether it is a method that can only check and print. `{:autocontracts}` adds a frame."""
+    is_framed = member.modifies or not _FRAMING.isdisjoint(member.enclosing_attributes)
+    return member.kind == Kind.METHOD and not (member.outputs or is_framed or member.node.ghost)
 
 
 def _named_by_fixed_text(
@@ -58,7 +80,7 @@ def _named_by_fixed_text(
         if not (means_result or any(body.holds(use.source, use.token) for body in bodies)):
             yield use.name
     counts = through_methods or declaration.kind not in METHODS
-    if bodies and counts and not (has_contract(edit, declaration) or edit.is_named(declaration)):
+    if bodies and counts and why_undescribed(edit, declaration) and not edit.is_named(declaration):
         yield from (use.name for use in _old_uses(edit, declaration, Role.BODY))
     for role in (body.role for body in bodies if _assumes(edit, declaration, body)):
         yield from (use.name for use in _old_uses(edit, declaration, Role(role)))

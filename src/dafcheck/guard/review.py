@@ -51,6 +51,7 @@ WITHOUT_SOLVER: Sequence[Check] = (
     bodies.bodies_under_assumptions,
     assumptions.open_contracts,
     compilation.unchecked_recursion,
+    compilation.unproved_defaults,
     compilation.reserved_names,
     compilation.calls_of_missing_code,
     compilation.new_compiler_errors,

@@ -8,7 +8,7 @@ from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.resolved import ResolvedEdit
 from dafcheck.guard.stubs import is_deferred, is_stub, is_unwritten
 from dafcheck.guard.text.layout import peeled
-from dafcheck.trust.assumptions import assumptions
+from dafcheck.trust.assumptions import Hatch, assumptions, escape_hatches
 
 
 def implemented(edit: ResolvedEdit) -> Iterator[str]:
@@ -37,6 +37,12 @@ def notes(edit: ResolvedEdit) -> Iterator[str]:
             yield f"`{declaration.name}` only calls `{specification}`, which is its specification"
         if declaration.may_diverge:
             yield f"`{declaration.name}` has `decreases *`, so nothing proves that it finishes"
+        if change.before is None or is_unwritten(change.before) or edit.is_named(declaration):
+            continue
+        if declaration.kind in FUNCTIONS and declaration.node.ghost:
+            yield f"the ghost `{declaration.name}` has a new definition, which meets its `ensures`"
+        if any(one.hatch is Hatch.EXPECT for old in change.removed for one in escape_hatches(old)):
+            yield f"`{declaration.name}` lost an `expect`, so only its contract is checked now"
 
 
 def _specification_called(edit: ResolvedEdit, declaration: Declaration) -> str | None:

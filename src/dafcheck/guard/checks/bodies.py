@@ -8,7 +8,7 @@ from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, METHODS, Declaration
 from dafcheck.dafny.source import Edit
 from dafcheck.dafny.uses import reach
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.guard.closure import closure, has_contract
+from dafcheck.guard.closure import closure, why_undescribed
 from dafcheck.guard.reliance import feeders
 from dafcheck.guard.resolved import ResolvedEdit
 from dafcheck.guard.stubs import is_stub, is_unwritten
@@ -50,8 +50,8 @@ def fixed_bodies(edit: ResolvedEdit) -> Iterator[Violation]:
         assert change.refusal_if_fixed
         if declaration.kind in LEMMAS and declaration.ensures:
             yield change.refusal_if_fixed
-        elif not has_contract(edit, declaration):
-            yield _advised(change.refusal_if_fixed, declaration, "it has no `ensures`")
+        elif cause := why_undescribed(edit, declaration):
+            yield _advised(change.refusal_if_fixed, declaration, cause)
         elif reason := declaration.kind in FUNCTIONS and _dependent(edit, declaration, reached()):
             refusal = replace(change.refusal_if_fixed, rule=Rule.SPEC_CHANGED)
             if declaration.name not in only_tested():
@@ -92,7 +92,7 @@ def tests_of_stubs(edit: ResolvedEdit) -> Iterator[Violation]:
     tests = [
         method.name
         for method in methods
-        if not (method.name in edit.new_declarations or has_contract(edit, method))
+        if method.name not in edit.new_declarations and why_undescribed(edit, method)
         if not stubs.keys().isdisjoint(reach(program, [method.name], refinements=True))
     ]
     source = program.source()

@@ -10,8 +10,11 @@ from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.uses import chain, reach
 from dafcheck.dafny.verification import Diagnostic
 from dafcheck.dafny.vocabulary import Kind, Role
+from dafcheck.evaluation.interpreter import Evaluator
+from dafcheck.evaluation.machine import Certainty
 from dafcheck.guard.changes import Change
 from dafcheck.guard.resolved import ResolvedEdit
 from dafcheck.guard.stubs import is_stub, is_written_elsewhere
@@ -20,6 +23,7 @@ from dafcheck.trust.assumptions import acceptance_of
 
 _RESERVED = frozenset({"Dafny", "System", "BigInteger"})
 """The C# that Dafny writes uses these unqualified, and Dafny does not rename their namesakes."""
+_CONSTRAINED = (Kind.SUBSET_TYPE, Kind.NEWTYPE)
 
 
 def reserved_names(edit: ResolvedEdit) -> Iterator[Violation]:
@@ -36,8 +40,8 @@ def reserved_names(edit: ResolvedEdit) -> Iterator[Violation]:
 def unchecked_recursion(edit: ResolvedEdit) -> Iterator[Violation]:
     """New code is on no cycle that enters a `by method` half by a way that Dafny does not follow.
 
-    Dafny takes a call of a trait's function to run the override's own body, and so never checks
-    that a recursion through the other half ends.
+    Dafny takes a call through a trait, a function value or a type's constraint to run the
+    function's own body, and so never checks that a recursion through the other half ends.
     """
     program = edit.program
     if not edit.code or not any(_has_by_method(program.source(f)) for f in program.files):
@@ -64,26 +68,79 @@ def _run_by(edit: ResolvedEdit, name: str) -> dict[str, bool]:
     """What running a declaration can run next, and whether that is other than by a plain call."""
     declaration = edit.program[name]
     node = declaration.node
-    texts = node.all(Role.BY_METHOD) or node.all(Role.BODY, Role.DEFINITION, Role.WITNESS)
+    if node.kind not in CALLABLES:
+        # A comprehension, a `:|` and an `is` run a constraint, and a default value runs a witness.
+        return {} if node.ghost else {use.name: True for use in declaration.uses}
+    texts = node.all(Role.BY_METHOD) or node.all(Role.BODY)
     parts = [part for text in texts for part in text.walk()]
     ghosts = [part for part in parts if part.ghost or part.kind == Kind.CLAUSE]
     heads = {part[Role.HEAD].last for part in parts if part.kind == Kind.CALL}
     values = {
         p.target for p in parts if p.kind in (Kind.NAME, Kind.DOT_NAME) and p.last not in heads
     }
+    plainly_called = {part.target for part in parts if part.kind == Kind.CALL} - values
     found = {
-        use.name: use.name in values
+        use.name: use.name not in plainly_called
         for use in declaration.uses
         if any(text.holds(use.source, use.token) for text in texts)
         if not any(ghost.holds(use.source, use.token) for ghost in ghosts)
     }
-    return found | dict.fromkeys(declaration.overridden_by, True)
+    arguments = (argument for generic, argument in declaration.type_arguments if generic in found)
+    return found | dict.fromkeys([*declaration.overridden_by, *arguments], True)
 
 
 def _closed(names: list[str], successors: Callable[[str], Iterable[str]]) -> list[str]:
     for name in names:  # It grows as we go.
         names += [other for other in successors(name) if other not in names]
     return names
+
+
+def unproved_defaults(edit: ResolvedEdit) -> Iterator[Violation]:
+    """New code rests on no type whose compiled default value may break its constraint.
+
+    For a type with no `witness`, Dafny proves that zero is a member. Its compiler then fills an
+    array or a field with the witness of the base type instead.
+    """
+    program = edit.program
+    if not edit.code or not any("witness" in program.source(f).tokens for f in program.files):
+        return
+    reached = reach(program, [d.name for d, _ in edit.code if not d.node.ghost])
+    for declared in (program[n] for n in reached if program.index[n].kind in _CONSTRAINED):
+        witness = _inherited_witness(program, declared)
+        if witness and not _meets_constraint(program, witness, declared):
+            message = (
+                f"a compiled `{declared.name}` can start as `{witness.text}`, the witness of its "
+                "base type, which is not known to meet its constraint; give it its own `witness`"
+            )
+            user = program[chain(reached, declared.name)[0]]
+            yield Violation(Rule.VERIFIER_BUG, message, user.location)
+
+
+def _inherited_witness(program: Program, declared: Declaration) -> Node | None:
+    """For a constrained type with no `witness` clause, the nearest compiled one of its bases."""
+    if not declared.node.get(Role.CONSTRAINT) or "witness" in _own_words(declared.node):
+        return None
+    type = declared.node.type
+    while type:
+        base = program[type.declaration].node if type.declaration else None
+        if base and base.get(Role.WITNESS) and "ghost" not in _own_words(base):
+            return base[Role.WITNESS]
+        type = type.base or (base.type if base and base.kind == Kind.NEWTYPE else None)
+    return None
+
+
+def _own_words(node: Node) -> list[str]:
+    return [node.source.tokens[part] for part in node.parts() if isinstance(part, int)]
+
+
+def _meets_constraint(program: Program, witness: Node, declared: Declaration) -> bool:
+    evaluator = Evaluator(program)
+    value = evaluator.evaluate(witness, {})
+    if value.certainty is not Certainty.EXACT:
+        return False
+    bindings = {declared.node[Role.VARIABLE].target: value.value}
+    holds = evaluator.evaluate(declared.node[Role.CONSTRAINT], bindings)
+    return holds.certainty is Certainty.EXACT and holds.value is True
 
 
 def new_compiler_errors(edit: ResolvedEdit) -> Iterator[Violation]:

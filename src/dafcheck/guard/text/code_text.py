@@ -37,6 +37,12 @@ def could_be_test_code(change: Change) -> bool:
     return change.before is None and is_method and member.name != "Main"
 
 
+def is_run_by_itself(member: Node) -> bool:
+    """Whether `dafny test` or `dafny run` starts it."""
+    is_marked = any(node.name in _TEST | {"main"} for node in member.all(Role.ATTRIBUTES))
+    return is_marked or (member.kind == Kind.METHOD and member.name == "Main")
+
+
 def is_new_test(change: Change) -> bool:
     """Whether it adds a `{:test}` method that promises nothing."""
     is_test = any(attribute.name in _TEST for attribute in change.after.all(Role.ATTRIBUTES))
@@ -66,8 +72,8 @@ def _objection(member: Node, new_parent: Node | None) -> str | None:
     if member.kind in _STRUCTURE:
         if new_parent is None:
             return (
-                "modules, imports and exports are fixed, but for those of a new file, and a plain "
-                "outermost module with a name of its own"
+                "modules, imports and exports are fixed, but for those of a new file, an "
+                "outermost module with a name of its own, and a plain `import` of a new module"
             )
         return "that changes what another module means" if "replaces" in own else None
     return "a declaration of this kind is not known to be harmless"

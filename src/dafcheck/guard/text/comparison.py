@@ -34,7 +34,7 @@ class TextComparison:
     given: Callable[[Node], bool] = field(default=lambda _hint: True)
     """Whether an assert or a `decreases *` of the original has to stay."""
     importable: frozenset[str] = frozenset()
-    """The names that only new files have. A module of theirs may be newly imported."""
+    """The names that only new files or new modules have. Such a module may be newly imported."""
     removable: Collection[str] = ()
     """The names, less their modules and types, of the declarations that may have been removed."""
     violations: list[Violation] = field(default_factory=list)
@@ -147,6 +147,8 @@ class TextComparison:
 
     def _compare_members(self, before: Node, after: Node) -> None:
         old, new = dict(_members(before)), dict(_members(after))
+        if self.rules.frees_code:
+            self.importable |= {one.name for one in new.values() if _stands_apart(one, before)}
         for name, member in old.items():
             if name in new:
                 self.compare(member, new[name])
@@ -184,7 +186,7 @@ class TextComparison:
 
 def _stands_apart(member: Node, old_parent: Node) -> bool:
     """Whether it is a module that could as well be a new file, since no old text names it."""
-    is_plain = member.tokens[:3] == ("module", member.name, "{")
+    is_plain = member.tokens[:3] in [("module", member.name, word) for word in ("{", "refines")]
     return is_plain and old_parent.kind == Kind.FILE and member.name not in old_parent.tokens
 
 
