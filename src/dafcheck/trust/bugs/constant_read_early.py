@@ -66,16 +66,22 @@ def _is_settled(
             if any(node.kind == Kind.THIS and node not in receivers for node in named):
                 return False
             members += [one for one in dict.fromkeys(named.values()) if one and one not in members]
-        elif member.kind != Kind.CONSTANT or not _is_set_for_good(member, earlier, later):
+        elif member.kind != Kind.CONSTANT or not _is_set_for_good(program, member, earlier, later):
             return False
     return True
 
 
-def _is_set_for_good(constant: Declaration, earlier: Sequence[Node], later: Sequence[Node]) -> bool:
-    always = (target for step in earlier for target in step.all(Role.TARGETS))
-    again = walk(node for node in walk(later) if node.role == Role.TARGETS)
-    is_set = any(target.target == constant.name for target in always)
-    return is_set and not any(node.target == constant.name for node in again)
+def _is_set_for_good(
+    program: Program, constant: Declaration, earlier: Sequence[Node], later: Sequence[Node]
+) -> bool:
+    """A value that may hold `this` does not count, since it leads on to the other constants."""
+
+    def sets(statement: Node) -> bool:
+        return any(node.target == constant.name for node in statement.all(Role.TARGETS))
+
+    values = walk(value for node in filter(sets, walk(earlier)) for value in node.all(Role.VALUES))
+    may_hold_this = any(node.kind == Kind.THIS or _member_of_this(program, node) for node in values)
+    return any(map(sets, earlier)) and not (may_hold_this or any(map(sets, walk(later))))
 
 
 BUG = Bug(
