@@ -56,6 +56,20 @@ def scan(text: str) -> Source:
         return _source(session.Scan("/program.dfy", _clean(text)))
 
 
+@dataclass(frozen=True)
+class _Lease:
+    """Closes a session as soon as no program has it.
+
+    Pythonnet holds on to an object until .NET has collected garbage at least once more, and that
+    collection would have to copy the whole of Dafny's tree.
+    """
+
+    session: Any
+
+    def __del__(self) -> None:
+        self.session.Close()
+
+
 class Program:
     """Made by parsing. Declarations and `verify` need `resolve` first."""
 
@@ -79,6 +93,7 @@ class Program:
                 list(project.flags),
                 project.includes,
             )
+        self._lease = _Lease(self._session)
         self.errors = _diagnostics(json.loads(self._session.Errors()))
         """Those of parsing; after `resolve`, those of resolution."""
 

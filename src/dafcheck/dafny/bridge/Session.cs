@@ -10,10 +10,10 @@ public partial class Session {
   /// <summary>Of a syntax tree. Each operator of a chain such as `a + b + c` adds one, and so does each `else if`.</summary>
   const int MostLevels = 1000;
 
-  readonly Loader loader;
-  readonly BatchErrorReporter reporter;
-  readonly Program program;
   readonly Uri root;
+  Loader loader;
+  BatchErrorReporter reporter;
+  Program program;
   Written written;
   Names names;
   List<Declaration> declarations;
@@ -40,6 +40,9 @@ public partial class Session {
     reporter.Options.DisallowIncludes = !includes;
     program = loader.Load(root, reporter);
   }
+
+  /// <summary>Lets go of the program. The session is of no further use.</summary>
+  public void Close() => (loader, reporter, program, written, names, declarations, keys, relatives) = (null, null, null, null, null, null, null, null);
 
   public string Errors() => Json.Of(json => Export.Write(json, reporter.AllMessages));
 
