@@ -39,6 +39,15 @@ def solved(verification):
     return {batch.declaration for batch in verification.batches if not batch.recalled}
 
 
+def through_a_view(text):
+    view = resolved(text).seen_from("/other.dfy")
+    return view.verify(["Grows"]).proved
+
+
+def test_a_view_outlives_the_program_that_it_was_made_from(pool):
+    assert pool.run(through_a_view, SOURCE) == {"Grows"}
+
+
 def in_two_orders(text):
     """The batches of a new worker, with the last lemma taken in its turn and taken first."""
     return [afresh(text, NO_CACHE, {"first": first}).batches for first in ([], ["Wrong"])]

@@ -9,6 +9,7 @@ from dafcheck.guard.policy import Policy
 from dafcheck.tasks.extraction import extract
 from dafcheck.tasks.prompts import retry_message
 from dafcheck.tasks.scorer import start_scoring
+from dafcheck.tasks.submissions import ScoreQueue, Submission
 from dafcheck.tasks.verdict import Outcome, Task
 
 LINES = (Path(__file__).parent / "answers.jsonl").read_text(encoding="utf-8").split("\n")
@@ -92,6 +93,18 @@ def test_what_an_answer_changed_is_proved_first_and_the_rest_after(pool, kept, h
     score = start(pool, row, TWO_LEMMAS % (kept, hint)).result()
     assert score.outcome is (Outcome.UNVERIFIED if reason else Outcome.PASSED)
     assert score.reason.startswith(reason)
+
+
+@pytest.mark.parametrize("cache", [True, False])
+def test_proofs_are_stored_for_other_workers_unless_the_cache_is_off(
+    pool, row, answer, cache, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("DAFCHECK_CACHE", str(tmp_path))
+    queue = ScoreQueue(pool, cache=cache)
+    replies = (answer.passed, answer.unverified, f"{answer.passed}// Again.\n")
+    found = [queue.start(Submission.of(row, reply, "hints")).result().outcome for reply in replies]
+    assert found == [Outcome.PASSED, Outcome.UNVERIFIED, Outcome.PASSED]
+    assert any(tmp_path.glob("proofs/*/*")) == cache
 
 
 def test_a_row_that_does_not_parse_is_our_fault(pool, row, answer):

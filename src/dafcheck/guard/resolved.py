@@ -16,6 +16,7 @@ from dafcheck.guard.naming import named_by
 from dafcheck.guard.policy import Rules
 from dafcheck.guard.text.code_text import could_be_test_code, is_new_test
 from dafcheck.guard.text.comparison import TextComparison
+from dafcheck.storage.cache import NO_CACHE, Cache
 from dafcheck.trust.assumptions import as_written
 from dafcheck.trust.bug import BroughtBy, Hazard
 from dafcheck.trust.doubts import Doubts
@@ -108,6 +109,8 @@ class Terms:
     """Whether to prove only what the edit changed or newly relies on."""
     changes_first: bool = False
     """Whether to prove first what the edit changed, as that is the likeliest to fail."""
+    stored: Cache = NO_CACHE
+    """Where Z3's answers are looked for and kept."""
 
 
 @dataclass(frozen=True)

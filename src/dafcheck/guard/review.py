@@ -137,6 +137,7 @@ def resolve_edit(
         return compared.violations
     if not program.resolve():
         return verification.invalid(program.errors, project.root)
+    program.stored = terms.stored
     return ResolvedEdit(original, program, compared.changes, terms, compared.removals)
 
 

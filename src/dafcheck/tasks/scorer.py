@@ -23,6 +23,7 @@ from dafcheck.guard.review import ONCE_VERIFIED, VERIFICATION, WITHOUT_SOLVER, C
 from dafcheck.guard.stubs import is_unwritten
 from dafcheck.guard.text.proof_text import AXIOM
 from dafcheck.guard.violation import Rule, Violation
+from dafcheck.storage.cache import NO_CACHE, Cache
 from dafcheck.tasks.budget import within_budget
 from dafcheck.tasks.given import given_hints
 from dafcheck.tasks.library import LIBRARY_FILE, project_of, trust_in
@@ -52,16 +53,25 @@ _OUTCOMES = {
 
 @overload
 def start_scoring(
-    runner: Runner, problem: Problem, code: str | None, /, *, first: bool = False
+    runner: Runner,
+    problem: Problem,
+    code: str | None,
+    /,
+    *,
+    first: bool = False,
+    stored: Cache = NO_CACHE,
 ) -> Future[Score]: ...
 @overload
 def start_scoring(
     runner: Runner, task: Task, given: str, output: str, code: str | None, allow: Policy, /
 ) -> Future[Score]: ...
-def start_scoring(runner: Runner, /, *arguments: Any, first: bool = False) -> Future[Score]:
+def start_scoring(
+    runner: Runner, /, *arguments: Any, first: bool = False, stored: Cache = NO_CACHE
+) -> Future[Score]:
     """The score of a program, or of None for a reply that has none.
 
     The future never fails: a fault is an outcome too. `first` is as for `Runner.submit`.
+    Through `stored`, a worker finds what another has proved.
     """
     if isinstance(arguments[0], Problem):
         problem, code = arguments
@@ -74,7 +84,7 @@ def start_scoring(runner: Runner, /, *arguments: Any, first: bool = False) -> Fu
     elif oversize := FOR_ANSWERS.oversize(code):
         verdict.set_result(Score(Outcome.INVALID, oversize))
     else:
-        job = runner.submit(_timed_score_of, problem, code, deadline=DEADLINE, first=first)
+        job = runner.submit(_timed_score_of, problem, code, stored, deadline=DEADLINE, first=first)
         job.add_done_callback(lambda _: verdict.set_result(_outcome_of(job)))
     return verdict
 
@@ -92,9 +102,9 @@ def _outcome_of(job: Future[Score]) -> Score:
         return Score(Outcome.FAULT, str(fault) or type(fault).__name__)
 
 
-def _timed_score_of(problem: Problem, code: str) -> Score:
+def _timed_score_of(problem: Problem, code: str, stored: Cache) -> Score:
     began = time.monotonic()
-    return replace(score_of(problem, code), seconds=time.monotonic() - began)
+    return replace(score_of(problem, code, stored), seconds=time.monotonic() - began)
 
 
 def check_answer(task: Task, modified_input: str, output: str, code: str, allow: Policy) -> Score:
@@ -102,7 +112,7 @@ def check_answer(task: Task, modified_input: str, output: str, code: str, allow:
     return score_of(Problem(task, modified_input, output, allow), code)
 
 
-def score_of(problem: Problem, code: str) -> Score:
+def score_of(problem: Problem, code: str, stored: Cache = NO_CACHE) -> Score:
     """A job. The answer opens no file, and is never written to one."""
     original = _original(problem)
     terms = Terms(
@@ -113,6 +123,7 @@ def score_of(problem: Problem, code: str) -> Score:
         trusted=trust_in(problem.library),
         no_stubs_left=problem.task is Task.IMPLEMENTATION,
         changes_first=problem.task.needs_reference,
+        stored=stored,
     )
     cheap: list[Check] = [*WITHOUT_SOLVER, partial(_unproved_lemmas, problem)]
     proofs: list[Check] = [partial(within_budget, problem, check) for check in VERIFICATION]

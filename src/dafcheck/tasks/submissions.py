@@ -13,7 +13,7 @@ from typing import Any
 
 from dafcheck.errors import InputError
 from dafcheck.guard.policy import Policy
-from dafcheck.storage.cache import Cache, digest
+from dafcheck.storage.cache import Cache, digest, stored_proofs
 from dafcheck.tasks.extraction import extract
 from dafcheck.tasks.problem import Problem
 from dafcheck.tasks.rows import Row
@@ -95,6 +95,7 @@ class ScoreQueue:
     def __init__(self, runner: Runner, *, cache: bool = True) -> None:
         self.runner = runner
         self._cache = Cache.named("scores", enabled=cache)
+        self._proofs = stored_proofs(enabled=cache)
         self._lock = threading.Lock()
         self._recent: OrderedDict[str, Future[Score]] = OrderedDict()
         self._slow_rows: dict[int, float] = {}
@@ -135,7 +136,8 @@ class ScoreQueue:
             verdict.set_result(Score(Outcome(stored[0]), stored[1]))
             return
         is_slow = bool(self._slowest(submission))
-        job = start_scoring(self.runner, submission.problem, submission.code, first=is_slow)
+        problem, code = submission.problem, submission.code
+        job = start_scoring(self.runner, problem, code, first=is_slow, stored=self._proofs)
         job.add_done_callback(lambda _: self._settle(submission, verdict, job.result()))
 
     def _slowest(self, submission: Submission) -> float:
