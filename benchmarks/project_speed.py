@@ -3,7 +3,8 @@
 Each CHECKOUT is a clone, with its submodules, of metareflection/dafny-replay, Consensys/evm-dafny,
 midspiral/LemmaScript or dafny-lang/libraries. It is known by its folder's name, and its Dafny
 files are copied, so nothing is written into it. The audit has a claim for every contract, and no
-model. It uses the cache that `explain` filled. The guard uses none.
+model. It uses the cache that `explain` filled. The guard uses none, and it also checks the files
+outside the folder that include the edited one.
 """
 
 import importlib
