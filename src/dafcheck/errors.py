@@ -11,3 +11,11 @@ class InputError(DafcheckError):
 
 class Fault(DafcheckError):
     """The work could not be finished, through no fault of its input. Never a verdict."""
+
+
+def require_lists(**arguments: object) -> None:
+    """Refuses one string where a list is wanted, since it would pass for a list of its letters."""
+    for name, value in arguments.items():
+        if isinstance(value, str):
+            what = "paths" if name == "paths" else "strings"
+            raise InputError(f"`{name}` must be a list of {what}, not the string {value!r}")

@@ -13,7 +13,7 @@ from dafcheck.audit.judge.methods import Mode
 from dafcheck.audit.pipeline import audit_claims
 from dafcheck.audit.report import Report
 from dafcheck.audit.settings import COMPARE_MODEL, INFORMALIZE_MODEL, Options, Settings
-from dafcheck.errors import InputError
+from dafcheck.errors import InputError, require_lists
 from dafcheck.models.choice import Access
 from dafcheck.storage.files import StrPath
 from dafcheck.text import listed
@@ -84,8 +84,7 @@ def draft_examples(
 
     They are added to a claims file unless `write` is false. A list of entries is left as it is.
     """
-    if isinstance(only, str):
-        raise InputError("`only` must be a list of strings, and not one string")
+    require_lists(only=only)
     settings = Settings(
         runner or shared_pool(),
         Access(backend, base_url, Path(replies) if replies else None),

@@ -7,7 +7,7 @@ from pathlib import Path
 from dafcheck.audit.examination import Depth
 from dafcheck.audit.judge.methods import Judge, Mode, open_judge
 from dafcheck.configuration import Configuration, configuration_for
-from dafcheck.errors import InputError
+from dafcheck.errors import InputError, require_lists
 from dafcheck.models.choice import Access
 from dafcheck.storage.files import StrPath
 from dafcheck.workers.pool import Runner
@@ -35,9 +35,7 @@ class Options:
     def __post_init__(self) -> None:
         if self.fail_on not in (None, "defect", "warning"):
             raise InputError(f"`fail_on` must be defect or warning, not {self.fail_on!r}")
-        for name in ("dafny_options", "trust"):
-            if isinstance(getattr(self, name), str):
-                raise InputError(f"`{name}` must be a list of strings, and not one string")
+        require_lists(dafny_options=self.dafny_options, trust=self.trust)
         Configuration().with_options(self.project, self.dafny_options, self.trust)
 
     def configuration_for(self, path: Path) -> Configuration:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dafcheck.diff.change import Diff
 from dafcheck.diff.programs import diff_of
-from dafcheck.errors import InputError
+from dafcheck.errors import require_lists
 from dafcheck.guard.git import edit_since
 from dafcheck.guard.pair import edit_between
 from dafcheck.guard.setups import Choices
@@ -26,7 +26,7 @@ def diff_files(
 
     Each option is the flag of `dafcheck diff` that has its name.
     """
-    _require_lists(dafny_options=dafny_options, trust=trust)
+    require_lists(dafny_options=dafny_options, trust=trust)
     runner, choices = runner or shared_pool(), Choices(project, dafny_options, trust)
     return diff_of(edit_between(Path(before), Path(after), runner, choices), runner, strict=True)
 
@@ -41,13 +41,7 @@ def diff_working_tree(
     runner: Runner | None = None,
 ) -> Diff:
     """The same from the git revision `base` to the Dafny files under `paths` as they are now."""
-    _require_lists(paths=paths, dafny_options=dafny_options, trust=trust)
+    require_lists(paths=paths, dafny_options=dafny_options, trust=trust)
     runner, choices = runner or shared_pool(), Choices(project, dafny_options, trust)
     changeset = edit_since(base, [Path(path) for path in paths], runner, choices)
     return diff_of(changeset, runner, strict=False)
-
-
-def _require_lists(**arguments: Sequence[object]) -> None:
-    for name, value in arguments.items():
-        if isinstance(value, str):
-            raise InputError(f"`{name}` must be a list, not the string {value!r}")

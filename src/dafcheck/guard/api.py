@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from dafcheck.errors import InputError
+from dafcheck.errors import InputError, require_lists
 from dafcheck.guard.changeset import review_changeset
 from dafcheck.guard.git import edit_since
 from dafcheck.guard.pair import edit_between
@@ -53,7 +53,7 @@ def check_working_tree(
     runner: Runner | None = None,
 ) -> Verdict:
     """The same for each Dafny file under `paths` that differs from the git revision `base`."""
-    _require_lists(paths=paths)
+    require_lists(paths=paths)
     compare = partial(edit_since, base, [Path(path) for path in paths])
     choices = Choices(project, dafny_options, trust, implement)
     return _check(compare, choices, allow, verify, cache, runner)
@@ -68,7 +68,7 @@ def _check(
     runner: Runner | None,
 ) -> Verdict:
     implement = choices.implement
-    _require_lists(implement=implement, dafny_options=choices.dafny_options, trust=choices.trust)
+    require_lists(implement=implement, dafny_options=choices.dafny_options, trust=choices.trust)
     if verify not in (None, "all", "changed"):
         raise InputError(f"`verify` must be 'all' or 'changed', not {verify!r}")
     rules, runner = rules_of(allow), runner or shared_pool()
@@ -76,10 +76,3 @@ def _check(
         raise InputError("--implement frees code, so it needs --allow code")
     changeset, stored = compare(runner, choices), stored_proofs(enabled=cache)
     return review_changeset(changeset, rules, runner, implement, verify=verify, stored=stored)
-
-
-def _require_lists(**arguments: Sequence[object]) -> None:
-    for name, value in arguments.items():
-        if isinstance(value, str):
-            what = "paths" if name == "paths" else "strings"
-            raise InputError(f"`{name}` must be a list of {what}, not the string {value!r}")
