@@ -1,7 +1,7 @@
 """Wording, and keeping users' text from acting on a terminal or a CI system."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # Controls but for tab and new line; then what reorders text; then halves of surrogate pairs.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -29,6 +29,11 @@ def listed(items: Iterable[str], conjunction: str = "and") -> str:
     """As `a, b and c`."""
     *most, last = items
     return f"{', '.join(most)} {conjunction} {last}" if most else last
+
+
+def some(names: Sequence[str], most: int) -> str:
+    """The first few names, and the number of the rest, as `a, b and 3 more`."""
+    return listed([*names[:most], *([f"{len(names) - most:,} more"] if names[most:] else [])])
 
 
 def counted(number: int, noun: str) -> str:

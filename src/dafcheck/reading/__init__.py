@@ -8,7 +8,7 @@ from dafcheck.dafny.program import Program
 from dafcheck.reading.declarations import Reader
 from dafcheck.reading.nouns import named
 from dafcheck.reading.outline import Outline, bulleted, plain
-from dafcheck.text import listed
+from dafcheck.text import some
 
 MOST_DEFINITIONS = 12
 LONGEST_DEFINITION = 25
@@ -44,8 +44,7 @@ def _definitions(program: Program, reached: list[Declaration]) -> list[Outline]:
         for used, name in zip(reached[:MOST_DEFINITIONS], names, strict=False)
     ]
     if rest := [named(name) for name in names[MOST_DEFINITIONS:]]:
-        more = [f"{len(rest) - MOST_NAMED} more"] if len(rest) > MOST_NAMED else []
-        unread = listed([*rest[:MOST_NAMED], *more])
+        unread = some(rest, MOST_NAMED)
         read.append(plain(f"only the nearest {MOST_DEFINITIONS} are read; it also uses {unread}"))
     return read
 

@@ -14,7 +14,7 @@ from dafcheck.dafny.vocabulary import Role
 from dafcheck.evaluation.samples import described
 from dafcheck.evaluation.subject import Subject
 from dafcheck.proving.attempt import Attempt, Inquiry, all_proved, together
-from dafcheck.text import listed
+from dafcheck.text import some
 
 MOST_NAMED = 5
 """Of the declarations in one list. The rest are counted."""
@@ -138,5 +138,4 @@ def _names(subject: Subject, declarations: Iterable[Declaration]) -> str:
 
 def _capped(phrases: Iterable[str]) -> str:
     unique = list(dict.fromkeys(phrases))
-    more = [f"{len(unique) - MOST_NAMED} more"] if unique[MOST_NAMED:] else []
-    return listed([*unique[:MOST_NAMED], *more]) if unique else ""
+    return some(unique, MOST_NAMED) if unique else ""

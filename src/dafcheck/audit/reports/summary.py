@@ -1,14 +1,14 @@
 """The sentences that every report for people has."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from dafcheck.audit.examination import Failure
 from dafcheck.audit.finding import Level
 from dafcheck.audit.reports import examples
 from dafcheck.audit.result import AuditResult, Cause, ClaimResult, Reliance, Status
 from dafcheck.dafny.verification import BatchOutcome
-from dafcheck.text import counted, listed
+from dafcheck.text import counted, listed, some
 
 GRAVEST_FIRST = (
     Status.ERROR,
@@ -41,11 +41,6 @@ def label(result: ClaimResult) -> str:
     claim = result.claim
     clause = f"(ensures {claim.clause})" if claim.clause and claim.names else ""
     return " ".join(f"{f'[{claim.id}]' if claim.id else ''} {result.name} {clause}".split())
-
-
-def some(names: Sequence[str], most: int) -> str:
-    """The first few names, and the number of the rest."""
-    return listed([*names[:most], *([f"{len(names) - most:,} more"] if names[most:] else [])])
 
 
 def failure_text(failure: Failure, arrow: str = "->") -> str:

@@ -16,7 +16,7 @@ from dafcheck.audit.reports import examples, summary
 from dafcheck.audit.result import AuditResult, Cause, ClaimResult, Skipped, Status
 from dafcheck.dafny.location import Location
 from dafcheck.storage.files import shown_path
-from dafcheck.text import counted, printable
+from dafcheck.text import counted, printable, some
 
 WIDTH = 100
 MOST_UNCLAIMED = 10
@@ -208,7 +208,7 @@ def _as_above(findings: Iterable[Finding]) -> Iterator[str]:
     for finding in findings:
         places.setdefault((finding.level, finding.probe), {})[finding.location.shown] = None
     for (level, probe), shown in places.items():
-        said = f"As above, at {summary.some(list(shown), MOST_PLACES)}."
+        said = f"As above, at {some(list(shown), MOST_PLACES)}."
         yield from _labelled(f"{level}[{probe}]", said, _COLOURS[level])
 
 
@@ -301,7 +301,7 @@ def _totals(report: AuditResult) -> Iterator[str]:
     for remark in report.remarks:
         yield from _wrapped(remark)
     if report.unclaimed:
-        named = summary.some([heading.short_name for heading in report.unclaimed], MOST_UNCLAIMED)
+        named = some([heading.short_name for heading in report.unclaimed], MOST_UNCLAIMED)
         number = counted(len(report.unclaimed), "contract")
         yield from _wrapped(f"{number} that no requirement names: {named}.")
     yield from _wrapped(summary.file_totals(report))
