@@ -26,6 +26,7 @@ from dafcheck.evaluation.concrete import (
     members,
     size,
 )
+from dafcheck.evaluation.types import underlying
 
 STEPS = 20_000
 """The limit for one expression. Steps are counted, not seconds, so that results can be repeated."""
@@ -126,11 +127,7 @@ class Machine:
     # Types.
 
     def _underlying(self, type: Type | None) -> Type | None:
-        """The type under its synonyms, subset types and newtypes."""
-        type = type and type.expanded
-        if type and type.head == "newtype" and type.declaration:
-            return self._underlying(self._program[type.declaration].node.type)
-        return type
+        return underlying(self._program, type)
 
     def _meets(self, type: Type | None, value: Concrete) -> bool:
         """Whether a value of the underlying type meets the constraints that lie over it."""

@@ -15,6 +15,7 @@ from dafcheck.evaluation.concrete import Concrete, Map, Multiset, Record
 from dafcheck.evaluation.interpreter import Evaluator, type_arguments
 from dafcheck.evaluation.operators import MOST_DIGITS
 from dafcheck.evaluation.subject import Subject
+from dafcheck.evaluation.types import one_step_under
 
 MOST_VALUES = 80
 """The limit for one type: enough to give each field of a record each constant."""
@@ -71,8 +72,7 @@ class Values:
 
     def _candidates(self, type: Type, depth: int) -> Iterable[Value]:
         declared = self._subject.program[type.declaration] if type.declaration else None
-        under = type.base or (declared.node.type if declared and type.head == "newtype" else None)
-        if under:
+        if under := one_step_under(self._subject.program, type):
             return (
                 value
                 for value in self._of(under, depth)

@@ -16,6 +16,7 @@ from dafcheck.evaluation.concrete import Array, Concrete, contents
 from dafcheck.evaluation.literals import Literals
 from dafcheck.evaluation.machine import Bindings, Certainty
 from dafcheck.evaluation.trace import Step, Tracer
+from dafcheck.evaluation.types import one_step_under
 
 EFFORT = 5
 """An example is worth more work than a probe's sample: up to about a second for one clause."""
@@ -261,8 +262,7 @@ class Situation:
 
     def _misfits(self, type: Type, value: Concrete) -> Iterator[tuple[Type, Concrete]]:
         """The parts of a value that are outside their types, and the type under this if it is."""
-        declared = self.slots.program[type.declaration] if type.declaration else None
-        under = type.base or (declared.node.type if declared and type.head == "newtype" else None)
+        under = one_step_under(self.slots.program, type)
         for own, part in [*self.tracer.typed_parts(type, value), (under, value)]:
             if own and self.tracer.membership(own, part).value is False:
                 yield own, part

@@ -11,6 +11,7 @@ from dafcheck.dafny.source import Edit
 from dafcheck.dafny.syntax import Node, Type, walk
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import fresh_name
+from dafcheck.evaluation.types import underlying
 from dafcheck.trust.bug import BroughtBy, Bug, Hazard, Remedy, Site, Spread
 
 _PLAIN = frozenset(
@@ -39,8 +40,7 @@ def _find(site: Site) -> Iterator[Hazard]:
 
 
 def _is_multiset(program: Program, type: Type | None) -> bool:
-    while type and type.head == "newtype" and (name := type.expanded.declaration):
-        type = program[name].node.type
+    type = underlying(program, type)
     return type is not None and type.head == "multiset"
 
 
