@@ -60,10 +60,7 @@ class Answers:
 
     @classmethod
     def of(cls, subject: Subject) -> "Answers":
-        if cls not in subject.shared:
-            subject.shared[cls] = cls(subject)
-        answers: Answers = subject.shared[cls]
-        return answers
+        return subject.once(cls)
 
     @cached_property
     def choices(self) -> list[Choice]:

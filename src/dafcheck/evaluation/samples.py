@@ -40,10 +40,7 @@ class Samples:
 
     @classmethod
     def of(cls, subject: Subject) -> "Samples":
-        if cls not in subject.shared:
-            subject.shared[cls] = cls(subject)
-        samples: Samples = subject.shared[cls]
-        return samples
+        return subject.once(cls)
 
     @cached_property
     def inputs(self) -> list[Case]:

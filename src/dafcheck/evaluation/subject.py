@@ -1,5 +1,6 @@
 """The declaration that is being probed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -20,8 +21,15 @@ class Subject:
     declaration: Declaration
     proved: bool
     """False if it rests on an assumption. Then no probe may call it or borrow its proof."""
-    shared: dict[type, Any] = field(default_factory=dict, repr=False)
+    shared: dict[object, Any] = field(default_factory=dict, repr=False)
     """What one probe has worked out and the others can use."""
+
+    def once[T](self, work: Callable[["Subject"], T]) -> T:
+        """What `work` makes of this subject. It runs once, and all probes share the result."""
+        if work not in self.shared:
+            self.shared[work] = work(self)
+        result: T = self.shared[work]
+        return result
 
     @cached_property
     def premises(self) -> list[Node]:

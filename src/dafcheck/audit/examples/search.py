@@ -80,7 +80,7 @@ def _allowed(
         fault = reading.fault
         answer = _repaired(situation, answer, free, fault) if isinstance(fault, Condition) else None
     for slot in free:
-        for concrete in _near(situation, slot, start[slot].concrete):
+        for concrete in _near(situation, start[slot].concrete):
             if situation.tracer.steps > limit:
                 return
             moved = {**start, slot: Value("", concrete)}
@@ -89,7 +89,7 @@ def _allowed(
                     yield {**start, slot: situation.written(slot, concrete)}
 
 
-def _near(situation: Situation, slot: Slot, value: Concrete) -> Iterator[Concrete]:
+def _near(situation: Situation, value: Concrete) -> Iterator[Concrete]:
     """Small changes to a value, and then the inputs and their elements that have its class."""
     yield from islice(_neighbours(value), MOST_NEIGHBOURS)
     inputs = [given.concrete for given in situation.given.values()]
