@@ -5,22 +5,19 @@ list of pairs.
 """
 
 from importlib.resources import files
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, WithJsonSchema, model_validator
 
 from dafcheck.audit.examples.example import Example
 from dafcheck.errors import InputError
-
-
-def _closed(**properties: object) -> dict[str, Any]:
-    closed = {"required": list(properties), "additionalProperties": False}
-    return {"type": "object", "properties": properties, **closed}
-
+from dafcheck.models.schema import closed_object
 
 _TEXT = {"type": "string"}
-_ENTRIES = {"type": "array", "items": _closed(name=_TEXT, value=_TEXT)}
-EXAMPLE_SCHEMA = _closed(why=_TEXT, given=_ENTRIES, expect=_ENTRIES, reject=_ENTRIES)
+_ENTRIES = {"type": "array", "items": closed_object({"name": _TEXT, "value": _TEXT})}
+EXAMPLE_SCHEMA = closed_object(
+    {"why": _TEXT, "given": _ENTRIES, "expect": _ENTRIES, "reject": _ENTRIES}
+)
 """The schema of a `RepliedExample`, with no references in it."""
 
 

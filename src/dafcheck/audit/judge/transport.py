@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from dafcheck.audit.judge.answers import ItemAnswer
+from dafcheck.models.schema import closed_object
 from dafcheck.storage.cache import digest
 
 ID_LENGTH = 5
@@ -50,12 +51,7 @@ def schema_of(answer: type[ItemAnswer]) -> dict[str, Any]:
     properties: dict[str, Any] = {"id": {"type": "string"}}
     for name, field in answer.model_json_schema()["properties"].items():
         properties[name] = {key: value for key, value in field.items() if key != "title"}
-    return _closed({"items": {"type": "array", "items": _closed(properties)}})
-
-
-def _closed(properties: Mapping[str, Any]) -> dict[str, Any]:
-    closed = {"required": list(properties), "additionalProperties": False}
-    return {"type": "object", "properties": properties, **closed}
+    return closed_object({"items": {"type": "array", "items": closed_object(properties)}})
 
 
 def message(domain: str | None, items: Mapping[str, ClaimItem]) -> str:
