@@ -9,7 +9,12 @@ from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.changes import Addition, Change, Kept
 from dafcheck.guard.text.layout import Item, Token, core, items, peeled
-from dafcheck.guard.text.proof_text import STEERING, ProofText, has_hatch, is_statement
+from dafcheck.guard.text.proof_text import (
+    STEERING,
+    ProofText,
+    has_hatch,
+    stands_alone,
+)
 
 _LOOPS = (Kind.WHILE, Kind.FOR)
 
@@ -139,14 +144,14 @@ class Alignment:
         """An insertion or a deletion first shows as one item that became another."""
         old = rest[0]
         new = next((item for item in after if _first(item) <= found.token <= _last(item)), None)
-        if new is None or not (_is_listed(old, place.before) or _is_listed(new, place.after)):
+        if new is None or not (stands_alone(old, place.before) or stands_alone(new, place.after)):
             return found
         later = after[after.index(new) + 1 :]
         inserted = any(self._pair(old, item, place) is None for item in later)
-        if inserted or not _is_listed(old, place.before):
+        if inserted or not stands_alone(old, place.before):
             return Difference(None, new, (), _first(new))
         deleted = any(self._pair(item, new, place) is None for item in rest[1:])
-        if deleted or not _is_listed(new, place.after):
+        if deleted or not stands_alone(new, place.after):
             return Difference(old, None, (), _first(new))
         # The variable that a `while` needs comes before it, and is not the news.
         loop = next((item for item in later if _kind(item) in _LOOPS), None)
@@ -194,12 +199,6 @@ def _same_but_for_layout(old: Node, new: Node) -> bool:
 
 def _role(node: Node) -> str:
     return Role.FIRST if node.role == Role.SECOND else node.role
-
-
-def _is_listed(item: Item, parent: Node) -> bool:
-    if isinstance(item, Token):
-        return False
-    return item.kind in (Kind.CLAUSE, Kind.ATTRIBUTE) or is_statement(item, parent)
 
 
 def _kind(item: Item) -> str:

@@ -8,7 +8,7 @@ from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.hints import Hint, hint_kind
 from dafcheck.guard.policy import Freedom, Region, Rules
-from dafcheck.guard.text.layout import core
+from dafcheck.guard.text.layout import Item, core
 from dafcheck.trust.assumptions import Hatch, escape_hatches
 from dafcheck.trust.bugs.unchecked_split import SPLITS
 
@@ -30,6 +30,13 @@ def is_statement(node: Node, parent: Node) -> bool:
     listed = node.role == Role.BODY and parent.kind in (*_BLOCKS, Kind.OPAQUE_BLOCK)
     otherwise = node.role == Role.ELSE and parent.kind == Kind.IF
     return listed or otherwise or node.role in (Role.STATEMENT, Role.HINTS, Role.PROOF)
+
+
+def stands_alone(item: Item | None, parent: Node) -> bool:
+    """Whether it is a whole clause, attribute or statement, which can come or go by itself."""
+    if not isinstance(item, Node):
+        return False
+    return item.kind in (Kind.CLAUSE, Kind.ATTRIBUTE) or is_statement(item, parent)
 
 
 def has_hatch(node: Node) -> bool:

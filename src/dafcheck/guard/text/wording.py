@@ -10,7 +10,7 @@ from dafcheck.guard.policy import Freedom, Region, Rules
 from dafcheck.guard.text.alignment import Difference
 from dafcheck.guard.text.layout import Item, Token, core
 from dafcheck.guard.text.lists import lost_or_gained
-from dafcheck.guard.text.proof_text import is_statement
+from dafcheck.guard.text.proof_text import stands_alone
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.trust.assumptions import escape_hatches
 
@@ -92,28 +92,22 @@ def _widened(difference: Difference) -> tuple[Item | None, Item | None]:
     """A token says little, so a change to one is shown in its clause or its simple statement."""
     old, new = difference.before, difference.after
     pairs = difference.within
-    if pairs and any(_stands_alone(item, pairs[0][0]) for item in (old, new)):
+    if pairs and any(stands_alone(item, pairs[0][0]) for item in (old, new)):
         return old, new
     for (before, after), (parent, _) in pairwise(pairs):
         too_long = any(len(quoted(side)) > LONGEST_QUOTE for side in (before, after))
         if too_long or core(before).kind in _NOUNS or before.role == Role.MEMBERS:
             break
         old, new = before, after
-        if _stands_alone(before, parent):
+        if stands_alone(before, parent):
             break
     return old, new
-
-
-def _stands_alone(item: Item | None, parent: Node) -> bool:
-    if not isinstance(item, Node):
-        return False
-    return item.kind in (Kind.CLAUSE, Kind.ATTRIBUTE) or is_statement(item, parent)
 
 
 def _of_a_list(old: Item | None, new: Item | None, difference: Difference) -> str | None:
     """What a list lost or gained, unless the widened difference shows the whole list."""
     for before, after in difference.within:
-        if any(_stands_alone(item, before) for item in (old, new)):
+        if any(stands_alone(item, before) for item in (old, new)):
             break
         lost, gained = lost_or_gained(before, after, difference.token)
         if entry := lost or gained:
