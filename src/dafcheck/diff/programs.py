@@ -10,12 +10,12 @@ from dafcheck.diff.change import Change, ChangeKind, Diff
 from dafcheck.diff.comparison import Findings, compare
 from dafcheck.diff.groups import Group, bundled, groups_of, projects_of, taken_apart
 from dafcheck.diff.matching import Matching, Side
-from dafcheck.errors import Fault, InputError
+from dafcheck.errors import InputError
+from dafcheck.guard.jobs import results_of
 from dafcheck.guard.limits import FOR_FILES
 from dafcheck.guard.sides import Changeset, FileEdit
 from dafcheck.guard.violation import Rule
 from dafcheck.storage.files import shown_path
-from dafcheck.workers.faults import Crash, Overdue
 from dafcheck.workers.pool import Runner
 
 
@@ -113,17 +113,8 @@ def _run(
 ) -> list[tuple[Group, _Compared | _Unread]]:
     sides = replace(changeset, dependents=(), inputs=frozenset())
     jobs = [runner.submit(_compare_group, group, sides) for group in groups]
-    done = []
-    try:
-        for group, job in zip(groups, jobs, strict=True):
-            try:
-                done.append((group, job.result()))
-            except (Crash, Overdue) as fault:
-                raise Fault(f"{group.root.path}: {fault}") from None
-    finally:
-        for job in jobs:
-            job.cancel()
-    return done
+    results = results_of(jobs, [group.root.path for group in groups])
+    return list(zip(groups, results, strict=True))
 
 
 def _compare_group(group: Group, changeset: Changeset) -> _Compared | _Unread:

@@ -10,8 +10,9 @@ from functools import partial
 
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.vocabulary import Role
-from dafcheck.errors import Fault, InputError
+from dafcheck.errors import InputError
 from dafcheck.guard.assignment import Assignment, AssignmentReview, carry_out
+from dafcheck.guard.jobs import results_of
 from dafcheck.guard.limits import FOR_FILES
 from dafcheck.guard.policy import Policy, Rules
 from dafcheck.guard.resolved import Terms
@@ -19,7 +20,6 @@ from dafcheck.guard.sides import Changeset, FileEdit
 from dafcheck.guard.violation import Verdict, Violation
 from dafcheck.storage.cache import NO_CACHE, Cache
 from dafcheck.storage.files import shown_path
-from dafcheck.workers.faults import Crash, Overdue
 from dafcheck.workers.pool import DEADLINE, Runner
 
 type _Done = list[tuple[Assignment, AssignmentReview]]
@@ -106,16 +106,8 @@ def _run(
         )
         for one in assignments
     ]
-    done: _Done = []
-    try:
-        for assignment, job in zip(assignments, jobs, strict=True):
-            try:
-                done.append((assignment, job.result()))
-            except (Crash, Overdue) as fault:
-                raise Fault(f"{assignment.root.path}: {fault}") from None
-    finally:
-        for job in jobs:
-            job.cancel()
+    reviews = results_of(jobs, [one.root.path for one in assignments])
+    done = list(zip(assignments, reviews, strict=True))
     # What a broken file was to vouch for still has to be checked.
     orphans = [
         replace(assignment, root=root, dependents=tuple(dependents))
