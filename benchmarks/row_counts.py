@@ -1,4 +1,4 @@
-"""The six tasks' row counts on DafnyBench, beside those of the public data set.
+"""The default tasks' row counts on DafnyBench, beside those of the public data set.
 
 CHECKOUT is a clone of sun-wendy/DafnyBench, and the public set is
 ThuraAung1601/dafnybench-multitask. Exits 1 if a count is more than 8% off. With `--every`, the

@@ -1,4 +1,4 @@
-"""Building the six tasks. The example corpus is built once, and looked at from every side."""
+"""Building the default tasks. The example corpus is built once, and looked at from every side."""
 
 import json
 import os

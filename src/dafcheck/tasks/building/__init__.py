@@ -1,1 +1,1 @@
-"""From a folder of verified programs to the six tasks' rows."""
+"""From a folder of verified programs to the tasks' rows."""
