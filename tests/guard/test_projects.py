@@ -247,7 +247,7 @@ def test_a_flag_that_the_original_needs_is_named_and_one_that_checks_less_refuse
         with pytest.raises(InputError, match=r"old\.dfy:1: .*--dafny-option=--function-syntax=3$"):
             check_edit(*pair, runner=pool)
     assert check_edit(*pair, dafny_options=["--function-syntax:3"], runner=pool).accepted
-    with pytest.raises(InputError, match="the guard refuses --filter-symbol=X"):
+    with pytest.raises(InputError, match="--filter-symbol=X is refused"):
         check_edit(*pair, dafny_options=["--filter-symbol=X"], runner=pool)
 
 

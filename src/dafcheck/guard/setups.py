@@ -65,7 +65,7 @@ class Choices:
         chosen = configuration.with_options(self.project, self.dafny_options, self.trust)
         for flag in switching_checks_off(chosen.dafny_options):
             source = f"{chosen.path}: " if flag in configuration.dafny_options else ""
-            raise InputError(f"{source}the guard refuses {flag}, which may switch a check off")
+            raise InputError(f"{source}{flag} is refused, since it may switch a check off")
         return chosen
 
 
@@ -128,7 +128,7 @@ class Setups:
         if _settings(path) == _settings(twin):
             return False
         if path.name == CONFIGURATION_FILE:
-            self._refuse(path, "this file changed, and it says what the guard trusts and verifies")
+            self._refuse(path, "this file changed, and it says what is trusted and verified")
         elif not any(violation.location.file == str(path) for violation in self.refused):
             self._refuse(path, _options_changed(options))
         return True
