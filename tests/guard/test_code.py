@@ -82,7 +82,51 @@ def test_a_new_ghost_definition_and_a_lost_expect_get_notes(review):
 
 def test_the_refusal_of_a_fixed_body_suggests_the_flag(review):
     found = review("module M { function F(): int { 1 } }", "module M { function F(): int { 2 } }")
-    assert found.violations[0].message.endswith("If it is code, pass `--implement M.F`")
+    assert found.violations[0].message.endswith(
+        "since it has no `ensures`. "
+        "Only the specification's owner may free it, with `--implement M.F`"
+    )
+
+
+CLAMP = """predicate Within(x: int) { %s }
+  predicate Fits(x: int) { Within(x) }
+  method Clamp() returns (r: int) ensures Within(r) { r := 0; }
+  method Fit() returns (r: int) ensures Fits(r) { r := 0; }
+  method Asks() returns (r: int) ensures r == 0 { var b := Within(1); r := 0; }"""
+
+
+def test_the_refusal_of_a_definition_names_the_contracts_that_use_it(review):
+    found = review(CLAMP % "0 <= x", CLAMP % "true")
+    assert found.violations[0].message.endswith(
+        "`Within` is fixed, since the contracts of `Clamp` and `Fit` use it. "
+        "Only the specification's owner may free it, with `--implement Within`, "
+        "and a new body then changes what those contracts mean"
+    )
+
+
+def guarded(folder, pool, before, after, allow, **options):
+    (folder / "a.dfy").write_text(before)
+    (folder / "b.dfy").write_text(after)
+    verdict = check_edit(folder / "a.dfy", folder / "b.dfy", allow=allow, runner=pool, **options)
+    return report.as_text(verdict, allow)
+
+
+def test_a_freed_definition_is_not_called_the_same_specification(tmp_path, pool):
+    said = guarded(tmp_path, pool, CLAMP % "0 <= x", CLAMP % "true", "code", implement=["Within"])
+    assert "Note: `Within` was redefined, and the contracts of `Clamp` and `Fit` use it" in said
+    assert "Accepted: apart from the new meaning of `Within`, the specification is" in said
+
+
+def test_a_freed_function_that_no_contract_uses_changes_no_meaning(review):
+    text = "function F(): int { %d } method M() returns (r: int) ensures true { r := F(); }"
+    found = review(text % 1, text % 2, implement=frozenset({"F"}))
+    assert (found.violations, found.redefined, found.notes) == ((), (), ())
+
+
+@pytest.mark.parametrize("before", [STUB, STUB.partition("{")[0], DONE.replace("+ 1", "+ 2")])
+def test_only_an_implemented_stub_brings_the_advice_to_allow_code(tmp_path, pool, before):
+    said = guarded(tmp_path, pool, before, DONE, "proofs")
+    assert "Refused" in said and ("`--allow code`" in said) == ("r :=" not in before)
 
 
 @pytest.mark.parametrize("policy", [Policy.PROOFS, Policy.CODE])

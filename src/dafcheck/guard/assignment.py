@@ -24,12 +24,15 @@ from dafcheck.guard.review import (
     review_file,
 )
 from dafcheck.guard.sides import Changeset, FileEdit
+from dafcheck.guard.stubs import filled_stubs
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.guard.warnings import new_warnings
 from dafcheck.storage.cache import NO_CACHE, Cache
 from dafcheck.storage.files import shown_path
+from dafcheck.text import listed
 from dafcheck.trust.assumptions import as_written
 
+_FIXED_TEXT = (Rule.CODE_CHANGED, Rule.SPEC_CHANGED)
 _ONLY_MOVED = (
     "Where only layout, comments or the places of files changed, nothing was proved again, so a "
     "proof that failed before may still fail."
@@ -85,6 +88,9 @@ class _Work:
             is_invalid = any(violation.rule is Rule.INVALID for violation in review.violations)
             if is_invalid or "Std" in self._original.tree.tokens:
                 self._blame_a_missing_flag()
+        is_fixed = any(violation.rule in _FIXED_TEXT for violation in review.violations)
+        if is_fixed and not self._terms.rules.frees_code:
+            self._suggest_freeing_code()
         review = replace(review, notes=(*self._notes, *review.notes))
         return AssignmentReview(review, self._skipped, known=self._known)
 
@@ -165,6 +171,17 @@ class _Work:
         place = Location(file, error.location.line)
         advice = f"it is read with {as_options(flags)}"
         raise InputError(f"{place}: Dafny cannot read the original: {error.message}; {advice}")
+
+    def _suggest_freeing_code(self) -> None:
+        """Says so if the edit implements a stub, which only `--allow code` accepts."""
+        if not self._original:
+            return
+        after = Program(self._root.alone(self._root.after)).syntax()
+        if names := filled_stubs(self._original.tree, after):
+            self._notes.append(
+                f"The edit implements {listed(f'`{name}`' for name in names)}. If that was the "
+                "task, the specification's owner should run the guard with `--allow code`."
+            )
 
     def _dependents(self, edit: ResolvedEdit) -> Iterator[Violation]:
         """The names in an unchanged file mean what they meant."""

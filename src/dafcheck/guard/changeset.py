@@ -143,6 +143,7 @@ def _verdict(
         tuple(added),
         "changed" if is_changed else "all",
         changeset.inputs,
+        _distinct(name for review in reviews for name in review.redefined),
     )
 
 

@@ -3,7 +3,7 @@
 Such a body is part of the specification, even where the function has an `ensures` of its own.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, Declaration, Use
 from dafcheck.dafny.syntax import Node
@@ -11,9 +11,14 @@ from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.resolved import ResolvedEdit, uses_in_place
 from dafcheck.guard.stubs import is_stub
 from dafcheck.guard.text.code_text import is_run_by_itself
+from dafcheck.text import listed
 from dafcheck.trust.assumptions import Hatch, as_written, escape_hatches, is_standard
 
+MOST_NAMED = 10
+"""Of the contracts that use one function, in a message."""
+
 _FRAMING = frozenset({"autocontracts", "@AutoContracts"})
+_NO_CONTRACT = (Role.BODY, Role.BY_METHOD, Role.DECREASES)
 
 
 def closure(edit: ResolvedEdit, *, through_methods: bool = True) -> dict[str, str]:
@@ -40,6 +45,43 @@ def closure(edit: ResolvedEdit, *, through_methods: bool = True) -> dict[str, st
             if not edit.is_named(function):
                 waiting += [(use.name, name) for use in _old_uses(edit, function, Role.BODY)]
     return reached
+
+
+class ContractUses:
+    """Which old contracts use a function, themselves or through other definitions."""
+
+    def __init__(self, edit: ResolvedEdit) -> None:
+        self._contracts: dict[str, list[str]] = {}
+        self._definitions: dict[str, list[str]] = {}
+        program = edit.program
+        old = (program[name] for name in program.index if name not in edit.new_declarations)
+        for user in (one for one in old if not is_standard(one)):
+            for use in (use for use in user.uses if use.name != user.name):
+                if user.kind in CALLABLES and not any(_is_in(use, user, r) for r in _NO_CONTRACT):
+                    self._contracts.setdefault(use.name, []).append(user.name)
+                elif user.kind not in LEMMAS | METHODS:
+                    self._definitions.setdefault(use.name, []).append(user.name)
+            for heir in (*user.overridden_by, *user.refined_by) if user.kind in FUNCTIONS else ():
+                self._definitions.setdefault(heir, []).append(user.name)
+
+    def of(self, function: Declaration) -> list[str]:
+        """The declarations that have those contracts, the nearest first."""
+        waiting, seen = [function.name], {function.name}
+        for name in waiting:  # It grows as we go.
+            users = [u for u in dict.fromkeys(self._definitions.get(name, ())) if u not in seen]
+            waiting += users
+            seen.update(users)
+        owners = (owner for name in waiting for owner in self._contracts.get(name, ()))
+        return [owner for owner in dict.fromkeys(owners) if owner != function.name]
+
+
+def contracts_use_it(owners: Sequence[str]) -> str:
+    """As "the contracts of `A` and `B` use it"."""
+    names = [f"`{owner}`" for owner in owners[:MOST_NAMED]]
+    names += [f"{len(owners) - MOST_NAMED:,} more"] if owners[MOST_NAMED:] else []
+    if owners[1:]:
+        return f"the contracts of {listed(names)} use it"
+    return f"the contract of {names[0]} uses it"
 
 
 def why_undescribed(edit: ResolvedEdit, declaration: Declaration) -> str | None:

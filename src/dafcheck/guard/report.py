@@ -8,7 +8,7 @@ from dafcheck import markdown, sarif
 from dafcheck.guard.policy import Freedom, Region, rules_of
 from dafcheck.guard.violation import Rule, Verdict
 from dafcheck.storage.files import shown_path
-from dafcheck.text import counted, printable
+from dafcheck.text import counted, listed, printable
 
 FORMATS = ("text", "json", "markdown", "sarif")
 
@@ -132,7 +132,10 @@ def _conclusion(verdict: Verdict, allow: str) -> str:
         return "Accepted: no Dafny file has changed, so nothing was verified."
     rules = rules_of(allow)
     kept = _KEPT[rules.frees_code, rules.allow(Region.METHOD_CONTRACT, Freedom.STRONGER)]
-    but = f"apart from {counted(len(verdict.added), 'new file')}, " if verdict.added else ""
+    apart = [counted(len(verdict.added), "new file")] if verdict.added else []
+    if verdict.redefined:
+        apart.append(f"the new meaning of {listed(f'`{name}`' for name in verdict.redefined)}")
+    but = f"apart from {listed(apart)}, " if apart else ""
     files = counted(len(verdict.files), "file")
     if verdict.verify == "changed":
         return f"Accepted: {but}{kept}; in {files}, only what the change affects was verified."

@@ -77,6 +77,8 @@ class FileReview:
     assumed: tuple[str, ...] = ()
     """The qualified names of the file's declarations that are still taken on trust."""
     notes: tuple[str, ...] = ()
+    redefined: tuple[str, ...] = ()
+    """The functions that contracts use, and that `--implement` let change."""
 
 
 def review_file(
@@ -101,10 +103,12 @@ def review_file(
         return FileReview((Violation(Rule.TOO_LARGE, message, Location(project.root, 1)),))
     if not terms.rules.frees_code:
         return FileReview()
+    redefined = summary.redefined(edit)
     return FileReview(
         implemented=tuple(summary.implemented(edit)),
         assumed=tuple(summary.assumed(edit)),
-        notes=tuple(summary.notes(edit)),
+        notes=tuple(summary.notes(edit, redefined)),
+        redefined=tuple(redefined),
     )
 
 

@@ -1,5 +1,7 @@
 """Stubs: the declarations whose body is still to be written."""
 
+from collections import Counter
+
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, METHODS, Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
@@ -29,6 +31,14 @@ def is_unwritten(member: Node) -> bool:
     """Whether a method, function or lemma has no body, or one that always assumes `false`."""
     gives_up = any(map(_is_assume_false, _first_steps(member)))
     return member.kind in CALLABLES and (gives_up or not member.get(Role.BODY))
+
+
+def filled_stubs(before: Node, after: Node) -> list[str]:
+    """The names of the stubs of one tree that the other has written. Neither need be resolved."""
+    old, new = ([n for n in tree.walk() if n.role == Role.MEMBERS] for tree in (before, after))
+    stubs = Counter(n.name for n in old if is_stub(n)) - Counter(n.name for n in new if is_stub(n))
+    written = {member.name for member in new if not is_unwritten(member)}
+    return [name for name in stubs if name and name in written]
 
 
 def is_deferred(program: Program, declaration: Declaration) -> bool:

@@ -1,10 +1,11 @@
 """What a reviewer is told of an edit that `code` accepts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from dafcheck.dafny.declaration import FUNCTIONS, Declaration
 from dafcheck.dafny.syntax import Node, walk
 from dafcheck.dafny.vocabulary import Kind, Role
+from dafcheck.guard.closure import ContractUses, contracts_use_it
 from dafcheck.guard.resolved import ResolvedEdit
 from dafcheck.guard.stubs import is_deferred, is_stub, is_unwritten
 from dafcheck.guard.text.layout import peeled
@@ -30,8 +31,24 @@ def assumed(edit: ResolvedEdit) -> Iterator[str]:
             yield declaration.name
 
 
-def notes(edit: ResolvedEdit) -> Iterator[str]:
+def redefined(edit: ResolvedEdit) -> dict[str, list[str]]:
+    """The named functions that have a new body, each with those whose contracts use it."""
+    if not edit.terms.implement:
+        return {}
+    changes = {**edit.changed_elsewhere, **{d.name: change for d, change in edit.changed}}
+    rewritten = (edit.program[name] for name in changes if Role.BODY in changes[name].rewritten)
+    named = [one for one in rewritten if one.kind in FUNCTIONS and edit.is_named(one)]
+    if not named:
+        return {}
+    uses = ContractUses(edit)
+    return {function.name: owners for function in named if (owners := uses.of(function))}
+
+
+def notes(edit: ResolvedEdit, redefinitions: Mapping[str, Sequence[str]]) -> Iterator[str]:
     """What is sound, and may still not be what the user wanted."""
+    for name, owners in redefinitions.items():
+        said = "they now speak" if owners[1:] else "that now speaks"
+        yield f"`{name}` was redefined, and {contracts_use_it(owners)}, so {said} of the new body"
     for declaration, change in edit.code:
         if change.before and (specification := _specification_called(edit, declaration)):
             yield f"`{declaration.name}` only calls `{specification}`, which is its specification"

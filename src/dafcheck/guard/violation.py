@@ -83,6 +83,8 @@ class Verdict:
     """`changed` if proofs that the edit does not affect were not run."""
     inputs: frozenset[Path] = field(default=frozenset(), repr=False, compare=False)
     """Every file that was read."""
+    redefined: tuple[str, ...] = ()
+    """The functions that contracts use, and that `--implement` let change."""
 
     @property
     def accepted(self) -> bool:

@@ -1,6 +1,6 @@
 """Under `code`: a body that changed was free to change, and Dafny really proves the new one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -8,7 +8,7 @@ from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, METHODS, Declaration
 from dafcheck.dafny.source import Edit
 from dafcheck.dafny.uses import reach
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.guard.closure import closure, why_undescribed
+from dafcheck.guard.closure import ContractUses, closure, contracts_use_it, why_undescribed
 from dafcheck.guard.reliance import feeders
 from dafcheck.guard.resolved import ResolvedEdit
 from dafcheck.guard.stubs import is_stub, is_unwritten
@@ -44,6 +44,12 @@ def fixed_bodies(edit: ResolvedEdit) -> Iterator[Violation]:
         return
     reached = cache(lambda: closure(edit))
     only_tested = cache(lambda: _stubs_that_only_tests_fix(edit))
+    uses = cache(lambda: ContractUses(edit))
+
+    def advised(refusal: Violation, fixed: Declaration, reason: str) -> Violation:
+        owners = uses().of(fixed) if fixed.kind in FUNCTIONS else []
+        return _advised(refusal, fixed, reason, owners)
+
     for declaration, change in edit.changed:
         if Role.BODY not in change.rewritten or edit.is_named(declaration):
             continue
@@ -51,15 +57,15 @@ def fixed_bodies(edit: ResolvedEdit) -> Iterator[Violation]:
         if declaration.kind in LEMMAS and declaration.ensures:
             yield change.refusal_if_fixed
         elif cause := why_undescribed(edit, declaration):
-            yield _advised(change.refusal_if_fixed, declaration, cause)
+            yield advised(change.refusal_if_fixed, declaration, cause)
         elif reason := declaration.kind in FUNCTIONS and _dependent(edit, declaration, reached()):
             refusal = replace(change.refusal_if_fixed, rule=Rule.SPEC_CHANGED)
             if declaration.name not in only_tested():
-                yield _advised(refusal, declaration, reason)
+                yield advised(refusal, declaration, reason)
     for function in _new_meanings(edit):
         if reason := _dependent(edit, function, reached()):
             message = f"`{function.name}` has a new definition"
-            yield _advised(
+            yield advised(
                 Violation(Rule.SPEC_CHANGED, message, function.location), function, reason
             )
 
@@ -123,9 +129,20 @@ def bodies_under_assumptions(edit: ResolvedEdit) -> Iterator[Violation]:
         yield _advised(refusal, declaration, reason)
 
 
-def _advised(refusal: Violation, declaration: Declaration, reason: str) -> Violation:
+def _advised(
+    refusal: Violation, declaration: Declaration, reason: str, owners: Sequence[str] = ()
+) -> Violation:
+    """An agent reads this too, so it says whose choice the flag is.
+
+    `owners` have the contracts that use the declaration, which is a better reason than any other.
+    """
     name = declaration.name
-    advice = f"`{name}` is fixed, since {reason}. If it is code, pass `--implement {name}`"
+    remedy = f"Only the specification's owner may free it, with `--implement {name}`"
+    if owners:
+        reason = contracts_use_it(owners)
+        changed = "those contracts mean" if owners[1:] else "that contract means"
+        remedy += f", and a new body then changes what {changed}"
+    advice = f"`{name}` is fixed, since {reason}. {remedy}"
     return replace(refusal, message=f"{refusal.message}; {advice}")
 
 
