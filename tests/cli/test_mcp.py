@@ -89,7 +89,7 @@ def test_guard_judges_an_implementation(client, after, accepted):
 
 def test_diff_names_the_definition_that_changed(client):
     said = client.answer("diff", before="code/before.dfy", after="code/cheat.dfy")
-    assert "Total: weaker" in said and "`Sum`, which changed" in said
+    assert "Total: weaker, and no longer assumed" in said and "`Sum`, which changed" in said
 
 
 def test_explain_takes_a_folder(client):

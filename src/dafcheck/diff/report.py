@@ -30,6 +30,11 @@ MOST_UNFOLDED = 3
 MOST_NAMED = 12
 """Of the contracts that changed for one and the same reason, in Markdown. More are folded."""
 
+_BESIDE_A_GRAVER = {
+    ChangeKind.PROVED: "no longer assumed",
+    ChangeKind.UNDECIDED: "partly undecided",
+}
+"""Their own names would seem to say whether the graver change was proved."""
 _LONGEST_LINE = 400
 _SPAN = re.compile(r"`([^`\n]+)`")
 
@@ -143,6 +148,9 @@ def _need(count: int) -> str:
 
 
 def _label(change: Change) -> str:
+    first, *others = change.kinds
+    if first.needs_attention and not _BESIDE_A_GRAVER.keys().isdisjoint(others):
+        return f"{first}, and {listed(_BESIDE_A_GRAVER.get(kind, kind) for kind in others)}"
     return listed(change.kinds)
 
 
