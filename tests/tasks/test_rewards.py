@@ -38,6 +38,20 @@ def test_a_missing_column_is_named(row, answer):
         trl_reward(completions=[answer.passed], **columns(row, 1))
 
 
+@pytest.mark.parametrize(
+    ("given", "said"),
+    [
+        ({"completions": [""], "task": "implementation"}, "`task` must be a list, not of type str"),
+        ({"completions": "x"}, "`completions` must be a list"),
+        ({}, "nothing to score: pass `completions="),
+        ({"completions": ["", ""]}, "its length is 1, and that of `completions` is 2"),
+    ],
+)
+def test_a_call_of_the_wrong_shape_says_what_is_wrong(row, given, said):
+    with pytest.raises(InputError, match=said):
+        trl_reward(**columns(row, 1) | given)
+
+
 def test_a_conversation_is_scored_by_the_assistants_last_program(row, answer):
     def said(code):
         return {"role": "assistant", "content": f"```dafny\n{code}```"}

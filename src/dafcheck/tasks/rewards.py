@@ -14,7 +14,7 @@ import os
 import random
 import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from typing import Any, NamedTuple
@@ -110,6 +110,7 @@ def trl_reward(
         cache,
         resource_factor,
     )
+    _require_list("completions", completions)
     _warn_of_typos([name for name, value in columns.items() if not isinstance(value, list)])
     samples = {
         position: _Sample(row, _turns(completions[position]))
@@ -209,10 +210,20 @@ def _rows_in(columns: Mapping[str, Any], count: int) -> list[dict[str, Any]]:
             raise InputError(f"the column `{name}` is missing: {advice}")
     present = [name for name in ROW_FIELDS if name in columns]
     for name in present:
+        _require_list(name, columns[name])
+        if len(columns[name]) and not count:
+            raise InputError("there is nothing to score: pass `completions=[answer, ...]`")
         if len(columns[name]) != count:
-            found = f"{len(columns[name])} values for {count} completions"
-            raise InputError(f"the column `{name}` has {found}")
+            lengths = f"its length is {len(columns[name])}, and that of `completions` is {count}"
+            raise InputError(f"the column `{name}` needs one value for each completion: {lengths}")
     return [{name: columns[name][position] for name in present} for position in range(count)]
+
+
+def _require_list(name: str, value: object) -> None:
+    """A string has a length too, and would be taken apart into its characters."""
+    if isinstance(value, (str, bytes, Mapping)) or not isinstance(value, Sized):
+        found = f"not of type {type(value).__name__}"
+        raise InputError(f"`{name}` must be a list, {found}; for one answer, write `{name}=[...]`")
 
 
 def _turns(completion: _Completion) -> str | list[str]:
