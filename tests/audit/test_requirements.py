@@ -192,3 +192,11 @@ def test_a_clause_is_all_that_is_shown_and_other_shapes_change_nothing(space):
     assert whole.keys().isdisjoint(others)
     jobs = space.runner.jobs
     assert (space.results("--no-probes")[0], space.runner.jobs) == (first, jobs)
+
+
+def test_a_reason_for_trust_in_the_wrong_shape_is_ignored_with_a_note(space):
+    claim = {"requirement": "It is green.", "lemmaName": None, "trusted": "Seen."}
+    space.write("claims.json", json.dumps([claim]))
+    assert space.statuses() == ["uncovered"]
+    done = space.run("audit", "claims.json", "--backend", "none")
+    assert '"trusted": {"reason": "..."}' in " ".join(done.out.split())

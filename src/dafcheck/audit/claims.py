@@ -40,6 +40,10 @@ _WANTED = {
     "dafnyCode": f"Dafny code, of up to {MAX_CODE:,} characters",
     "expected": "a status, such as `confirmed`",
 }
+_IGNORED_TRUST = (
+    'The field "trusted" was ignored. To take a requirement on trust, '
+    'write "trusted": {"reason": "..."}.'
+)
 
 
 @dataclass(frozen=True)
@@ -163,12 +167,14 @@ def _claim(written: object, place: str, folder: Path, dfy: Path | None) -> Claim
     fields = written if isinstance(written, dict) else {}
     reason = _inner(fields, "trusted", "reason")
     trusted = reason.strip() if isinstance(reason, str) else ""
+    is_misshapen = bool(fields.get("trusted")) and not trusted
     try:
         entry = _Entry.model_validate({"lemmaName": None} | fields if trusted else written)
     except ValidationError as error:
         name = fields.get("lemmaName")
         named = f" (`{name[:100]}`)" if isinstance(name, str) and name.strip() else ""
-        raise InputError(f"{place}{named}: {_complaint(error)}") from None
+        hint = f". {_IGNORED_TRUST}" if is_misshapen and "lemmaName" not in fields else ""
+        raise InputError(f"{place}{named}: {_complaint(error)}{hint}") from None
     names = tuple(entry.lemmaName) if isinstance(entry.lemmaName, list) else entry.lemmaName
     clause = _inner(fields, "clause", "ensures")
     examples, note = parse_examples(fields.get("examples"), place)
@@ -183,7 +189,7 @@ def _claim(written: object, place: str, folder: Path, dfy: Path | None) -> Claim
         trusted=trusted,
         written=fields,
         examples=examples,
-        remarks=(note,) if note else (),
+        remarks=tuple(filter(None, (note, _IGNORED_TRUST if is_misshapen and not names else ""))),
     )
     if claim.clause is not None and len(claim.names) > 1:
         raise InputError(f'{place}: "clause" needs one declaration, and "lemmaName" has several')
