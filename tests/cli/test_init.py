@@ -69,3 +69,20 @@ def test_a_file_with_no_contract_to_draft_leaves_no_claims_file(space, source, s
     assert done.code == 2
     assert said in done.err
     assert not (space.folder / "claims.json").exists()
+
+
+def test_an_id_finds_a_function_with_no_contract_and_those_that_find_nothing_are_listed(space):
+    source = """
+        // REQ-1
+        function Rate(n: nat): nat { 2 * n }
+        // A helper for REQ-2.
+        predicate Even(n: nat) { n % 2 == 0 }
+        // REQ-2
+        lemma IsEven(n: nat) ensures Even(Rate(n)) {}
+    """
+    space.write("a.dfy", source)
+    space.write("spec.md", "- REQ-1: It costs 2 each.\n- REQ-2: It is even.\n- REQ-3: It is green.")
+    done = space.run("init", "a.dfy", "--from", "spec.md")
+    claims = json.loads((space.folder / "claims.json").read_text())
+    assert [claim["lemmaName"] for claim in claims] == ["Rate", "IsEven", None]
+    assert "No declaration was found for 1: REQ-3." in done.err

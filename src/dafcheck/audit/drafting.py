@@ -3,12 +3,14 @@
 import os
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from dafcheck.audit.claims import Claim, read_claims
+from dafcheck.audit.contracts import heading_of
 from dafcheck.audit.dossiers import readable_survey
 from dafcheck.audit.drift import claim_for
 from dafcheck.audit.examination import Heading
@@ -59,7 +61,7 @@ def draft_claims(paths: Sequence[Path], document: Path | None, settings: Setting
             "Markdown, or with an `id` and a `text` in YAML"
         )
     files = (file for path in paths for file in (files_in(path) if path.is_dir() else [path]))
-    draft, commented = Draft(), []
+    draft, commented, sources = Draft(), [], []
     for file in {file.resolve(): file for file in files}.values():
         if file.suffix.lower() == ".json":
             draft.claims += read_claims(file).claims
@@ -67,8 +69,10 @@ def draft_claims(paths: Sequence[Path], document: Path | None, settings: Setting
             quoted, from_comments = _claims_of_source(file, settings)
             draft.claims += quoted if document else quoted + from_comments
             commented += from_comments
+            sources.append(file)
     if document:
-        _add_document(draft, document.resolve(), requirements, commented)
+        definitions = (claim for file in sources for claim in _commented_functions(file, settings))
+        _add_document(draft, document.resolve(), requirements, commented, definitions)
     if not draft.claims:
         raise InputError(
             f"{listed(map(str, paths))}: no lemma, method or function has a contract, "
@@ -98,6 +102,35 @@ def _claims_of_source(file: Path, settings: Settings) -> tuple[list[Claim], list
     )
 
 
+def _commented_functions(file: Path, settings: Settings) -> list[Claim]:
+    """A claim for each function with a comment. Its body says something, even with no contract."""
+    project = readable_survey(file, settings).project
+    headings = settings.runner.submit(_function_headings, project).result()
+    return [Claim(_comment_of(one), one.short_name, file) for one in headings if one.doc]
+
+
+def _function_headings(project: Project) -> list[Heading]:
+    """A job."""
+    program = _resolved(project)
+    lookup = Lookup(program)
+    return [heading_of(lookup, one) for one in _own_callables(program) if one.kind in FUNCTIONS]
+
+
+def _resolved(project: Project) -> Program:
+    program = Program(project)
+    if not program.resolve():
+        raise Fault("the program changed while it was being read")
+    return program
+
+
+def _own_callables(program: Program) -> list[Declaration]:
+    """Those that are written in the program's root file, in order."""
+    root = program.project.root
+    own = (e for e in program.index.values() if e.kind in CALLABLES and e.file == root)
+    declared = (program[entry.name] for entry in own)
+    return sorted((d for d in declared if not d.inherited), key=lambda d: d.node.first)
+
+
 def _most_exact(claims: list[Claim]) -> list[Claim]:
     """Of the claims for one quotation. People quote it at its clause, and again in the code."""
     return [c for c in claims if c.clause] or [c for c in claims if c.names] or claims
@@ -109,13 +142,8 @@ def _comment_of(heading: Heading) -> str:
 
 def _citations(project: Project, lines: Sequence[int]) -> list[_Citation]:
     """A job that finds what the comment on each of these lines stands in, or just before."""
-    program = Program(project)
-    if not program.resolve():
-        raise Fault("the program changed while it was being read")
-    lookup, source = Lookup(program), program.source()
-    own = (e for e in program.index.values() if e.kind in CALLABLES and e.file == project.root)
-    declared = (program[entry.name] for entry in own)
-    declarations = sorted((d for d in declared if not d.inherited), key=lambda d: d.node.first)
+    program = _resolved(project)
+    lookup, source, declarations = Lookup(program), program.source(), _own_callables(program)
     starts = [declaration.node.first for declaration in declarations]
     citations: list[_Citation] = []
     for token in (bisect_left(source.lines, line) for line in lines):
@@ -136,9 +164,16 @@ def _promises(declaration: Declaration) -> bool:
 
 
 def _add_document(
-    draft: Draft, document: Path, requirements: Sequence[Requirement], commented: Sequence[Claim]
+    draft: Draft,
+    document: Path,
+    requirements: Sequence[Requirement],
+    commented: Iterable[Claim],
+    definitions: Iterable[Claim],
 ) -> None:
-    """Links the draft's claims to the document, and adds a claim for each requirement left."""
+    """Links the draft's claims to the document, and adds a claim for each requirement left.
+
+    `definitions` are read only for a requirement that no contract's comment mentions.
+    """
     by_text = {requirement.text: requirement for requirement in requirements}
     by_id = {requirement.id: requirement for requirement in requirements if requirement.has_own_id}
     unsourced = {n: claim for n, claim in enumerate(draft.claims) if not claim.source}
@@ -156,17 +191,13 @@ def _add_document(
         claim, linked = draft.claims[number], _claim_for(requirement, document)
         draft.claims[number] = replace(claim, id=claim.id or linked.id, source=linked.source)
     draft.guessed = [draft.claims[number] for number in sorted(guesses)]
-    mentions: dict[str, list[Claim]] = {}
-    for claim in commented:
-        for key in {claim.requirement, *re.findall(r"\w+(?:[-.]\w+)*", claim.requirement)}:
-            mentions.setdefault(key, []).append(claim)
+    of_contracts, of_definitions = _mentions(commented), cache(lambda: _mentions(definitions))
     taken.update(guesses.values())
     for requirement in (requirement for requirement in left if requirement not in taken):
         claim = _claim_for(requirement, document)
-        is_telling = requirement.has_own_id and not requirement.id[0].isdigit()
-        meeting = mentions.get(requirement.id) if is_telling else None
+        meeting = _meeting(requirement, of_contracts) or _meeting(requirement, of_definitions())
         by_file: dict[Path | None, list[str]] = {}
-        for meets in meeting or mentions.get(requirement.text, []):
+        for meets in meeting:
             by_file.setdefault(meets.file, []).extend(meets.names)
         draft.claims += [
             replace(
@@ -174,6 +205,21 @@ def _add_document(
             )
             for file, names in by_file.items()
         ] or [claim]
+
+
+def _mentions(commented: Iterable[Claim]) -> dict[str, list[Claim]]:
+    """The claims, by the whole of their comments and by each word that could be an id."""
+    mentions: dict[str, list[Claim]] = {}
+    for claim in commented:
+        for key in {claim.requirement, *re.findall(r"\w+(?:[-.]\w+)*", claim.requirement)}:
+            mentions.setdefault(key, []).append(claim)
+    return mentions
+
+
+def _meeting(requirement: Requirement, mentions: dict[str, list[Claim]]) -> list[Claim]:
+    is_telling = requirement.has_own_id and not requirement.id[0].isdigit()
+    by_id = mentions.get(requirement.id) if is_telling else None
+    return by_id or mentions.get(requirement.text, [])
 
 
 def _rewordings(

@@ -1,6 +1,7 @@
 """`dafcheck init`."""
 
 import json
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -99,12 +100,19 @@ def _check_free(output: Path) -> None:
 def _advice(entries: list[dict[str, Any]], output: Path) -> list[str]:
     lines = []
     if blank := [entry["lemmaName"] for entry in entries if not entry["requirement"]]:
-        names = ", ".join(blank[:MOST_NAMED]) + (", ..." if blank[MOST_NAMED:] else "")
-        lines.append(f"No comment was found for {len(blank)}: {names}.")
+        lines.append(f"No comment was found for {_some_of(blank)}.")
         lines.append("Write each empty requirement, or delete its claim; an audit refuses it.")
-    if unnamed := sum(not entry["lemmaName"] and "trusted" not in entry for entry in entries):
-        lines.append(
-            f'No declaration was found for {unnamed}. Give each a "lemmaName" and a "file".'
-        )
+    if unnamed := [_label(e) for e in entries if not e["lemmaName"] and "trusted" not in e]:
+        lines.append(f"No declaration was found for {_some_of(unnamed)}.")
+        lines.append('Give each a "lemmaName" and a "file".')
     lines.append(f"Check that each requirement says what you need, then: dafcheck audit {output}")
     return lines
+
+
+def _some_of(names: list[str]) -> str:
+    return f"{len(names)}: {', '.join(names[:MOST_NAMED])}{', ...' if names[MOST_NAMED:] else ''}"
+
+
+def _label(entry: dict[str, Any]) -> str:
+    """A claim's id, or else the start of its requirement."""
+    return str(entry.get("id") or f'"{textwrap.shorten(entry["requirement"], 40)}"')
