@@ -125,3 +125,17 @@ def test_drafts_go_into_a_claims_file_however_it_is_laid_out(space, text):
     document = json.loads(path.read_bytes())
     entries = document["claims"] if isinstance(document, dict) else document
     assert entries == [entry(list(drafts.examples))]
+
+
+def test_a_malformed_reply_is_named_with_its_item_and_can_be_corrected(space, caplog):
+    claim(space, entry(), entry(name=None), entry(name=None))
+    command = ("examples", "claims.json", "--backend", "files", "--replies", "replies")
+    assert "Skipped 2 claims, each because it names no declaration." in space.run(*command).out
+    request = answer(space)
+    [item] = json.loads(request["user"])["items"]
+    said = space.run(*command).err + caplog.text
+    assert f"{request['reply_file']}: item `{item['id']}`: `examples` is missing" in said
+    assert "Correct the reply file" in said
+    reply = {"items": [{"id": item["id"], "examples": [replied(HOLDS)]}]}
+    space.write(f"replies/{request['reply_file']}", json.dumps(reply))
+    assert "Added 1 draft" in space.run(*command).out

@@ -24,6 +24,7 @@ def post(folder, request):
 
 def test_a_request_is_written_and_its_reply_returned_as_it_is(tmp_path):
     content, reply = post(tmp_path / "new", ASK)
+    assert content.pop("reply_file") == reply.name
     assert list(content) == ["pass", "model", "system", "user", "schema"]
     assert list(content.values()) == ["compare", "sonnet", "Be brief.", "∀", {"type": "object"}]
     reply.write_bytes(b"\xef\xbb\xbfnot\r\nJSON")

@@ -84,7 +84,7 @@ def _summary(results: Sequence["Drafts"], path: Path) -> Iterator[str]:
             yield f"{drafts.name}: {counted(len(drafts.examples), 'draft')}"
             yield from (f"  One was dropped. {reason}" for reason in drafts.dropped)
     for reason, number in Counter(drafts.skipped for drafts in results if drafts.skipped).items():
-        yield f"Skipped {counted(number, 'claim')}: {reason}."
+        yield f"Skipped {counted(number, 'claim')}, {'each ' * (number > 1)}because {reason}."
     added = sum(len(drafts.examples) for drafts in results)
     yield f"Added {counted(added, 'draft')} to {path}."
     if added:

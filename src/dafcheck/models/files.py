@@ -27,21 +27,16 @@ class Files:
     folder: Path
 
     def complete(self, request: Request) -> Reply:
-        content = {
-            "pass": request.stage,
-            "model": request.model,
-            "system": request.system,
-            "user": request.user,
-            "schema": dict(request.schema or FREE_TEXT),
-            **request.sampling,
-        }
-        name = digest(content, request.sample)[:HASH_LENGTH]
-        path = self.folder / f"{name}.reply.json"
+        path = self.reply_file(request)
         if not (text := reply_in(path)):
-            self._post(self.folder / f"{name}.request.json", content)
+            content = {**_content(request), "reply_file": path.name}
+            self._post(path.with_name(path.name.replace(".reply.", ".request.")), content)
             raise Awaited.at(path)
         text = text if request.schema else _unwrap(text, path)
         return Reply(text, Stop.END, Usage(), request.model)
+
+    def reply_file(self, request: Request) -> Path:
+        return self.folder / f"{digest(_content(request), request.sample)[:HASH_LENGTH]}.reply.json"
 
     def posted(self, stage: str) -> Iterator[tuple[Request, Path]]:
         """Each readable request of one pass that is in the folder, and the file for its reply."""
@@ -64,6 +59,18 @@ class Files:
                 write_atomically(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
         except OSError as error:
             raise InputError(f"{self.folder}: cannot write there: {error.strerror}") from None
+
+
+def _content(request: Request) -> dict[str, object]:
+    """All that names a request's files. With more in it, no stored reply would be found."""
+    return {
+        "pass": request.stage,
+        "model": request.model,
+        "system": request.system,
+        "user": request.user,
+        "schema": dict(request.schema or FREE_TEXT),
+        **request.sampling,
+    }
 
 
 def reply_in(path: Path) -> str:

@@ -28,6 +28,8 @@ MOST_CHARACTERS = 400_000
 _CUT_OFF = "the model's reply was cut off; raise --max-tokens"
 _REFUSED = "the model refused"
 _INVALID = "the model twice gave no valid answer"
+_CORRECT = "Correct the reply file to fit its request's `schema`, and repeat the command"
+_MOST_LISTED = 10
 
 logger = logging.getLogger(__name__)
 
@@ -202,7 +204,8 @@ class Asker:
         if waiting := [posting.reply_file for posting in current if posting.answer is None]:
             work.give_up([key], str(Awaited.at(waiting[0])), Unanswered.Kind.AWAITED)
         elif len(invalid) > 1:
-            work.give_up([key], f"{_INVALID}: {invalid[-1]}", Unanswered.Kind.UNUSABLE_REPLY)
+            reason = f"{_INVALID}: {invalid[-1]}. {_CORRECT}"
+            work.give_up([key], reason, Unanswered.Kind.UNUSABLE_REPLY)
         elif invalid:
             work.invalid[key] = invalid[0]
 
@@ -218,7 +221,7 @@ class Asker:
         for second_try in (True, False):
             items = {k: v for k, v in work.unasked.items() if (k in work.invalid) == second_try}
             batches += [_Batch(batch, second_try) for batch in _batched(items, size)]
-        _warn_of_second_try(work.stage.name, work.invalid)
+        self._warn_of_second_try(work.stage.name, work.invalid)
         label = f"Asking the model to {work.stage.name}"
         self.progress(label, len(work.found), total)
         sending = (self._send(client, work, batch) for batch in batches)
@@ -245,6 +248,9 @@ class Asker:
             return
         if reply.stop is Stop.END:
             answers = transport.answers_in(reply.text, stage.answer, list(items))
+            for name, answer in answers.items():
+                if self.files and isinstance(answer, Invalid):
+                    answers[name] = answer.located(self.files.reply_file(request), name)
             if again := self._accept(work, batch, answers.values()):
                 yield self._send(client, work, batch.only(again, second_try=True))
         else:
@@ -275,15 +281,19 @@ class Asker:
                 work.give_up([key], f"{_INVALID}: {answer.reason}", Unanswered.Kind.UNUSABLE_REPLY)
             else:
                 again[key] = answer.reason
-        _warn_of_second_try(work.stage.name, again)
+        self._warn_of_second_try(work.stage.name, again)
         return list(again)
 
-
-def _warn_of_second_try(stage: str, reasons: Mapping[str, str]) -> None:
-    """Whoever writes replies by hand has no other way to learn what was wrong with one."""
-    if reasons:
-        count, reason = counted(len(reasons), "invalid answer"), next(iter(reasons.values()))
-        logger.warning("Asking once more, after %s in the %s pass: %s", count, stage, reason)
+    def _warn_of_second_try(self, stage: str, reasons: Mapping[str, str]) -> None:
+        """Whoever writes replies by hand has no other way to learn what was wrong with one."""
+        if not reasons:
+            return
+        count, faults = counted(len(reasons), "invalid answer"), list(reasons.values())
+        said = f" {faults[0]}"
+        if self.files:
+            shown = "".join(f"\n  {fault}" for fault in faults[:_MOST_LISTED])
+            said = f"{shown}\n{_CORRECT}. Or answer the new request."
+        logger.warning("Asking once more, after %s in the %s pass:%s", count, stage, said)
 
 
 def _merged(alike: Sequence[Topic]) -> ClaimItem:

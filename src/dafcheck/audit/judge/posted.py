@@ -42,5 +42,7 @@ def postings[A: ItemAnswer](
             text = reply_in(reply_file)
             answers = transport.answers_in(text, answer, names) if text else {}
             for name in names:
-                found[keys[name]].append(Posting(briefings[name], reply_file, answers.get(name)))
+                given = answers.get(name)
+                given = given.located(reply_file, name) if isinstance(given, Invalid) else given
+                found[keys[name]].append(Posting(briefings[name], reply_file, given))
     return found

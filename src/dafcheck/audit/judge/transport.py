@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -33,6 +34,10 @@ class ClaimItem:
 @dataclass(frozen=True)
 class Invalid:
     reason: str
+
+    def located(self, reply_file: Path, name: str) -> "Invalid":
+        """For whoever wrote that file, in which the item has the id `name`."""
+        return Invalid(f"{reply_file}: item `{name}`: {self.reason}")
 
 
 def identified(items: Sequence[ClaimItem]) -> dict[str, ClaimItem]:
@@ -141,5 +146,7 @@ def _validated[A: ItemAnswer](answer: type[A], entry: Mapping[str, Any]) -> A | 
         return answer.model_validate(entry)
     except ValidationError as error:
         first = error.errors()[0]
+        if first["type"] == "missing":
+            return Invalid(f"`{'.'.join(map(str, first['loc']))}` is missing")
         field = f"`{first['loc'][0]}`: " if first["loc"] else ""
         return Invalid(field + first["msg"].removeprefix("Value error, "))
