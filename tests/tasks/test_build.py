@@ -183,3 +183,11 @@ def test_a_build_does_not_overwrite_what_it_did_not_make(runner, tmp_path):
     with pytest.raises(InputError, match="not from an earlier build"):
         build(runner, CORPUS, tmp_path)
     assert (tmp_path / "README.md").read_text() == "Mine"
+
+
+def test_one_file_is_built_alone_and_no_omission_is_mentioned(pool, corpus, tmp_path, capsys):
+    text = "method Next(x: int) returns (r: int) ensures r == x + 1 { r := x + 1; }"
+    file = corpus(next=text, other=text) / "next.dfy"
+    folder = build(pool, file, tmp_path / "rows", "--task=implementation")
+    assert [row["test_file"] for row in lines(folder / "implementation.jsonl")] == ["next.dfy"]
+    assert capsys.readouterr().err.endswith("Used 1 of 1 program.\n")

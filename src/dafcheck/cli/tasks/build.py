@@ -39,12 +39,12 @@ def _dataset_options[F: Callable[..., object]](command: F) -> F:
 
 
 @click.command("build")
-@click.argument("programs", metavar="PROGRAMS_DIR", type=click.Path(path_type=Path))
+@click.argument("programs", metavar="PROGRAMS", type=click.Path(path_type=Path))
 @arguments.tasks_or(DEFAULT_TASKS)
 @click.option("--seed", default=0, show_default=True, help="Picks the hints, and the split.")
 @_dataset_options
 def command(programs: Path, tasks: list[Task], seed: int, **settings: Any) -> Exit:
-    """Make tasks from a folder of Dafny programs that verify.
+    """Make tasks from Dafny programs that verify: a folder of them, or one file.
 
     Without --task it makes six: all but implementation and lemma-proof. Writes TASK.jsonl for each
     task, skipped.jsonl and a data set card. Repeat an interrupted command to resume it.
@@ -154,5 +154,6 @@ def _summarize(dataset: "Dataset", skipped: Path) -> None:
         counts += [f"{n:,} {mark}" for mark in Mark if (n := dataset.marked(task, mark))]
         lines.append(f"{task}: {', '.join(counts)}")
     used = f"{len(dataset.families):,} of {counted(dataset.programs, 'program')}"
-    lines.append(f"Used {used}. {skipped} says what was left out, and why.")
+    left_out = f" {skipped} says what was left out, and why." if dataset.omissions else ""
+    lines.append(f"Used {used}.{left_out}")
     click.echo(printable("\n".join(lines)), err=True)

@@ -55,14 +55,19 @@ class Skip:
 INCLUDES = Skip("includes another file")
 
 
-def read_corpus(folder: Path) -> dict[str, str | Skip]:
-    """Each `.dfy` file's text, by its path from the folder, in the same order on every machine."""
-    if not folder.is_dir():
-        raise InputError(f"{folder}: this is not a folder")
-    names = sorted(_names(folder))
+def read_corpus(path: Path) -> dict[str, str | Skip]:
+    """Each `.dfy` file's text, by its path from the folder, in the same order on every machine.
+
+    A single file is read as a folder that holds only that file.
+    """
+    if path.suffix == ".dfy" and path.is_file():
+        return {_spelled(path.name): _read(path.parent, path.name)}
+    if not path.is_dir():
+        raise InputError(f"{path}: this is not a folder or a .dfy file")
+    names = sorted(_names(path))
     if not names:
-        raise InputError(f"{folder}: there are no .dfy files here")
-    return {_spelled(name): _read(folder, name) for name in names}
+        raise InputError(f"{path}: there are no .dfy files here")
+    return {_spelled(name): _read(path, name) for name in names}
 
 
 def _names(folder: Path) -> Iterator[str]:
