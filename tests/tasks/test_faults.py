@@ -40,7 +40,7 @@ def outcomes(path):
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("DAFCHECK_CACHE", str(tmp_path / "cache"))
-    return lambda: [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+    return lambda: [path for path in (tmp_path / "cache/scores").rglob("*") if path.is_file()]
 
 
 @pytest.fixture(scope="module")
