@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dafcheck.guard.policy import Policy
-from dafcheck.tasks.scorer import check_answer
+from dafcheck.tasks.problem import Problem
+from dafcheck.tasks.scorer import score_of
 from dafcheck.tasks.verdict import Outcome, Task
 
 # Tokens stand apart, so that no lexer is needed here. «» hold a hint. Inside one, § is the place of
@@ -65,9 +66,8 @@ policies = st.sampled_from([Policy.HINTS, Policy.PROOFS])
 
 
 def score(pool, code, allow):
-    return pool.run(
-        check_answer, Task.PROOF_ANNOTATIONS, " ".join(BARE), " ".join(WORDS), code, allow
-    )
+    problem = Problem(Task.PROOF_ANNOTATIONS, " ".join(BARE), " ".join(WORDS), allow)
+    return pool.run(score_of, problem, code)
 
 
 def code_positions():

@@ -164,8 +164,8 @@ def test_a_forked_child_scores_and_leaves_its_parent_able_to(row, answer):
     assert compute_score("", answer.passed + "// after", row)["score"] == 1
 
 
-def test_a_worker_imports_nothing_heavy():
-    code = "import sys, dafcheck.tasks.building.drafts; print(*sys.modules)"
+def test_a_worker_that_scores_imports_nothing_heavy():
+    code = "import sys, dafcheck.workers.worker, dafcheck.tasks.scorer; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "dafcheck.tasks.scorer" in loaded.split()
     assert not {"pydantic", "jinja2", "click", "sqlite3"} & set(loaded.split())

@@ -7,6 +7,7 @@ import pytest
 
 from dafcheck.guard.policy import Policy
 from dafcheck.tasks.extraction import extract
+from dafcheck.tasks.problem import Problem
 from dafcheck.tasks.prompts import retry_message
 from dafcheck.tasks.scorer import start_scoring
 from dafcheck.tasks.submissions import ScoreQueue, Submission
@@ -18,8 +19,8 @@ POLICIES = (Policy.HINTS, Policy.PROOFS)
 
 
 def start(pool, row, reply, allow=Policy.HINTS):
-    task = Task(row["task"])
-    return start_scoring(pool, task, row["modified_input"], row["output"], extract(reply), allow)
+    problem = Problem(Task(row["task"]), row["modified_input"], row["output"], allow)
+    return start_scoring(pool, problem, extract(reply))
 
 
 @pytest.fixture(scope="module")

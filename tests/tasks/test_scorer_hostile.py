@@ -4,6 +4,7 @@ import pytest
 
 from dafcheck.guard.policy import Policy
 from dafcheck.tasks import scorer
+from dafcheck.tasks.problem import Problem
 from dafcheck.tasks.verdict import Outcome, Task
 
 
@@ -12,8 +13,8 @@ def score(runner, row):
     """Under the laxer policy."""
 
     def run(code):
-        arguments = (Task(row["task"]), row["modified_input"], row["output"], code, Policy.PROOFS)
-        return scorer.start_scoring(runner, *arguments).result()
+        problem = Problem(Task(row["task"]), row["modified_input"], row["output"], Policy.PROOFS)
+        return scorer.start_scoring(runner, problem, code).result()
 
     return run
 

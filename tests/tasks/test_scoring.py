@@ -57,7 +57,7 @@ def test_answers_to_a_row_that_has_been_slow_go_first(runner, row, answer, monke
     monkeypatch.setattr("dafcheck.tasks.submissions.SLOW_SECONDS", 0)
     queue.start(Submission.of(row, answer.passed, "hints")).result()
 
-    def submit(_function, _problem, code, *, deadline, first):
+    def submit(_function, _problem, code, _stored, *, deadline, first):
         sent.append((code, first))
         return Future()
 

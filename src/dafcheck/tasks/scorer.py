@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import Any, overload
 
 from dafcheck.dafny.declaration import LEMMAS
 from dafcheck.dafny.program import Program
@@ -51,33 +50,19 @@ _OUTCOMES = {
 }
 
 
-@overload
 def start_scoring(
     runner: Runner,
     problem: Problem,
     code: str | None,
-    /,
     *,
     first: bool = False,
     stored: Cache = NO_CACHE,
-) -> Future[Score]: ...
-@overload
-def start_scoring(
-    runner: Runner, task: Task, given: str, output: str, code: str | None, allow: Policy, /
-) -> Future[Score]: ...
-def start_scoring(
-    runner: Runner, /, *arguments: Any, first: bool = False, stored: Cache = NO_CACHE
 ) -> Future[Score]:
     """The score of a program, or of None for a reply that has none.
 
     The future never fails: a fault is an outcome too. `first` is as for `Runner.submit`.
     Through `stored`, a worker finds what another has proved.
     """
-    if isinstance(arguments[0], Problem):
-        problem, code = arguments
-    else:
-        task, given, output, code, allow = arguments
-        problem = Problem(task, given, output, allow)
     verdict: Future[Score] = Future()
     if code is None:
         verdict.set_result(Score(Outcome.NO_CODE, "the reply holds no program"))
@@ -105,11 +90,6 @@ def _outcome_of(job: Future[Score]) -> Score:
 def _timed_score_of(problem: Problem, code: str, stored: Cache) -> Score:
     began = time.monotonic()
     return replace(score_of(problem, code, stored), seconds=time.monotonic() - began)
-
-
-def check_answer(task: Task, modified_input: str, output: str, code: str, allow: Policy) -> Score:
-    """A job: `score_of` for a row that has no library."""
-    return score_of(Problem(task, modified_input, output, allow), code)
 
 
 def score_of(problem: Problem, code: str, stored: Cache = NO_CACHE) -> Score:

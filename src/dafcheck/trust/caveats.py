@@ -23,6 +23,9 @@ from dafcheck.storage.files import read_text
 from dafcheck.trust.assumptions import HATCH_ATTRIBUTES, is_external, is_standard
 from dafcheck.workers import runtime
 
+EXTERNAL_CODE = "external-code"
+"""The kind of the caveat for an `{:extern}`."""
+
 UNKNOWN = "which is not known to leave every check on"
 
 _HARMLESS_ATTRIBUTES = frozenset(
@@ -124,7 +127,7 @@ def caveats(declaration: Declaration) -> list[Caveat]:
         found.append(Caveat("unknown-declaration", phrase, *here, is_known=False))
     if _is_replaced_when_run(declaration):
         phrase = "external code, which is taken to behave as it is declared"
-        found.append(Caveat("external-code", phrase, *here))
+        found.append(Caveat(EXTERNAL_CODE, phrase, *here))
     return found
 
 

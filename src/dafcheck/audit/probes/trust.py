@@ -21,7 +21,7 @@ from dafcheck.trust.assumptions import (
     reaches_empty_type,
     silencers,
 )
-from dafcheck.trust.caveats import UNKNOWN, caveats, doubtful_options
+from dafcheck.trust.caveats import EXTERNAL_CODE, UNKNOWN, caveats, doubtful_options
 from dafcheck.trust.leaning import Leanings, Leans
 from dafcheck.trust.trusted import NOTHING_TRUSTED, Acceptance, Trusted
 
@@ -105,7 +105,7 @@ class Trust:
         seen = set()
         for holder in (self._program[name] for name in callers):
             for caveat in self._caveats(holder):
-                if caveat in seen or (caveat.kind == "external-code" and self._assumed_by(holder)):
+                if caveat in seen or (caveat.kind == EXTERNAL_CODE and self._assumed_by(holder)):
                     continue
                 seen.add(caveat)
                 level, rests = (
