@@ -2,7 +2,7 @@
 
 It prints one line of JSON as the command closes its pool. `stages` has the workers' seconds in
 each stage of their jobs. `cpu_outside_z3` has the processor seconds of every process but Z3,
-start-up included. `cpu_in_z3` has those of the Z3s of the workers that are still running.
+start-up included.
 """
 
 import json
@@ -19,19 +19,12 @@ except ImportError:  # Version 0.1.0.
 close = Pool.close
 
 
-def solving(worker: psutil.Process) -> float:
-    """The processor seconds of its Z3, and of those that it has ended."""
-    running = sum(sum(solver.cpu_times()[:2]) for solver in worker.children())
-    return running + sum(worker.cpu_times()[2:4])
-
-
 def report_and_close(pool: Pool) -> None:
     if pool.seconds_spent:
         own = psutil.Process()
         # The third and fourth are those of the workers that have been replaced.
         cpu = sum(own.cpu_times()[:4]) + sum(sum(each.cpu_times()[:2]) for each in own.children())
-        z3 = sum(map(solving, own.children()))
-        figures = {"stages": pool.seconds_spent, "cpu_outside_z3": cpu, "cpu_in_z3": z3}
+        figures = {"stages": pool.seconds_spent, "cpu_outside_z3": cpu}
         print(json.dumps(figures), flush=True)
     close(pool)
 

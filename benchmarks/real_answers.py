@@ -48,7 +48,6 @@ class Run:
     seconds: float
     stages: dict[str, float]
     cpu_outside_z3: float
-    cpu_in_z3: float
 
     @property
     def figures(self) -> dict[str, float]:
@@ -57,7 +56,6 @@ class Run:
             **{f"workers' seconds: {name}": self.stages.get(s, 0) for s, name in STAGES.items()},
             "workers' seconds outside Z3": sum(self.stages.values()) - self.stages.get("z3", 0),
             "CPU seconds outside Z3, with start-up": self.cpu_outside_z3,
-            "CPU seconds in Z3": self.cpu_in_z3,
         }
 
 
@@ -146,7 +144,7 @@ def main(folder, allow, plain, every, against, sample, jobs) -> Exit:
         click.echo("\n".join(f"{name:40}{value:8.2f}" for name, value in ours.figures.items()))
     if sample:
         click.echo(dafny := plain_dafny.sampled(submissions, sample, jobs))
-        floor = len(answers) * jobs / (ours.cpu_in_z3 or float("nan"))
+        floor = len(answers) * jobs / (ours.stages.get("z3") or float("nan"))
         click.echo(f"dafcheck's throughput is {rate / dafny.rate:.1f} times that.")
         click.echo(f"Z3's floor is {floor / dafny.rate:.1f} times.")
     if plain:
