@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import click
-from usage import DAFCHECK, MIB, Usage, dafny_verify, empty_cache, measure
+from usage import DAFCHECK, MIB, Usage, checkouts_argument, dafny_verify, empty_cache, measure
 
 from dafcheck.cli.exit_codes import Exit
 from dafcheck.dafny.program import Program
@@ -123,12 +123,7 @@ def compare(checkout: Path, setup: Setup, jobs: int, copy: Path) -> None:
 
 
 @click.command(help=__doc__)
-@click.argument(
-    "checkouts",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
-)
+@checkouts_argument
 @click.option("--folder", help="Another folder of the checkout than the usual one.")
 @click.option("--jobs", default=2, show_default=True, help="Our workers, and Dafny's cores.")
 def main(checkouts: tuple[Path, ...], folder: str | None, jobs: int) -> None:

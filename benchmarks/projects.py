@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import click
-from usage import DAFCHECK, MIB, measure
+from usage import DAFCHECK, MIB, checkouts_argument, measure
 
 from dafcheck.cli import options
 from dafcheck.cli.exit_codes import Exit
@@ -123,12 +123,7 @@ def explain(checkout: Path, paths: list[Path], flags: list[str], reports: Path) 
 
 
 @click.command(help=__doc__)
-@click.argument(
-    "checkouts",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
-)
+@checkouts_argument
 @click.option("--part", is_flag=True, help="Take only a few files of each project.")
 @click.option("--no-verify", is_flag=True, help="Do not check the projects' proofs.")
 @click.option("--sample", default=60, show_default=True, help="How many findings to print.")

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import click
-from usage import DAFCHECK
+from usage import DAFCHECK, checkouts_argument
 
 from dafcheck.cli import options
 from dafcheck.cli.exit_codes import Exit
@@ -97,12 +97,7 @@ def show(report: dict[str, Any]) -> None:
 
 
 @click.command(help=__doc__)
-@click.argument(
-    "checkouts",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
-)
+@checkouts_argument
 @click.option(
     "--reports",
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from unittest import mock
 
+import click
 import psutil
 
 from dafcheck.toolchain.installation import ensure_toolchain
@@ -20,6 +21,13 @@ from dafcheck.workers.pool import Pool
 MIB = 1 << 20
 SAMPLE_SECONDS = 0.25
 DAFCHECK = (sys.executable, "-m", "dafcheck")
+
+checkouts_argument = click.argument(
+    "checkouts",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+)
 
 
 @dataclass

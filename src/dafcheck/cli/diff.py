@@ -40,8 +40,7 @@ def command(
 
     Exits 1 if anything is newly assumed, weaker, removed or undecided.
     """
-    if base is None and len(paths) != 2:
-        raise click.UsageError("give two files, BEFORE and AFTER, or a revision with --base")
+    options.require_two_sides(paths, base)
     options.refuse_to_overwrite(output, paths)
     with Pool(jobs) as pool:
         if base is None:

@@ -73,8 +73,7 @@ def command(
     dafcheck guard BEFORE AFTER           two versions of a file
     dafcheck guard --base REV [PATH...]   each changed .dfy file against git
     """
-    if base is None and len(paths) != 2:
-        raise click.UsageError("give two files, BEFORE and AFTER, or a revision with --base")
+    options.require_two_sides(paths, base)
     options.refuse_to_overwrite(output, paths)
     chosen["cache"] &= not no_cache
     with Pool(jobs) as pool:

@@ -48,6 +48,12 @@ output = click.option(
 )
 
 
+def require_two_sides(paths: tuple[Path, ...], base: str | None) -> None:
+    """An edit is given as two files, or as a revision to compare the working tree with."""
+    if base is None and len(paths) != 2:
+        raise click.UsageError("give two files, BEFORE and AFTER, or a revision with --base")
+
+
 def refuse_to_overwrite(output: Path | None, inputs: Iterable[Path]) -> None:
     if output and output.is_file() and any(p.exists() and p.samefile(output) for p in inputs):
         raise InputError(f"{output}: this is an input, and would be overwritten")

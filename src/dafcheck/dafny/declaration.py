@@ -16,6 +16,8 @@ FUNCTIONS = frozenset(
 )
 CALLABLES = LEMMAS | METHODS | FUNCTIONS
 """These are kinds of `Node`."""
+ADDING_CLAUSES = frozenset({"autocontracts", "AutoContracts", "autoReq", "AutoRequires"})
+"""The attributes under which Dafny gives a contract clauses that nobody wrote."""
 
 
 @dataclass(frozen=True, slots=True)

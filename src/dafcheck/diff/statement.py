@@ -10,7 +10,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, Declaration
+from dafcheck.dafny.declaration import (
+    ADDING_CLAUSES,
+    CALLABLES,
+    FUNCTIONS,
+    LEMMAS,
+    METHODS,
+    Declaration,
+)
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Kind, Role
@@ -20,7 +27,6 @@ type Words = tuple[str, ...]
 
 _MENTION = "\0"
 """A word that starts with this is the name of a declaration. No token does."""
-_ADDING_CLAUSES = frozenset({"autocontracts", "AutoContracts", "autoReq", "AutoRequires"})
 _PROOF_ROLES = (Role.DECREASES, Role.INVARIANT, Role.STATEMENT, Role.BY_METHOD, Role.WITNESS)
 _BINDERS = (Kind.BOUND_VARIABLE, Kind.NAME_PATTERN, Kind.LOCAL_VARIABLE, Kind.FORMAL)
 _DEFINING_ROLES = (Role.BODY, Role.DEFINITION, Role.CONSTRAINT)
@@ -81,7 +87,7 @@ class Statement:
         own = (attribute.name for attribute in self._node.all(Role.ATTRIBUTES))
         names = (name.lstrip("@") for name in (*own, *self.declaration.enclosing_attributes))
         switches = (" ".join(a.tokens) for a in self._node.all(Role.ATTRIBUTES))
-        found = sorted(_ADDING_CLAUSES.intersection(names))
+        found = sorted(ADDING_CLAUSES.intersection(names))
         return (*found, *(text for text in switches if any(name in text for name in found)))
 
     @cached_property

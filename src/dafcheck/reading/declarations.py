@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from dafcheck.dafny.declaration import FUNCTIONS, LEMMAS, METHODS, Declaration
+from dafcheck.dafny.declaration import ADDING_CLAUSES, FUNCTIONS, LEMMAS, METHODS, Declaration
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
@@ -27,7 +27,6 @@ from dafcheck.reading.statements import Statements, state_of
 from dafcheck.reading.terms import Phrases
 from dafcheck.text import listed
 
-_ADDING_CLAUSES = frozenset({"autocontracts", "AutoContracts", "autoReq", "AutoRequires"})
 _FIXPOINTS: dict[str, str] = {Kind.LEAST_PREDICATE: "least", Kind.GREATEST_PREDICATE: "greatest"}
 
 
@@ -44,7 +43,7 @@ class Reader:
             attribute.partition(" ")[0].lstrip("@")
             for attribute in declaration.enclosing_attributes
         )
-        self._has_unwritten_clauses = bool(_ADDING_CLAUSES & {*own, *around})
+        self._has_unwritten_clauses = bool(ADDING_CLAUSES & {*own, *around})
 
     def contract(self) -> Outline:
         kind = self._declaration.kind
