@@ -103,6 +103,32 @@ def test_a_project_is_reviewed_once_for_all_that_depends_on_one_file(tmp_path, p
     assert (verdict.accepted, len(verdict.files), runner.reviews) == (True, 4, [("a.dfy", True)])
 
 
+SEALED = "abstract module A { function F(): int { 1 } lemma L() ensures F() > 0 { } }"
+HINT = SEALED.replace("{ }", "{ assert F() == 1; }")
+IMPORTER = 'include "a.dfy" abstract module U { import A lemma M() { A.L(); } }'
+
+
+@pytest.mark.parametrize(
+    ("after", "user", "is_read"),
+    [
+        (HINT, IMPORTER, False),
+        (HINT, 'include "a.dfy" module U refines A { }', True),
+        (HINT, 'include "a.dfy" module {:a {1}} A.Inner { }', True),
+        (HINT.replace("assert", "assert {:fuel F, 2, 3}"), IMPORTER, True),
+        (HINT + " lemma More() { }", IMPORTER, True),
+    ],
+)
+def test_a_dependent_is_read_only_if_it_could_tell_that_a_proof_changed(
+    tmp_path, pool, after, user, is_read
+):
+    repository, runner = Repository(tmp_path, pool), Watched(pool)
+    repository.commit({"a.dfy": SEALED, "user.dfy": user})
+    repository.write("a.dfy", after)
+    verdict = check_working_tree("HEAD", [tmp_path], runner=runner, verify="changed")
+    assert verdict.accepted
+    assert runner.reviews == [("a.dfy", True), *[("user.dfy", True)] * is_read]
+
+
 def test_stored_proofs_are_used_only_when_asked_for(guard, tmp_path, monkeypatch):
     monkeypatch.setenv("DAFCHECK_CACHE", str(tmp_path / "cache"))
     for cache in (False, True):

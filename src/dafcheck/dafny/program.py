@@ -271,6 +271,17 @@ class Program:
         with runtime.bridge("translate"):
             return dict(json.loads(self._session.Keys(None if names is None else list(names))))
 
+    @property
+    def outward_key(self) -> str | None:
+        """A hash of all that a module which imports any of this program's can be proved from.
+
+        That is all but the proofs of the lemmas inside modules. It is None if it cannot be found.
+        """
+        assert self._resolved and not self.errors
+        with runtime.bridge("translate"):
+            key: str | None = self._session.OutermostKey
+        return key
+
     def compile(self) -> tuple[Diagnostic, ...]:
         """The errors of translating it to C#, in memory. Nothing is built or run.
 

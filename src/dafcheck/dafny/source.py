@@ -1,6 +1,6 @@
 """A Dafny file's text and tokens."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -44,6 +44,19 @@ class Source:
         start = self.text.rfind("\n", 0, self.offsets[token]) + 1
         end = self.text.find("\n", start)
         return self.text[start : end if end >= 0 else None]
+
+    def module_paths(self) -> Iterator[tuple[str, ...]]:
+        """The parts of the name of each module that it declares: two for `module A.B`."""
+        tokens = (*self.tokens, "", "")
+        for start in (at + 1 for at, token in enumerate(tokens) if token == "module"):
+            depth = 0
+            while tokens[start] and (depth or tokens[start] == "{:"):
+                depth += (tokens[start] in ("{", "{:")) - (tokens[start] == "}")
+                start += 1
+            end = start
+            while tokens[end + 1] == ".":
+                end += 2
+            yield tokens[start : end + 1 : 2]
 
     def gap(self, token: int) -> str:
         """The white space and comments before a token."""

@@ -61,6 +61,8 @@ class AssignmentReview:
     """Whether the root was passed over, since it was broken before the change too."""
     known: frozenset[str] = frozenset()
     """The names of `--implement` that its program has, or had."""
+    is_sealed: bool = False
+    """Whether nothing changed in its program but proofs of lemmas inside modules."""
 
 
 def carry_out(assignment: Assignment, changeset: Changeset, with_solver: bool) -> AssignmentReview:
@@ -74,6 +76,7 @@ class _Work:
         self._notes: list[str] = []
         self._skipped = 0
         self._known: frozenset[str] = frozenset()
+        self._is_sealed = False
         self._root = self._fitted(assignment.root)
 
     def review(self, with_solver: bool) -> AssignmentReview:
@@ -92,7 +95,7 @@ class _Work:
         if is_fixed and not self._terms.rules.frees_code:
             self._suggest_freeing_code()
         review = replace(review, notes=(*self._notes, *review.notes))
-        return AssignmentReview(review, self._skipped, known=self._known)
+        return AssignmentReview(review, self._skipped, known=self._known, is_sealed=self._is_sealed)
 
     def stages(self) -> list[Sequence[Check]]:
         return [WITHOUT_SOLVER, [self._dependents], [self._proofs], ONCE_VERIFIED, [self._warnings]]
@@ -220,6 +223,8 @@ class _Work:
             yield from verification.of_declarations(edit, names)
             yield from verification.of_included_lemmas(edit)
             return
+        key = program.outward_key
+        self._is_sealed = bool(key) and key == self._earlier.outward_key
         chosen, old, self._skipped = verification.changed_queries(program, self._earlier, names)
         yield from verification.of_declarations(edit, chosen, old)
         yield from verification.of_declarations(edit, verification.relied_on(edit))

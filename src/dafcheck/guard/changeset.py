@@ -1,6 +1,6 @@
 """Getting each file of a change reviewed, and one verdict on them all.
 
-Every file passes the checks that need no solver before any proof is run.
+Every edited file passes the checks that need no solver before any proof is run.
 """
 
 from collections import Counter
@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from dafcheck.dafny.program import Program
+from dafcheck.dafny.program import Program, scan
 from dafcheck.dafny.vocabulary import Role
 from dafcheck.errors import InputError
 from dafcheck.guard.assignment import Assignment, AssignmentReview, carry_out
@@ -87,13 +87,47 @@ def _groups(
 def _in_rounds(assignments: list[Assignment], changeset: Changeset, runner: Runner) -> _Done:
     """The reviews of the first round that refuses anything, or else of the last."""
     run = partial(_run, changeset=changeset, runner=runner)
-    if assignments[1:] or changeset.refused:
-        for is_edited in (True, False):
-            chosen = [assignment for assignment in assignments if assignment.is_edited == is_edited]
+    edited = [assignment for assignment in assignments if assignment.is_edited]
+    others = [assignment for assignment in assignments if not assignment.is_edited]
+    proves_all = not all(assignment.terms.verify_changed for assignment in assignments)
+    if edited[1:] or changeset.refused or (others and proves_all):
+        for chosen in (edited, others if proves_all else []):
             done = run(chosen, with_solver=False)
-            if changeset.refused or any(reviewed.review.violations for _, reviewed in done):
+            if changeset.refused or _is_refused(done):
                 return done
-    return run(assignments, with_solver=True)
+    if proves_all:
+        return run(assignments, with_solver=True)
+    done = run(edited, with_solver=True)
+    if _is_refused(done) or _is_hidden_from(others, done, changeset, runner):
+        return done
+    return done + run(others, with_solver=True)
+
+
+def _is_refused(done: _Done) -> bool:
+    return any(reviewed.review.violations for _, reviewed in done)
+
+
+def _is_hidden_from(
+    others: Sequence[Assignment], edited: _Done, changeset: Changeset, runner: Runner
+) -> bool:
+    """Whether only proofs changed, and no file that includes them can tell."""
+    if changeset.deleted or not others or not all(reviewed.is_sealed for _, reviewed in edited):
+        return False
+    roots = [assignment.root for assignment in (*others, *(one for one, _ in edited))]
+    # Under other options, the same proof may not even resolve.
+    if any(root.is_stray or root.setup is not roots[0].setup for root in roots):
+        return False
+    files = (file for other in others for file in (other.root, *other.dependents))
+    return not runner.submit(_reach_into_modules, [file.after for file in files]).result()
+
+
+def _reach_into_modules(texts: Sequence[str]) -> bool:
+    """A job. Whether any text refines or replaces a module, or adds to one as `module A.B` does."""
+    return any(
+        not {"refines", "replaces"}.isdisjoint(source.tokens)
+        or any(path[1:] for path in source.module_paths())
+        for source in map(scan, texts)
+    )
 
 
 def _run(

@@ -1,13 +1,12 @@
 """The part of a project that some files need, since each round of probes resolves it all again."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
-from dafcheck.dafny.source import Source
 
 _known: WeakKeyDictionary[Program, tuple[frozenset[str], Project]] = WeakKeyDictionary()
 """For each program, the files that its last excerpt emptied, and that excerpt."""
@@ -32,8 +31,8 @@ def _unreached(program: Program, needed: list[str]) -> list[str]:
     files = [name for name in program.files if name.startswith("/") and name.endswith(".dfy")]
     declaring = defaultdict(list)
     for name in files:
-        for module in _modules(program.source(name)):
-            declaring[module].append(name)
+        for path in program.source(name).module_paths():
+            declaring[path[-1]].append(name)
     outside_modules = (entry.file for entry in program.index.values() if "." not in entry.name)
     reached = {program.project.root, *needed, *outside_modules}
     waiting = list(reached)
@@ -42,14 +41,3 @@ def _unreached(program: Program, needed: list[str]) -> list[str]:
             waiting += set(declaring[word]) - reached
             reached.update(declaring.pop(word))
     return [name for name in files if name not in reached]
-
-
-def _modules(source: Source) -> Iterator[str]:
-    """The last part of the name of each module that it declares."""
-    tokens = source.tokens
-    for at in (at + 1 for at, token in enumerate(tokens) if token == "module"):
-        while tokens[at] == "{:":
-            at = tokens.index("}", at) + 1
-        while tokens[at + 1 : at + 2] == (".",):
-            at += 2
-        yield tokens[at]

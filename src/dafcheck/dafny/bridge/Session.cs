@@ -139,6 +139,9 @@ public partial class Session {
   public string Keys(string[] chosen) => Json.Of(json => json.List(Verifiable(chosen), owner =>
     json.Open().Text(NameOf(owner)).Text(keys.Value.Of(owner.ContainingModule)).Close()));
 
+  /// <summary>The key of the outermost module, which depends on every other.</summary>
+  public string OutermostKey => keys.Value.Of(program.DefaultModuleDef);
+
   string NameOf(ICanVerify owner) => names.Of((Declaration)owner) ?? owner.FullDafnyName;
 
   /// <summary>Unlike `NameOf`, it tells a datatype's constructors apart, and does not depend on other modules.</summary>
