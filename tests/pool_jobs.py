@@ -1,9 +1,12 @@
 """Jobs that misbehave. A worker imports a job by its module's name, which a test's lacks."""
 
+import gc
 import os
 import resource
 import threading
 import weakref
+
+import psutil
 
 _ballast = []
 _cycles = weakref.WeakSet()
@@ -59,3 +62,11 @@ def vocabulary():
     node = core.GetType("Microsoft.Dafny.INode")
     classes = {type.Name.split("`")[0] for type in core.GetTypes() if node.IsAssignableFrom(type)}
     return classes, listed("Parts", "Roles") | listed("Tree", "ClauseKeywords")
+
+
+def litter(size):
+    """Leaves a cycle of this many bytes among the old objects, and gives the worker's size."""
+    cycle = [b"x" * size]
+    cycle.append(cycle)
+    gc.collect()
+    return psutil.Process().memory_info().rss

@@ -56,7 +56,7 @@ EDITS = {
 
 def resolved(text, stored=NO_CACHE, only=None, flags=()):
     program = Program(Project("/a.dfy", {"/a.dfy": text}, flags=flags), stored)
-    assert program.resolve(only), program.errors
+    assert program.resolve(only, as_probe=True), program.errors
     return program
 
 

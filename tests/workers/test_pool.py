@@ -97,6 +97,14 @@ def test_a_worker_that_grows_too_large_is_replaced_after_its_job(single, monkeyp
     assert single.run(os.getpid) != processes[0].pid
 
 
+def test_a_worker_that_is_large_only_with_garbage_is_kept(single, monkeypatch):
+    worker = psutil.Process(single.run(os.getpid))
+    bound = 2 * worker.memory_info().rss
+    monkeypatch.setattr("dafcheck.workers.pool.MEMORY_BOUND", bound)
+    assert single.run(pool_jobs.litter, bound) > bound
+    assert single.run(os.getpid) == worker.pid and worker.memory_info().rss < bound
+
+
 def test_a_job_that_goes_first_overtakes_those_that_wait(single, tmp_path):
     os.mkfifo(gate := tmp_path / "gate")
     single.submit(gate.read_text, first=True)

@@ -163,16 +163,16 @@ class Program:
             self._lines[place.file] = text.split("\n")
         return "".join(self._lines[place.file][place.line - 1 : place.line])
 
-    def resolve(self, only: Iterable[str] | None = None) -> bool:
+    def resolve(self, only: Iterable[str] | None = None, *, as_probe: bool = False) -> bool:
         """Resolve names and types, once. Where that fails, or parsing did, `errors` says why.
 
-        With `only`, the modules and members that those declarations cannot lead to are first taken
-        out. That is for probes: it can order a query differently from `dafny verify`.
+        With `only`, the modules that those declarations cannot lead to are first taken out. With
+        `as_probe` such members go too, which can order a query differently from `dafny verify`.
         """
         if not self.errors and not self._resolved:
             self._resolved = True
             with runtime.bridge("resolve"):
-                self._session.Resolve(None if only is None else list(only))
+                self._session.Resolve(None if only is None else list(only), not as_probe)
             self.errors = _diagnostics(json.loads(self._session.Errors()))
         return not self.errors
 

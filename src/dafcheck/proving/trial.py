@@ -69,9 +69,10 @@ def try_edited(
     for source, changes in edits.items():
         project = project.with_text(source.name, source.edited(changes))
     copy = Program(replace(project, flags=(*project.flags, *flags)), program.stored)
-    only = names if as_probe else None
+    # A name with `#` is numbered among its namesakes, which may lie in any module.
+    only = names if names and (as_probe or not any("#" in name for name in names)) else None
     # After a parse error, the later ones may be anywhere.
-    if unread := copy.errors[:1] or (() if copy.resolve(only) else copy.errors):
+    if unread := copy.errors[:1] or (() if copy.resolve(only, as_probe=as_probe) else copy.errors):
         return Trial(Verification((), unread))
     verification = copy.verify(
         names,

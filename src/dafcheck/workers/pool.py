@@ -16,6 +16,7 @@ from typing import Any, Protocol, Self
 from dafcheck.errors import Fault, InputError
 from dafcheck.toolchain.installation import Toolchain, ensure_toolchain
 from dafcheck.workers.capacity import default_size
+from dafcheck.workers import runtime
 from dafcheck.workers.faults import Crash, Overdue, SolverKilled
 from dafcheck.workers.process import WorkerKilled, WorkerProcess
 from dafcheck.workers.schedule import Routine, in_turn
@@ -23,7 +24,10 @@ from dafcheck.workers.schedule import Routine, in_turn
 DEADLINE = 600.0
 """Seconds for a whole job. Limits on each batch should decide first; this ends what hangs."""
 MEMORY_BOUND = 900 << 20
-"""A worker that has grown past this, together with its Z3, is replaced after its job."""
+"""A worker that has grown past this, together with its Z3, must shrink after its job or go."""
+SHRUNK_SHARE = 0.75
+"""Of that bound. A worker that stays above this would soon have to shrink again."""
+SHRINKING_SECONDS = 30
 ATTEMPTS = 3
 """For a job whose worker or Z3 is killed under it."""
 
@@ -189,7 +193,7 @@ class Pool:
         with self._lock:
             for stage, spent in seconds.items():
                 self.seconds_spent[stage] += spent
-        if interrupted or worker.memory(solver) > MEMORY_BOUND:
+        if interrupted or _is_too_large(worker, solver):
             self._retire(slot)
         if failure:
             raise failure
@@ -241,3 +245,14 @@ def in_order[I, T](
         return item, future
 
     return in_turn(map(run, items), ahead + 1, {})
+
+
+def _is_too_large(worker: WorkerProcess, solver: int) -> bool:
+    """Whether it has grown past the bound, and not merely with garbage."""
+    if worker.memory(solver) <= MEMORY_BOUND:
+        return False
+    try:
+        worker.exchange(pickle.dumps((runtime.release_memory, ())), SHRINKING_SECONDS)
+    except Fault:
+        return True
+    return worker.memory(solver) > MEMORY_BOUND * SHRUNK_SHARE

@@ -59,6 +59,12 @@ def tidy() -> None:
     _host.CollectAfter(YOUNG_BYTES)
 
 
+def release_memory() -> None:
+    """A job. It takes a tenth of the time that a new worker needs to get up to speed."""
+    gc.collect()
+    _host.CollectAll()
+
+
 def solver_id() -> int:
     """The process id of this worker's Z3, or 0 if it has none at present."""
     return int(_session_class.SolverId)

@@ -38,6 +38,13 @@ public static class Host {
     }
   }
 
+  /// <summary>Collects all garbage, and returns its memory to the system.</summary>
+  public static void CollectAll() {
+    GC.Collect();
+    GC.WaitForPendingFinalizers();
+    GC.Collect(GC.MaxGeneration, GCCollectionMode.Aggressive, blocking: true, compacting: true);
+  }
+
   /// <summary>
   /// Boogie orders a query's axioms by their hashes, and .NET seeds the hash of a large integer anew in each
   /// process. With one seed for all, every worker sends Z3 the same query and gets the same answer.

@@ -17,13 +17,15 @@ class Narrowing {
   readonly HashSet<string> words = [];
   readonly Dictionary<string, List<Branch>> unnamed = new();
   readonly Stack<Branch> kept;
+  readonly bool keepsModulesWhole;
 
-  Narrowing(IEnumerable<Branch> files) => kept = new(files);
+  Narrowing(IEnumerable<Branch> files, bool keepsModulesWhole) => (kept, this.keepsModulesWhole) = (new(files), keepsModulesWhole);
 
   /// <param name="chosen">Qualified names.</param>
+  /// <param name="keepsModulesWhole">Whether only modules are taken out, so that each query stays as it is.</param>
   /// <returns>What was taken out.</returns>
-  public static HashSet<Branch> Apply(Program program, IEnumerable<Branch> files, IEnumerable<string> chosen) {
-    var dropped = new Narrowing(files).Unreached(chosen.SelectMany(name => name.Split('.', '#')));
+  public static HashSet<Branch> Apply(Program program, IEnumerable<Branch> files, IEnumerable<string> chosen, bool keepsModulesWhole) {
+    var dropped = new Narrowing(files, keepsModulesWhole).Unreached(chosen.SelectMany(name => name.Split('.', '#')));
     Remove(program.DefaultModuleDef, dropped.Select(branch => branch.Node).ToHashSet<object>(ReferenceEqualityComparer.Instance));
     return dropped;
   }
@@ -47,7 +49,8 @@ class Narrowing {
     return [.. unnamed.Values.SelectMany(members => members)];
   }
 
-  static bool IsOptional(Branch part) => part.Role == "Members" && part.Node is LiteralModuleDecl or MethodOrFunction;
+  bool IsOptional(Branch part) =>
+    part.Role == "Members" && (part.Node is LiteralModuleDecl || (part.Node is MethodOrFunction && !keepsModulesWhole));
 
   void Mention(string word) {
     if (words.Add(word) && unnamed.Remove(word, out var members)) {

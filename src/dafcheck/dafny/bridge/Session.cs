@@ -73,7 +73,8 @@ public partial class Session {
   });
 
   /// <param name="only">Null, or the declarations to narrow the program to.</param>
-  public void Resolve(string[] only) {
+  /// <param name="keepsModulesWhole">See `Narrowing`.</param>
+  public void Resolve(string[] only, bool keepsModulesWhole) {
     var trees = loader.Sources.Keys.Select(loader.TreeOf).ToList();
     if (trees.Select(tree => Below(tree, MostLevels)).FirstOrDefault(deep => deep != null) is { } branch) {
       reporter.Error(MessageSource.Parser, "", branch.Source.Tokens[branch.First], "{0}",
@@ -82,7 +83,7 @@ public partial class Session {
     }
     written = new Written(trees);
     names = new Names(written);
-    var dropped = only == null ? [] : Narrowing.Apply(program, trees, only);
+    var dropped = only == null ? [] : Narrowing.Apply(program, trees, only, keepsModulesWhole);
     var resolver = new Resolver(program);
     resolver.Resolve(default).GetAwaiter().GetResult();
     keys = new(() => new ModuleKeys(program, resolver.Dependencies, trees, dropped));

@@ -21,6 +21,9 @@ class Solver : SMTLibSolver {
   const int MemoryLimit = 4096;
   /// <summary>Z3's exit code when it reaches that limit.</summary>
   public const int OutOfMemory = 101;
+  /// <summary>Z3 frees and allocates its tables at each reset. With these, the C library does not return them to the kernel between.</summary>
+  const string KeepsMemory = "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=33554432:" +
+                             "glibc.malloc.trim_threshold=67108864:glibc.malloc.top_pad=16777216";
 
   readonly Process process;
   readonly StreamWriter input;
@@ -36,6 +39,7 @@ class Solver : SMTLibSolver {
     process = Process.Start(new ProcessStartInfo(Host.SolverPath, ["-smt2", "-in", $"-memory:{MemoryLimit}"]) {
       RedirectStandardInput = true,
       RedirectStandardOutput = true,
+      Environment = { ["GLIBC_TUNABLES"] = KeepsMemory },
     });
     input = new StreamWriter(process.StandardInput.BaseStream, new UTF8Encoding(false), 1 << 16);
     watchdog = new Timer(_ => Watch());
