@@ -15,8 +15,8 @@ from typing import Any, Protocol, Self
 
 from dafcheck.errors import Fault, InputError
 from dafcheck.toolchain.installation import Toolchain, ensure_toolchain
-from dafcheck.workers.capacity import default_size
 from dafcheck.workers import runtime
+from dafcheck.workers.capacity import default_size
 from dafcheck.workers.faults import Crash, Overdue, SolverKilled
 from dafcheck.workers.process import WorkerKilled, WorkerProcess
 from dafcheck.workers.schedule import Routine, in_turn
