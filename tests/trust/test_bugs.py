@@ -64,6 +64,18 @@ def test_a_sample_is_a_defect_is_refused_and_makes_no_row(bug, tmp_path, pool):
         assert words in pool.run(unfair, Task.SINGLE_HINT, bug.sample, bug.sample)
 
 
+def test_of_proofs_that_are_remedied_together_only_the_one_that_leans_is_blamed(tmp_path):
+    hints = 'assert {:split_here} n * 1 == n; assert {:isolate "paths"} n * 1 == n;'
+    (path := tmp_path / "three.dfy").write_text(
+        f"lemma Honest(n: nat) ensures n >= 0 {{ {hints} }}\n"
+        f"lemma Goal(n: int) ensures n > 0 {{ {hints} }}\n"
+        f"lemma AlsoHonest(n: nat) ensures n + 1 > 0 {{ {hints} }}\n"
+    )
+    results = explain(path, cache=False).results
+    blamed = [any(finding.probe == "trust" for finding in result.findings) for result in results]
+    assert blamed == [False, True, False]
+
+
 def test_the_first_release_knew_six_bugs():
     known = {bug.issue for bug in BUGS if bug.known_to_first_release}
     assert known == {None, 6158, 6343, 6366, 6430}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, LEMMAS, METHODS, Declaration, Use
-from dafcheck.dafny.program import Program
+from dafcheck.dafny.program import Program, remembered
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.dafny.writing import indented, without_margin
@@ -108,14 +108,21 @@ def unresolved_statement(node: Node, name: str) -> str:
 
 
 def _mentions(
-    _program: Program, declaration: Declaration, ignored: Callable[[Use], bool] = lambda _use: False
+    program: Program, declaration: Declaration, ignored: Callable[[Use], bool] = lambda _use: False
 ) -> Iterator[str]:
-    proofs = list(_proof_parts(declaration.node))
     if declaration.owner:
         yield declaration.owner
-    for use in declaration.uses:
-        if not any(proof.holds(use.source, use.token) for proof in proofs) and not ignored(use):
-            yield use.name
+    yield from (use.name for use in _uses_outside_proofs(program, declaration) if not ignored(use))
+
+
+@remembered
+def _uses_outside_proofs(_program: Program, declaration: Declaration) -> list[Use]:
+    proofs = list(_proof_parts(declaration.node))
+    return [
+        use
+        for use in declaration.uses
+        if not any(proof.holds(use.source, use.token) for proof in proofs)
+    ]
 
 
 def _with_overrides(program: Program, claimed: Declaration) -> list[Declaration]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cached_property
+from itertools import chain
 
 from dafcheck.dafny.declaration import LEMMAS, METHODS, Declaration
 from dafcheck.dafny.program import Program
@@ -13,7 +14,7 @@ from dafcheck.dafny.verification import RESOURCE_LIMIT
 from dafcheck.dafny.vocabulary import Kind
 from dafcheck.proving.ending import Ending
 from dafcheck.proving.exits import on_leaving
-from dafcheck.proving.trial import try_edited
+from dafcheck.proving.trial import Edits, try_edited
 from dafcheck.trust.bug import Hazard, Spread
 from dafcheck.trust.hazards import hazards
 
@@ -67,18 +68,24 @@ def _remedied(
     """Proved if any round of remedies leaves a proof, and else as the last that Dafny read."""
     endings = []
     for number in range(max(len(hazard.remedies) for hazard in present)):
-        edits: dict[Source, dict[Edit, None]] = defaultdict(dict)
-        # Of two insertions at one place, that of the enclosing expression must come first.
-        for hazard in sorted(present, key=lambda one: (one.node.first, -one.node.last)):
-            edits[hazard.node.source] |= dict.fromkeys(hazard.remedies[: number + 1][-1])
-            for source, edit in hazard.elsewhere:
-                edits[source][edit] = None
+        edits = _remedies(present, number)
         endings.append(try_edited(program, edits, names, resources=resources, flags=flags).ending)
         if endings[-1] is Ending.PROVED:
             return Ending.PROVED
     if Ending.TIMED_OUT in endings:
         return Ending.TIMED_OUT
     return next((e for e in reversed(endings) if e is not Ending.UNRESOLVED), Ending.UNRESOLVED)
+
+
+def _remedies(present: Iterable[Hazard], number: int) -> Edits:
+    """The edits of each hazard's remedy with this number, or of its last."""
+    edits: dict[Source, dict[Edit, None]] = defaultdict(dict)
+    # Of two insertions at one place, that of the enclosing expression must come first.
+    for hazard in sorted(present, key=lambda one: (one.node.first, -one.node.last)):
+        edits[hazard.node.source] |= dict.fromkeys(hazard.remedies[: number + 1][-1])
+        for source, edit in hazard.elsewhere:
+            edits[source][edit] = None
+    return edits
 
 
 class Leanings:
@@ -88,7 +95,6 @@ class Leanings:
         self._program = program
         reached = (program[name] for name in reach(program, claimed))
         self._hazards = {d: hazards(program, d) for d in reached if not d.library}
-        self._needed: dict[tuple[tuple[str, ...], tuple[Hazard, ...]], dict[Hazard, Ending]] = {}
 
     def on_hazards(
         self, holder: Declaration, reached: Sequence[Declaration]
@@ -96,7 +102,7 @@ class Leanings:
         """The hazards of `holder` that a claim does or may lean on. `reached` is all it reaches."""
         present = () if holder.library else self._hazards[holder]
         suspected = {hazard: self._suspicion(hazard, holder, reached) for hazard in present}
-        curable = tuple(h for h in present if h.remedies and suspected[h] is not Leans.NO)
+        curable = _curable(suspected)
         names = self._helped(holder, curable, reached)
         if (names, curable) not in self._needed:
             found = dict(needed(self._program, curable, names, RESOURCE_LIMIT))
@@ -107,6 +113,26 @@ class Leanings:
                 leans = leans if cured is Leans.YES else cured
             if leans is not Leans.NO:
                 yield hazard, leans
+
+    @cached_property
+    def _needed(self) -> dict[tuple[tuple[str, ...], tuple[Hazard, ...]], dict[Hazard, Ending]]:
+        """What `needed` gives for some proofs and hazards. It starts with those that need none.
+
+        Nearly every proof holds after its first remedies, and one trial shows that of them all.
+        """
+        reached, alone = list(self._hazards), {}
+        for holder, present in self._hazards.items():
+            curable = _curable({h: self._suspicion(h, holder, reached) for h in present})
+            is_alone = all(hazard.bug.spread is not Spread.ALWAYS for hazard in curable)
+            if curable and is_alone and "#" not in holder.name:
+                alone[holder.name] = curable
+        if len(alone) < 2:
+            return {}
+        trial = try_edited(self._program, _remedies(chain(*alone.values()), 0), alone)
+        if not trial.batches.keys() <= alone.keys():
+            return {}
+        proved = (name for name in alone if trial.ending_of(name) is Ending.PROVED)
+        return {((name,), alone[name]): {} for name in proved}
 
     def _helped(
         self, holder: Declaration, present: Sequence[Hazard], reached: Sequence[Declaration]
@@ -173,6 +199,11 @@ class Leanings:
             by_file[holder.node.source] += edits[holder]
         trial = try_edited(self._program, by_file, [d.name for d in tried], resources=resources)
         return {holder: trial.ending_of(holder.name) for holder in tried}
+
+
+def _curable(suspected: Mapping[Hazard, Leans]) -> tuple[Hazard, ...]:
+    """The hazards that are under suspicion, and of which a remedy could clear a proof."""
+    return tuple(one for one, leans in suspected.items() if one.remedies and leans is not Leans.NO)
 
 
 def _runs_to_its_end(member: Declaration) -> bool:
