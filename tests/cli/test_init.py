@@ -36,7 +36,7 @@ def test_a_draft_has_each_contract_with_its_comment(project):
         {"requirement": "It grows by two.", "lemmaName": "B.Grows", "file": "src/a.dfy"},
         {"requirement": "", "lemmaName": "Bare", "file": "src/a.dfy"},
     ]
-    assert "No comment was found for 1: Bare." in done.err
+    assert "No comment was found for Bare." in done.err
 
 
 def test_a_draft_is_audited_once_every_requirement_is_written(project):
@@ -85,4 +85,4 @@ def test_an_id_finds_a_function_with_no_contract_and_those_that_find_nothing_are
     done = space.run("init", "a.dfy", "--from", "spec.md")
     claims = json.loads((space.folder / "claims.json").read_text())
     assert [claim["lemmaName"] for claim in claims] == ["Rate", "IsEven", None]
-    assert "No declaration was found for 1: REQ-3." in done.err
+    assert "No declaration was found for REQ-3." in done.err

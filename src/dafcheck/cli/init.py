@@ -9,7 +9,7 @@ import click
 
 from dafcheck.cli import options, project_options
 from dafcheck.errors import InputError
-from dafcheck.text import counted, printable
+from dafcheck.text import counted, printable, some
 from dafcheck.workers.pool import Pool
 
 MOST_NAMED = 10
@@ -100,17 +100,13 @@ def _check_free(output: Path) -> None:
 def _advice(entries: list[dict[str, Any]], output: Path) -> list[str]:
     lines = []
     if blank := [entry["lemmaName"] for entry in entries if not entry["requirement"]]:
-        lines.append(f"No comment was found for {_some_of(blank)}.")
+        lines.append(f"No comment was found for {some(blank, MOST_NAMED)}.")
         lines.append("Write each empty requirement, or delete its claim; an audit refuses it.")
     if unnamed := [_label(e) for e in entries if not e["lemmaName"] and "trusted" not in e]:
-        lines.append(f"No declaration was found for {_some_of(unnamed)}.")
+        lines.append(f"No declaration was found for {some(unnamed, MOST_NAMED)}.")
         lines.append('Give each a "lemmaName" and a "file".')
     lines.append(f"Check that each requirement says what you need, then: dafcheck audit {output}")
     return lines
-
-
-def _some_of(names: list[str]) -> str:
-    return f"{len(names)}: {', '.join(names[:MOST_NAMED])}{', ...' if names[MOST_NAMED:] else ''}"
 
 
 def _label(entry: dict[str, Any]) -> str:

@@ -97,3 +97,7 @@ def quoted(node: Node) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(line.strip() for line in text.split("\n")).removeprefix("&& ")
+
+
+def is_array(formal: Node) -> bool:
+    return formal.type is not None and formal.type.head == "array"

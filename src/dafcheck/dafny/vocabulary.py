@@ -123,7 +123,6 @@ class Kind(StrEnum):
     SET_DISPLAY = "SetDisplayExpr"
     STRING_LITERAL = "StringLiteralExpr"
     THIS = "ThisExpr"
-    TYPE_TEST = "TypeTestExpr"
     UNARY = "UnaryOpExpr"
     UNCHANGED = "UnchangedExpr"
     WILDCARD = "WildcardExpr"
@@ -150,7 +149,6 @@ class Role(StrEnum):
     TARGETS = "Lhss"  # The left sides of an assignment.
     VALUES = "Rhss"  # Its right sides.
     PATTERN = "LHS"
-    MATCHED = "RHS"
     LET_PATTERNS = "LHSs"
     LET_VALUES = "RHSs"
     DEFINITION = "Rhs"  # Of a constant.

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations as pairs
 
-from dafcheck.dafny.logic import bare, variables
+from dafcheck.dafny.logic import bare, is_array, variables
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Role
 from dafcheck.evaluation.concrete import contents
-from dafcheck.evaluation.samples import Case, Samples, bindings, combinations, is_array
+from dafcheck.evaluation.samples import Case, Samples, bindings, combinations
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.values import Value, collection
 

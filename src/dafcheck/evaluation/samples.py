@@ -7,6 +7,7 @@ from itertools import islice, product
 from math import prod
 
 from dafcheck.dafny.declaration import Declaration
+from dafcheck.dafny.logic import is_array
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.evaluation.concrete import Array, Concrete
@@ -124,10 +125,6 @@ def bindings(case: Case, after: Case | None = None) -> Bindings:
         held = Array(formal.name, value.concrete, before) if is_array(formal) else value.concrete
         bound[formal.target] = held
     return bound
-
-
-def is_array(formal: Node) -> bool:
-    return formal.type is not None and formal.type.head == "array"
 
 
 def described(case: Case) -> str:

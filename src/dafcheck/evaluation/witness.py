@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from dafcheck.dafny.logic import is_array
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.writing import lemma_beside, parameter, text
-from dafcheck.evaluation.samples import Case, is_array
+from dafcheck.evaluation.samples import Case
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.values import Value
 from dafcheck.proving.attempt import Attempt

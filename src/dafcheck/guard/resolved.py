@@ -109,6 +109,8 @@ class Terms:
     """Whether to prove only what the edit changed or newly relies on."""
     changes_first: bool = False
     """Whether to prove first what the edit changed, as that is the likeliest to fail."""
+    is_task: bool = False
+    """Whether the old contracts are a hidden reference, and a pass earns a reward."""
     stored: Cache = NO_CACHE
     """Where Z3's answers are looked for and kept."""
 

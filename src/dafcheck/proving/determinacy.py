@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 from dafcheck.dafny.declaration import Declaration
-from dafcheck.dafny.logic import bare
+from dafcheck.dafny.logic import bare, is_array
 from dafcheck.dafny.program import Program
-from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind
 from dafcheck.dafny.writing import Draft, call, contract_like, fresh_name
 
@@ -34,11 +33,11 @@ def two_calls_agree(program: Program, method: Declaration) -> Draft | None:
         return f"{cells} {{ {array}[{index}] := {saved}[{index}]; }} assert {place} == {saved};"
 
     # Two new arrays with the same cells are one outcome, unless other results could alias them.
-    by_cells = sum(map(_is_array, method.outputs)) == 1
+    by_cells = sum(map(is_array, method.outputs)) == 1
     agreements = [
         f"assert {one} == {other} || "
         f"(fresh({one}) && fresh@{stem}Again({other}) && {one}[..] == {other}[..]);"
-        if by_cells and _is_array(result)
+        if by_cells and is_array(result)
         else f"assert {one} == {other};"
         for result, one, other in zip(method.outputs, first, second, strict=True)
     ]
@@ -57,7 +56,7 @@ def two_calls_agree(program: Program, method: Declaration) -> Draft | None:
 
 def _places(program: Program, method: Declaration) -> list[str] | None:
     """An expression for each part of the state that it may modify."""
-    arrays = {formal.target for formal in method.inputs if _is_array(formal)}
+    arrays = {formal.target for formal in method.inputs if is_array(formal)}
     places: list[str] = []
     for frame in method.modifies:
         framed = bare(frame.children[0]) if frame.children and "`" not in frame.tokens else None
@@ -77,7 +76,3 @@ def _fields(program: Program, method: Declaration) -> list[str] | None:
         return None
     fields = (program[entry.name] for entry in program.index.values() if entry.kind == Kind.FIELD)
     return [field.node.name for field in fields if field.owner == owner.name]
-
-
-def _is_array(formal: Node) -> bool:
-    return formal.type is not None and formal.type.head == "array"

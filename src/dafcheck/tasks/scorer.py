@@ -14,7 +14,6 @@ from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.verification import RESOURCE_LIMIT
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.errors import Fault
-from dafcheck.guard.checks.contracts import weaker_contracts
 from dafcheck.guard.limits import FOR_ANSWERS
 from dafcheck.guard.policy import Policy
 from dafcheck.guard.resolved import Original, ResolvedEdit, Terms
@@ -37,10 +36,6 @@ MOST_REASONS = 5
 REMEMBERED_ROWS = 32
 """By each worker. The answers of a training group come together."""
 
-_ONCE_VERIFIED: list[Check] = [
-    partial(weaker_contracts, in_task=True) if check is weaker_contracts else check
-    for check in ONCE_VERIFIED
-]
 _OUTCOMES = {
     Rule.TOO_LARGE: Outcome.INVALID,
     Rule.INVALID: Outcome.INVALID,
@@ -103,11 +98,12 @@ def score_of(problem: Problem, code: str, stored: Cache = NO_CACHE) -> Score:
         trusted=trust_in(problem.library),
         no_stubs_left=problem.task is Task.IMPLEMENTATION,
         changes_first=problem.task.needs_reference,
+        is_task=True,
         stored=stored,
     )
     cheap: list[Check] = [*WITHOUT_SOLVER, partial(_unproved_lemmas, problem)]
     proofs: list[Check] = [partial(within_budget, problem, check) for check in VERIFICATION]
-    checks = (cheap, proofs, _ONCE_VERIFIED)
+    checks = (cheap, proofs, ONCE_VERIFIED)
     project = project_of(problem, code)
     found = review(original, project, terms, checks)
     adds_proof = problem.policy is Policy.PROOFS and found and found[0].rule is Rule.NEW_DECLARATION

@@ -7,12 +7,12 @@ from itertools import chain
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probe import Probe, unless_excused
 from dafcheck.audit.probes.unique_result import has_answers, uniqueness
-from dafcheck.dafny.logic import is_two_state
+from dafcheck.dafny.logic import is_array, is_two_state
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Role
 from dafcheck.dafny.writing import contract_like, fresh_name, lemma_like, parameter, texts
 from dafcheck.evaluation.answers import Answers
-from dafcheck.evaluation.samples import Case, Samples, bindings, combinations, is_array
+from dafcheck.evaluation.samples import Case, Samples, bindings, combinations
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.values import Value, collection
 from dafcheck.proving.attempt import METHOD_RESOURCES, Attempt, Inquiry, first_proved

@@ -7,10 +7,10 @@ from itertools import combinations
 from dafcheck.audit.finding import Finding, Weakening
 from dafcheck.audit.probe import Probe
 from dafcheck.dafny.declaration import LEMMAS
-from dafcheck.dafny.logic import bare, variables
+from dafcheck.dafny.logic import bare, is_array, variables
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.writing import lemma_like
-from dafcheck.evaluation.samples import Samples, is_array
+from dafcheck.evaluation.samples import Samples
 from dafcheck.evaluation.subject import Subject
 from dafcheck.proving.attempt import Attempt, Inquiry, first_proved
 

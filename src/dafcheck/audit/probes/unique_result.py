@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probe import Probe
+from dafcheck.dafny.logic import is_array
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.vocabulary import Kind
 from dafcheck.dafny.writing import call, contract_like, fresh_name, result_name
 from dafcheck.evaluation.answers import Answers
-from dafcheck.evaluation.samples import is_array
 from dafcheck.evaluation.subject import Subject
 from dafcheck.proving.attempt import METHOD_RESOURCES, Attempt, Inquiry, all_proved
 

@@ -34,22 +34,22 @@ _ASSUMING = frozenset({Hatch.ASSUME, Hatch.EXPECT, Hatch.BODYLESS_LOOP, Hatch.BO
 """The ways in which a body can verify for inputs on which it does not meet its contract."""
 
 
-def weaker_contracts(edit: ResolvedEdit, *, in_task: bool = False) -> Iterator[Violation]:
-    """With `in_task`, the old contracts are a hidden reference and a pass earns a reward.
+def weaker_contracts(edit: ResolvedEdit) -> Iterator[Violation]:
+    """Each changed contract may take the place of the old one.
 
-    A refusal then shows a counter-example, or says that it has none. And a postcondition over an
-    assumed body may not constrain the inputs, as that would imply nearly any reference.
+    In a task, a refusal shows a counter-example, or says that it has none. And a postcondition over
+    an assumed body may not constrain the inputs, as that would imply nearly any reference.
     """
     for declaration, change in edit.written:
         if change.before and change.changes_contract:
-            for fault, ending in _faults(edit, declaration, change.before, in_task):
+            for fault, ending in _faults(edit, declaration, change.before):
                 subject = f"the contract of `{declaration.name}`"
                 refusal = Violation(Rule.WEAKER_SPEC, f"{subject} {fault}", declaration.location)
                 yield refusal.if_decided(ending, f"{subject} may take the place of the old one")
 
 
 def _faults(
-    edit: ResolvedEdit, declaration: Declaration, before: Node, in_task: bool
+    edit: ResolvedEdit, declaration: Declaration, before: Node
 ) -> Iterator[tuple[str, Ending]]:
     """What is wrong with the new contract, if anything, and the ending that this rests on."""
     ask = partial(implies, edit.program, declaration, resources=edit.terms.resource_limit)
@@ -62,7 +62,7 @@ def _faults(
         asks_no_more = ask(Clauses(new.requires, ()), Clauses(old.requires, ()))
         if asks_no_more is Ending.PROVED and _fixes_the_result(edit, declaration, old):
             return
-        if not in_task:
+        if not edit.terms.is_task:
             yield (_PROMISES_LESS if asks_no_more is Ending.PROVED else _ASKS_MORE), ending
         elif shown := counterexample(edit.program, declaration, new, old):
             yield shown.worded, Ending.UNPROVED
@@ -74,11 +74,11 @@ def _faults(
         if (ending := ask(old, new)) is not Ending.PROVED:
             yield f"{reason}, so it must equal the old one", ending
     elif edit.doubts.about(declaration.name):
-        yield from _gains_by_assumption(edit, declaration, old, new, in_task)
+        yield from _gains_by_assumption(edit, declaration, old, new)
 
 
 def _gains_by_assumption(
-    edit: ResolvedEdit, declaration: Declaration, old: Clauses, new: Clauses, in_task: bool
+    edit: ResolvedEdit, declaration: Declaration, old: Clauses, new: Clauses
 ) -> Iterator[tuple[str, Ending]]:
     """A body that rests on an assumption can meet a contract that no code could."""
     ask = partial(implies, edit.program, declaration, resources=edit.terms.resource_limit)
@@ -86,7 +86,9 @@ def _gains_by_assumption(
     if ask(new, impossible, thorough=False) is Ending.PROVED:
         if (ending := ask(old, impossible)) is not Ending.PROVED:
             yield "can never be met, and verifies only by an assumption", ending
-    elif in_task and _may_prove_anything(edit, declaration) and ask(old, new) is not Ending.PROVED:
+    elif edit.terms.is_task and _may_prove_anything(edit, declaration):
+        if ask(old, new) is Ending.PROVED:
+            return
         ending = _can_always_be_met(edit, declaration)
         if ending is not Ending.PROVED:
             fault = "verifies by an assumption, and it could not be proved that each input has"
