@@ -106,10 +106,13 @@ class Node:
         return Edit(self.end, self.end, text)
 
     def all(self, *roles: Role) -> tuple["Node", ...]:
-        return tuple(child for child in self.children if child.role in roles)
+        return tuple([child for child in self.children if child.role in roles])
 
     def get(self, role: Role) -> "Node | None":
-        return next((child for child in self.children if child.role == role), None)
+        for child in self.children:  # The interpreter is here often, and `next` is twice as slow.
+            if child.role == role:
+                return child
+        return None
 
     def __getitem__(self, role: Role) -> "Node":
         if child := self.get(role):

@@ -6,25 +6,20 @@ from functools import cached_property
 from itertools import islice, product
 from math import prod
 
-from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.logic import is_array
 from dafcheck.dafny.syntax import Node, Type
-from dafcheck.dafny.vocabulary import Kind, Role
+from dafcheck.dafny.vocabulary import Role
 from dafcheck.evaluation.concrete import Array, Concrete
 from dafcheck.evaluation.interpreter import Bindings, Evaluator
+from dafcheck.evaluation.states import built_states
 from dafcheck.evaluation.subject import Subject
-from dafcheck.evaluation.values import LONGEST_TEXT, Value, Values, interleaved, needs_of, rows
+from dafcheck.evaluation.values import Value, Values, interleaved
 from dafcheck.text import listed
 
 MOST_INPUTS = 500
 MOST_KEPT = 120
 """The limit for the inputs that meet every premise, and for those that fail any one."""
 STEPS = 100_000
-MOST_STATES = 24
-MOST_BUILDERS = 8
-MOST_CALLS = 40
-"""The limit for one function on one state."""
-STATE_STEPS = 60_000
 
 type Case = Mapping[Node, Value]
 """A value for each of some parameters or results."""
@@ -87,7 +82,7 @@ class Samples:
         if formal.type is None or not self.can_write(formal):
             return []
         if formal.type not in self._columns:
-            built = _states(self._subject, self.values, self.evaluator, formal.type)
+            built = built_states(self._subject, self.values, self.evaluator, formal.type)
             candidates = interleaved([built, self.values.of(formal.type)])
             self._columns[formal.type] = list(dict.fromkeys(candidates))
         return self._columns[formal.type]
@@ -130,65 +125,6 @@ def bindings(case: Case, after: Case | None = None) -> Bindings:
 def described(case: Case) -> str:
     """A case in words, for a message."""
     return listed(f"`{formal.name} = {value.text}`" for formal, value in case.items())
-
-
-def _states(subject: Subject, values: Values, evaluator: Evaluator, type: Type) -> list[Value]:
-    """Values that the program's own functions build, which meet invariants that literals would not.
-
-    First come the results of functions that take no such value. The others are then applied to
-    those, breadth first.
-    """
-    if type.head != "datatype":
-        return []
-    builders = list(islice(_builders(subject, values, type), MOST_BUILDERS))
-    makers = [builder for builder in builders if not _takes(builder, type)]
-    steps = [builder for builder in builders if _takes(builder, type)]
-    limit = evaluator.steps + STATE_STEPS
-
-    def calls(function: Declaration, state: Value | None) -> Iterator[Value]:
-        types = [formal.type for formal in function.inputs if formal.type]
-        columns = [
-            [state] if state and _same(wanted, type) else values.of(wanted) for wanted in types
-        ]
-        for row in islice(rows(columns), MOST_CALLS):
-            given = [argument.concrete for argument in row]
-            result = evaluator.result(function, given) if evaluator.steps < limit else None
-            if result is not None:
-                arguments = ", ".join(argument.text for argument in row)
-                text = f"{values.scope.name(function)}({arguments})"
-                if len(text) <= LONGEST_TEXT:
-                    yield Value(text, result, (function.name, *needs_of(row)))
-
-    found = list(dict.fromkeys(interleaved(islice(calls(maker, None), 3) for maker in makers)))
-    for state in found:
-        made = dict.fromkeys(interleaved(calls(step, state) for step in steps))
-        found += [result for result in made if result not in found][: MOST_STATES // 3]
-        if len(found) >= MOST_STATES:
-            break
-    return found[:MOST_STATES]
-
-
-def _builders(subject: Subject, values: Values, type: Type) -> Iterator[Declaration]:
-    """The functions that return this type, in the modules that the contract draws on."""
-    modules = dict.fromkeys(
-        definition.module for definition in (subject.declaration, *subject.definitions)
-    )
-    for function in (member for module in modules for member in values.scope.members(module)):
-        usable = (
-            function.kind == Kind.FUNCTION
-            and function.body
-            and not function.node.all(Role.GENERICS)
-        )
-        if usable and _same(function.node.type, type) and values.scope.name(function):
-            yield function
-
-
-def _takes(function: Declaration, type: Type) -> bool:
-    return any(_same(formal.type, type) for formal in function.inputs)
-
-
-def _same(one: Type | None, other: Type) -> bool:
-    return one is not None and one.expanded.declaration == other.expanded.declaration
 
 
 def _thinned(cases: list[Case]) -> list[Case]:
