@@ -201,6 +201,7 @@ class Program:
         first: Iterable[str] = (),
         skip: Iterable[str] = (),
         as_probe: bool = False,
+        timed_out: set[Query] | None = None,
     ) -> Verification:
         """Verify these declarations, wherever they are written, or all that `dafny verify` would.
 
@@ -213,10 +214,12 @@ class Program:
         `as_probe` is for declarations that no user wrote, and saves time in two ways. No other
         proof is translated, which can order a query differently from `dafny verify`. And a failure
         may come from the store as a proof does, in which case it has no errors.
+
+        A query in `timed_out` times out at once, with no errors. Any other that does is added.
         """
         batches: list[Batch] = []
         unwanted, skipped = frozenset(skip), 0
-        answers = Answers(self.stored, failures=as_probe)
+        answers = Answers(self.stored, failures=as_probe, timed_out=timed_out)
         known: Answer | None = None
         earlier_errors = len(json.loads(self._session.Errors()))
 

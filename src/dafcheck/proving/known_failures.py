@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from pydantic import TypeAdapter
 
+from dafcheck.dafny.answers import Query
 from dafcheck.dafny.program import Program, remembered
 from dafcheck.dafny.verification import Batch
 from dafcheck.storage.cache import digest
@@ -21,6 +22,7 @@ _BATCHES = TypeAdapter(list[Batch])
 class _Run:
     name: str
     entries: dict[str, object] = field(default_factory=dict)
+    timed_out: set[Query] = field(default_factory=set)
 
 
 _last = _Run("")
@@ -36,6 +38,11 @@ def as_part_of(run: str) -> Iterator[None]:
         yield
     finally:
         _current = None
+
+
+def timed_out_in_run() -> set[Query] | None:
+    """The queries of trials that have timed out in this worker, if its job is part of a run."""
+    return _current.timed_out if _current else None
 
 
 class KnownFailures:

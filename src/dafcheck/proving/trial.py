@@ -11,6 +11,7 @@ from dafcheck.dafny.source import Edit, Source
 from dafcheck.dafny.verification import RESOURCE_LIMIT, Batch, Verification
 from dafcheck.proving.ending import Ending, are_repeatable
 from dafcheck.proving.excerpt import excerpt
+from dafcheck.proving.known_failures import timed_out_in_run
 
 type Edits = Mapping[Source, Iterable[Edit]]
 
@@ -80,6 +81,7 @@ def try_edited(
         seconds=seconds,
         error_limit=errors,
         as_probe=as_probe,
+        timed_out=timed_out_in_run(),
     )
     if not are_repeatable(verification.batches):
         _tried_unrepeatably.add(program)
