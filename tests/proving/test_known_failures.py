@@ -6,10 +6,8 @@ from unittest.mock import patch
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.project import Project
 from dafcheck.dafny.verification import BatchOutcome
-from dafcheck.proving.ending import Ending
-from dafcheck.proving.known_failures import as_part_of
+from dafcheck.proving.memory import as_part_of
 from dafcheck.proving.proofs import failing
-from dafcheck.proving.trial import trials_were_repeatable, try_edited
 from dafcheck.storage.cache import Cache
 
 LIBRARY = "module Lib { function One(): int { 1 }\nlemma Wrong() ensures One() == 2 {} }"
@@ -51,29 +49,3 @@ def test_a_time_out_is_remembered_for_one_run_only(pool, tmp_path):
     runs = ("first", "first", "second", "", "")
     each = [(LIBRARY, "", Cache(tmp_path), run, BatchOutcome.TIMED_OUT) for run in runs]
     assert [is_tried for is_tried, _ in pool.run(attempts, *each)] == [True, False, *[True] * 3]
-
-
-ENDLESS = """
-ghost predicate P(x: int)
-ghost function F(x: int): int
-ghost function G(x: int): int
-lemma Goal() requires P(0) && forall x {:trigger P(x)} :: P(x) ==> P(F(x)) && P(G(x))
-  ensures false {}
-"""
-
-
-def tried_in(runs):
-    """For each run, how a trial of an endless proof ended, and whether Z3 was spared it."""
-    found = []
-    for run in runs:
-        (program := Program(Project.of_text(ENDLESS))).resolve()
-        with as_part_of(run):
-            trial = try_edited(program, {}, ["Goal"], resources=0, seconds=0.2)
-        [batch] = trial.verification.failures
-        found.append((trial.ending, batch.recalled, trials_were_repeatable(program)))
-    return found
-
-
-def test_a_worker_waits_once_in_a_run_for_a_trial_that_times_out(pool):
-    found = pool.run(tried_in, ["first", "first", "second"])
-    assert found == [(Ending.TIMED_OUT, spared, False) for spared in (False, True, False)]

@@ -26,7 +26,7 @@ from dafcheck.dafny.project import Project
 from dafcheck.dafny.uses import reach
 from dafcheck.dafny.verification import Diagnostic
 from dafcheck.errors import InputError
-from dafcheck.proving.known_failures import as_part_of
+from dafcheck.proving.memory import as_part_of
 from dafcheck.proving.proofs import failing
 from dafcheck.proving.trial import trials_were_repeatable
 from dafcheck.storage.cache import Cache

@@ -55,21 +55,15 @@ class Answers:
     stored: Cache
     failures: bool
     """Whether answers other than proofs are kept and recalled. They have no error messages."""
-    timed_out: set[Query] | None = None
-    """The queries that the caller does not want to wait for again. Each time-out is added."""
 
     def recall(self, query: Query) -> Answer | None:
         """The answer that Z3 would give, if it is known."""
-        if self.timed_out and query in self.timed_out:
-            return Answer(BatchOutcome.TIMED_OUT, 0, query.seconds)
         keys = [query.hash, _key_of_failure(query)] if self.failures else [query.hash]
         found = (self._get(key) for key in keys)
         return next((answer for answer in found if answer and answer.fits(query)), None)
 
     def keep(self, query: Query, answer: Answer) -> None:
         """Keep an answer that Z3 has just given, unless the clock or a fault decided it."""
-        if self.timed_out is not None and answer.outcome is BatchOutcome.TIMED_OUT:
-            self.timed_out.add(query)
         is_proof = answer.outcome is BatchOutcome.PROVED
         if is_proof or (self.failures and answer.outcome.is_repeatable):
             key = query.hash if is_proof else _key_of_failure(query)

@@ -201,7 +201,6 @@ class Program:
         first: Iterable[str] = (),
         skip: Iterable[str] = (),
         as_probe: bool = False,
-        timed_out: set[Query] | None = None,
     ) -> Verification:
         """Verify these declarations, wherever they are written, or all that `dafny verify` would.
 
@@ -214,12 +213,10 @@ class Program:
         `as_probe` is for declarations that no user wrote, and saves time in two ways. No other
         proof is translated, which can order a query differently from `dafny verify`. And a failure
         may come from the store as a proof does, in which case it has no errors.
-
-        A query in `timed_out` times out at once, with no errors. Any other that does is added.
         """
         batches: list[Batch] = []
         unwanted, skipped = frozenset(skip), 0
-        answers = Answers(self.stored, failures=as_probe, timed_out=timed_out)
+        answers = Answers(self.stored, failures=as_probe)
         known: Answer | None = None
         earlier_errors = len(json.loads(self._session.Errors()))
 
@@ -273,6 +270,15 @@ class Program:
         assert self._resolved and not self.errors
         with runtime.bridge("translate"):
             return dict(json.loads(self._session.Keys(None if names is None else list(names))))
+
+    def key_around(self, name: str, *, with_proofs: bool) -> str | None:
+        """The key of a declaration's module, if that has one.
+
+        Without the proofs of the module's lemmas, it holds all that a new proof there rests on.
+        """
+        with runtime.bridge("translate"):
+            key: str | None = self._session.KeyAround(name, with_proofs)
+        return key
 
     @property
     def outward_key(self) -> str | None:

@@ -1,48 +1,20 @@
 """The proofs that are known to fail, so that each file which rests on one does not try it again.
 
-A failure is kept with its errors, under its module's key. One that the clock or a fault decided
-is never stored, and a worker remembers it only for the rest of the run.
+A failure is kept with its errors, under its module's key.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import TypeAdapter
 
-from dafcheck.dafny.answers import Query
-from dafcheck.dafny.program import Program, remembered
+from dafcheck.dafny.program import Program
 from dafcheck.dafny.verification import Batch
+from dafcheck.proving import memory
+from dafcheck.proving.ending import are_repeatable
 from dafcheck.storage.cache import digest
 
 _BATCHES = TypeAdapter(list[Batch])
-
-
-@dataclass
-class _Run:
-    name: str
-    entries: dict[str, object] = field(default_factory=dict)
-    timed_out: set[Query] = field(default_factory=set)
-
-
-_last = _Run("")
-_current: _Run | None = None
-
-
-@contextmanager
-def as_part_of(run: str) -> Iterator[None]:
-    """Meanwhile, this worker shares failures with its other jobs of the run, if that has a name."""
-    global _last, _current
-    _current = _last = _last if run and run == _last.name else _Run(run)
-    try:
-        yield
-    finally:
-        _current = None
-
-
-def timed_out_in_run() -> set[Query] | None:
-    """The queries of trials that have timed out in this worker, if its job is part of a run."""
-    return _current.timed_out if _current else None
 
 
 class KnownFailures:
@@ -50,8 +22,7 @@ class KnownFailures:
 
     def __init__(self, program: Program, names: Sequence[str]) -> None:
         self._program = program
-        self._of_run = _current.entries if _current else {}
-        modules = program.module_keys(names) if program.project.includes else {}
+        modules = program.module_keys(names) if memory.is_worth_asking(program) else {}
         self._keys = {
             name: digest("failure", modules[name], name, program.index[name].kind)
             for name in names
@@ -62,7 +33,7 @@ class KnownFailures:
         """The failed batches of each that is known to fail, with errors that are still in place."""
         found = {}
         for name, key in self._keys.items():
-            match self._of_run.get(key) or self._program.stored.get(key):
+            match memory.recall(self._program, key):
                 case [texts, rows]:
                     batches = _BATCHES.validate_python(rows)
                     if texts == self._texts(batches):
@@ -73,17 +44,10 @@ class KnownFailures:
         """`batches` is all of a declaration's that failed."""
         if key := self._keys.get(name):
             entry = [self._texts(batches), _BATCHES.dump_python(batches, mode="json")]
-            self._of_run[key] = entry
-            if all(batch.outcome.is_repeatable for batch in batches):
-                self._program.stored.put(key, entry)
+            memory.keep(self._program, key, entry, is_repeatable=are_repeatable(batches))
 
     def _texts(self, batches: list[Batch]) -> str:
-        """A hash of the files that the errors point into. A module's key leaves layout out."""
+        """A hash of the files that the errors point into."""
         errors = [error for batch in batches for error in batch.errors]
         files = {place.location.file for error in errors for place in (error, *error.related)}
-        return digest([_hash_of_text(self._program, file) for file in sorted(files)])
-
-
-@remembered
-def _hash_of_text(program: Program, file: str) -> str:
-    return digest(program.source(file).text if file in program.files else None)
+        return digest([memory.hash_of_text(self._program, file) for file in sorted(files)])

@@ -13,7 +13,7 @@ from dafcheck.dafny.source import Edit, Source
 from dafcheck.dafny.syntax import Node
 from dafcheck.proving.attempt import Attempt, Inquiry
 from dafcheck.proving.ending import Ending
-from dafcheck.proving.trial import Edits, try_edited
+from dafcheck.proving.trial import Edits, endings_recalled, try_edited
 from dafcheck.storage.cache import digest
 from dafcheck.workers.faults import Crash
 
@@ -47,8 +47,13 @@ class Prover:
         names = {attempt: _name(attempt) for attempt in asked if attempt not in self._endings}
         # Attempts that are written alike have one name, and one of them is tried for all.
         tried = {name: attempt for attempt, name in names.items()}
-        endings = self._try(list(tried.values()))
+        endings = endings_recalled(self._program, tried.values(), self._key, self._try)
         self._endings |= {attempt: endings[tried[name]] for attempt, name in names.items()}
+
+    def _key(self, attempt: Attempt) -> str | None:
+        module = self._program.key_around(attempt.beside.name, with_proofs=False)
+        text = attempt.draft.written(_PREFIX)
+        return module and digest("attempt", module, attempt.beside.name, text, attempt.resources)
 
     def _try(self, attempts: Sequence[Attempt]) -> dict[Attempt, Ending]:
         """One attempt that Dafny cannot read stops them all, so it is found and left out."""

@@ -1,7 +1,7 @@
 """Verifying a program again with edits to its text, in a copy that is never written out."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from weakref import WeakSet
@@ -9,9 +9,10 @@ from weakref import WeakSet
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Edit, Source
 from dafcheck.dafny.verification import RESOURCE_LIMIT, Batch, Verification
+from dafcheck.proving import memory
 from dafcheck.proving.ending import Ending, are_repeatable
 from dafcheck.proving.excerpt import excerpt
-from dafcheck.proving.known_failures import timed_out_in_run
+from dafcheck.storage.cache import digest
 
 type Edits = Mapping[Source, Iterable[Edit]]
 
@@ -81,11 +82,73 @@ def try_edited(
         seconds=seconds,
         error_limit=errors,
         as_probe=as_probe,
-        timed_out=timed_out_in_run(),
     )
     if not are_repeatable(verification.batches):
         _tried_unrepeatably.add(program)
     return Trial(verification)
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """How the proofs of some declarations end after some edits."""
+
+    names: Sequence[str]
+    edits: Edits
+
+
+def ask_together(
+    program: Program, questions: Iterable[Question], resources: int
+) -> dict[Question, Ending]:
+    """The ending of each. One trial serves them all, so no one's edits may help another's proof."""
+
+    def key(question: Question) -> str | None:
+        modules = [program.key_around(name, with_proofs=True) for name in question.names]
+        edits = [
+            (memory.hash_of_text(program, source.name), source.name, list(changes))
+            for source, changes in question.edits.items()
+        ]
+        has_keys = modules and all(modules)
+        return digest("trial", modules, question.names, edits, resources) if has_keys else None
+
+    def tried(asked: Sequence[Question]) -> dict[Question, Ending]:
+        edits: dict[Source, dict[Edit, None]] = defaultdict(dict)
+        for question in asked:
+            for source, changes in question.edits.items():
+                edits[source] |= dict.fromkeys(changes)
+        names = dict.fromkeys(name for question in asked for name in question.names)
+        trial = try_edited(program, edits, names, resources=resources)
+        if len(asked) == 1:
+            return {asked[0]: trial.ending}
+        if trial.ending is Ending.UNRESOLVED or not trial.batches.keys() <= names.keys():
+            middle = len(asked) // 2
+            return tried(asked[:middle]) | tried(asked[middle:])
+        return {
+            question: Ending.of(b for name in question.names for b in trial.batches.get(name, ()))
+            for question in asked
+        }
+
+    return endings_recalled(program, questions, key, tried)
+
+
+def endings_recalled[Q](
+    program: Program,
+    questions: Iterable[Q],
+    key: Callable[[Q], str | None],
+    find: Callable[[Sequence[Q]], Mapping[Q, Ending]],
+) -> dict[Q, Ending]:
+    """The ending of each question: the one that is kept under its key, or else from `find`."""
+    has_memory = memory.is_worth_asking(program)
+    keys = {question: key(question) if has_memory else None for question in questions}
+    kept = {question: memory.recall(program, key) for question, key in keys.items() if key}
+    endings = {question: Ending(ending) for question, ending in kept.items() if ending}
+    if not all(ending.is_repeatable for ending in endings.values()):
+        _tried_unrepeatably.add(program)
+    unknown = [question for question in keys if question not in endings]
+    for question, ending in (find(unknown) if unknown else {}).items():
+        endings[question] = ending
+        if place := keys[question]:
+            memory.keep(program, place, ending, is_repeatable=ending.is_repeatable)
+    return endings
 
 
 def trials_were_repeatable(program: Program) -> bool:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cached_property
-from itertools import chain
 
 from dafcheck.dafny.declaration import LEMMAS, METHODS, Declaration
 from dafcheck.dafny.program import Program
@@ -14,7 +13,7 @@ from dafcheck.dafny.verification import RESOURCE_LIMIT
 from dafcheck.dafny.vocabulary import Kind
 from dafcheck.proving.ending import Ending
 from dafcheck.proving.exits import on_leaving
-from dafcheck.proving.trial import Edits, try_edited
+from dafcheck.proving.trial import Edits, Question, ask_together, try_edited
 from dafcheck.trust.bug import Hazard, Spread
 from dafcheck.trust.hazards import hazards
 
@@ -69,7 +68,11 @@ def _remedied(
     endings = []
     for number in range(max(len(hazard.remedies) for hazard in present)):
         edits = _remedies(present, number)
-        endings.append(try_edited(program, edits, names, resources=resources, flags=flags).ending)
+        if names is None or flags:
+            trial = try_edited(program, edits, names, resources=resources, flags=flags)
+            endings.append(trial.ending)
+        else:
+            endings += ask_together(program, [Question(names, edits)], resources).values()
         if endings[-1] is Ending.PROVED:
             return Ending.PROVED
     if Ending.TIMED_OUT in endings:
@@ -120,19 +123,13 @@ class Leanings:
 
         Nearly every proof holds after its first remedies, and one trial shows that of them all.
         """
-        reached, alone = list(self._hazards), {}
+        reached, asked = list(self._hazards), {}
         for holder, present in self._hazards.items():
             curable = _curable({h: self._suspicion(h, holder, reached) for h in present})
-            is_alone = all(hazard.bug.spread is not Spread.ALWAYS for hazard in curable)
-            if curable and is_alone and "#" not in holder.name:
-                alone[holder.name] = curable
-        if len(alone) < 2:
-            return {}
-        trial = try_edited(self._program, _remedies(chain(*alone.values()), 0), alone)
-        if not trial.batches.keys() <= alone.keys():
-            return {}
-        proved = (name for name in alone if trial.ending_of(name) is Ending.PROVED)
-        return {((name,), alone[name]): {} for name in proved}
+            if curable and all(hazard.bug.spread is not Spread.ALWAYS for hazard in curable):
+                asked[Question([holder.name], _remedies(curable, 0))] = ((holder.name,), curable)
+        endings = ask_together(self._program, asked, RESOURCE_LIMIT)
+        return {asked[question]: {} for question in asked if endings[question] is Ending.PROVED}
 
     def _helped(
         self, holder: Declaration, present: Sequence[Hazard], reached: Sequence[Declaration]
@@ -191,14 +188,13 @@ class Leanings:
         self, edits: Mapping[Declaration, Sequence[Edit]], resources: int
     ) -> dict[Declaration, Ending]:
         """How each declaration ends after its own edits. One trial serves them all."""
-        tried = [holder for holder in edits if edits[holder] and not holder.inherited]
-        if not tried:
-            return {}
-        by_file: dict[Source, list[Edit]] = defaultdict(list)
-        for holder in tried:
-            by_file[holder.node.source] += edits[holder]
-        trial = try_edited(self._program, by_file, [d.name for d in tried], resources=resources)
-        return {holder: trial.ending_of(holder.name) for holder in tried}
+        asked = {
+            Question([holder.name], {holder.node.source: own}): holder
+            for holder, own in edits.items()
+            if own and not holder.inherited
+        }
+        endings = ask_together(self._program, asked, resources)
+        return {holder: endings[question] for question, holder in asked.items()}
 
 
 def _curable(suspected: Mapping[Hazard, Leans]) -> tuple[Hazard, ...]:

@@ -47,6 +47,10 @@ class ModuleKeys {
   /// <returns>Null if it has no key.</returns>
   public string Of(ModuleDefinition module) => keys.GetOrCreate(module, () => Key(module));
 
+  /// <summary>A hash of all that a new proof in the module would be made from, or null.</summary>
+  public string OfNewProofIn(ModuleDefinition module) =>
+    declarations.TryGetValue(module, out var declaration) ? Hash([Tools, Setting(program.Options), Outside(declaration)]) : null;
+
   string Key(ModuleDefinition module) {
     var parts = new List<string> { Tools, Setting(program.Options) };
     // A module verifies parts of the proofs of the one that it refines.

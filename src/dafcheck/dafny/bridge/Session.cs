@@ -140,6 +140,12 @@ public partial class Session {
   public string Keys(string[] chosen) => Json.Of(json => json.List(Verifiable(chosen), owner =>
     json.Open().Text(NameOf(owner)).Text(keys.Value.Of(owner.ContainingModule)).Close()));
 
+  /// <summary>The key of a declaration's module, with or without the proofs of that module's lemmas.</summary>
+  public string KeyAround(string name, bool withProofs) {
+    var module = ((names[name] as MemberDecl)?.EnclosingClass ?? (TopLevelDecl)names[name]).EnclosingModuleDefinition;
+    return withProofs ? keys.Value.Of(module) : keys.Value.OfNewProofIn(module);
+  }
+
   /// <summary>The key of the outermost module, which depends on every other.</summary>
   public string OutermostKey => keys.Value.Of(program.DefaultModuleDef);
 
