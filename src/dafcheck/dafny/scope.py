@@ -7,6 +7,7 @@ whatever mixture of `import`, `opened`, aliases and `refines` brings that module
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 
 from dafcheck.dafny.declaration import Declaration, Use
 from dafcheck.dafny.program import Program, remembered
@@ -114,10 +115,35 @@ class Scope:
 
     def _neighbours(self, module: str) -> Iterator[tuple[str, str]]:
         own = [self._beside] if module == self._beside.module else []
-        for declarations in (own, self.members(module)):
-            for use in (use for user in declarations for use in user.uses):
-                used = self._program[use.name]
-                if not used.owner and (written := _qualifier(use, used.node.name)) is not None:
+        for user in chain(own, self.members(module)):
+            yield from _ways_in(self._program, user)
+        for user in own:
+            yield from _ways_in_signature(self._program, user)
+
+
+@remembered
+def _ways_in(program: Program, user: Declaration) -> list[tuple[str, str]]:
+    """Each module that a declaration uses by name, with what it writes in front of the name."""
+    # A field may have its datatype's name. What stands in front of that is a value, and no module.
+    dotted = (node for node in user.node.walk() if node.kind == Kind.DOT_NAME)
+    fields = {(n.source, n.first, n.name) for n in dotted if (h := n.get(Role.HEAD)) and h.type}
+    ways = []
+    for use in user.uses:
+        used = program[use.name]
+        if used.owner or (use.source, use.token, used.node.name) in fields:
+            continue
+        if (written := _qualifier(use, used.node.name)) is not None:
+            ways.append((used.module, written))
+    return ways
+
+
+def _ways_in_signature(program: Program, user: Declaration) -> Iterator[tuple[str, str]]:
+    """The same for its parameters' types, whose uses are placed at the parameters' own names."""
+    for formal in user.node.all(Role.INPUTS, Role.OUTPUTS):
+        for used in (program[use.name] for use in user.uses if use.token == formal.first):
+            if not used.owner and used.node.name in formal.tokens:
+                at = formal.first + formal.tokens.index(used.node.name)
+                if written := _qualifier(Use(used.name, formal.source, at), used.node.name):
                     yield used.module, written
 
 
