@@ -19,6 +19,7 @@ from dafcheck.audit.dossiers import (
 from dafcheck.audit.file_survey import FileSurvey, Names
 from dafcheck.audit.finding import Finding, Level
 from dafcheck.audit.ignores import Ignores
+from dafcheck.audit.probes import lazy_body, second_answer
 from dafcheck.audit.report import Report
 from dafcheck.audit.result import Cause, ClaimResult, Dossier, Skipped
 from dafcheck.audit.settings import Settings
@@ -121,14 +122,20 @@ class Explanation:
 
 
 def _unclaimed(dossier: Dossier) -> Dossier:
-    """Where nobody has named a declaration, a warning that needs a claim is only a note."""
+    """Where nobody has named a declaration, a warning that needs a claim is only a note.
 
-    def weighed(finding: Finding) -> Finding:
-        is_noise = finding.needs_a_claim and finding.level is Level.WARNING
-        return replace(finding, level=Level.NOTE) if is_noise else finding
+    So is a second answer beside a lazy body, which is the same weakness over again.
+    """
+
+    def weighed(findings: Sequence[Finding]) -> Iterator[Finding]:
+        warned = {finding.probe for finding in findings if finding.level is Level.WARNING}
+        for finding in findings:
+            repeats = finding.probe == second_answer.PROBE.id and lazy_body.PROBE.id in warned
+            is_noise = finding.level is Level.WARNING and (finding.needs_a_claim or repeats)
+            yield replace(finding, level=Level.NOTE) if is_noise else finding
 
     examinations = (
-        replace(examination, findings=tuple(map(weighed, examination.findings)))
+        replace(examination, findings=tuple(weighed(examination.findings)))
         for examination in dossier.examinations
     )
     return replace(dossier, examinations=tuple(examinations))

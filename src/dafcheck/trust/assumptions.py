@@ -127,6 +127,12 @@ def is_external(declaration: Declaration) -> bool:
     return bool({"extern", "@Extern"} & {*own, *declaration.enclosing_attributes})
 
 
+def is_left_to_a_class(program: Program, declaration: Declaration) -> bool:
+    """Whether it is a member of a trait that each class of the trait must give a body."""
+    is_of_trait = declaration.owner is not None and program[declaration.owner].kind == Kind.TRAIT
+    return is_of_trait and not declaration.static and not declaration.body
+
+
 def _recurs_across_modules(program: Program, declaration: Declaration) -> bool:
     """Whether it overrides a member of another module's trait, and can come to call that member.
 
@@ -154,8 +160,7 @@ def _missing_body(program: Program, declaration: Declaration) -> Hatch:
         return Hatch.EXTERN
     if {"axiom", "@Axiom"} & {node.name for node in declaration.node.all(Role.ATTRIBUTES)}:
         return Hatch.AXIOM
-    owner = program[declaration.owner].kind if declaration.owner else ""
-    deferred = declaration.abstract or (owner == Kind.TRAIT and not declaration.static)
+    deferred = declaration.abstract or is_left_to_a_class(program, declaration)
     return Hatch.ABSTRACT if deferred else Hatch.NO_BODY
 
 

@@ -135,7 +135,10 @@ def _always_true(subject: Subject, proof: Attempt, verdicts: _Verdicts) -> Findi
     level = Level.DEFECT if says_nothing and not by_type and not by_premise else Level.WARNING
     effect = "the conclusion says nothing" if says_nothing else "it rules nothing out"
     message = f"`{proof.beside.node.name}` is true of every argument, so {effect}."
-    return PROBE.finding(proof.beside.node[Role.BODY], message, proof, level=level)
+    body = proof.beside.node[Role.BODY]
+    fills_a_slot = body.tokens == ("true",) and (proof.beside.overrides or proof.beside.refines)
+    finding = PROBE.finding(body, message, proof, level=level)
+    return replace(finding, needs_a_claim=bool(fills_a_slot and not says_nothing))
 
 
 def _tests_a_result(subject: Subject, node: Node, hollow: list[Declaration]) -> bool:

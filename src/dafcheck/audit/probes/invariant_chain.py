@@ -10,7 +10,7 @@ from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.logic import bare, conjuncts, consequents
 from dafcheck.dafny.syntax import Node
 from dafcheck.dafny.uses import reach
-from dafcheck.dafny.vocabulary import Role
+from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.evaluation.samples import described
 from dafcheck.evaluation.subject import Subject
 from dafcheck.proving.attempt import Attempt, Inquiry, all_proved, together
@@ -48,7 +48,8 @@ def _assumed(subject: Subject) -> dict[Declaration, Node]:
     found: dict[Declaration, Node] = {}
     for premise in map(bare, (*subject.premises, *antecedents)):
         predicate = subject.callee(premise)
-        if predicate and is_test_of_a_state(predicate) and concluded - {predicate}:
+        is_another = predicate is not subject.declaration
+        if predicate and is_another and is_test_of_a_state(predicate) and concluded - {predicate}:
             found.setdefault(predicate, premise)
     return found
 
@@ -62,7 +63,7 @@ def _report(subject: Subject, chain: Chain, premise: Node) -> Inquiry[list[Findi
         *(_of_breach(subject, chain, breach) for breach in reversed(breaches.values())),
     ]
     # A method that changes the state speaks of one call, and not of what always holds.
-    if subject.declaration.modifies:
+    if subject.declaration.modifies or subject.declaration.kind == Kind.CONSTRUCTOR:
         findings = [replace(finding, level=Level.NOTE) for finding in findings]
     return findings or [_finding(premise, _summary(subject, chain), Level.NOTE)]
 

@@ -7,11 +7,13 @@ from itertools import chain
 from dafcheck.audit.finding import Finding, Level, Weakening
 from dafcheck.audit.probe import Probe, unless_excused
 from dafcheck.audit.probes.unique_result import has_answers, uniqueness
+from dafcheck.dafny.declaration import METHODS
 from dafcheck.dafny.logic import is_array, is_two_state
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Role
 from dafcheck.dafny.writing import contract_like, fresh_name, lemma_like, parameter, texts
 from dafcheck.evaluation.answers import Answers
+from dafcheck.evaluation.machine import THIS
 from dafcheck.evaluation.samples import Case, Samples, bindings, combinations
 from dafcheck.evaluation.subject import Subject
 from dafcheck.evaluation.values import Value, collection
@@ -68,6 +70,7 @@ def _inquire(subject: Subject) -> Inquiry[list[Finding]]:
         level = Level.NOTE
     message = f"A body that {_described(attempts[proof])} meets its contract."
     finding = PROBE.finding(subject.conclusions[0], message, proof, level=level)
+    finding = replace(finding, needs_a_claim=_fails_as_a_callee_may(subject, attempts[proof]))
     return [replace(finding, released=None) if seems_unique else finding]
 
 
@@ -179,6 +182,28 @@ def _is_the_only_answer(subject: Subject, body: list[_Shortcut]) -> list[Attempt
         ensures=tuple(agreements),
     )
     return [Attempt(draft, "HasOneAnswer", METHOD_RESOURCES)]
+
+
+def _fails_as_a_callee_may(subject: Subject, body: list[_Shortcut]) -> bool:
+    """Whether the lazy body gives a failure, and the real one calls a method that may give one.
+
+    Such a contract usually speaks only of success, and could not promise it.
+    """
+    program, declaration = subject.program, subject.declaration
+
+    def test_for_failure(type: Type | None) -> Node | None:
+        name = f"{type and type.expanded.declaration}.IsFailure"
+        return program[name].body if name in program.index else None
+
+    evaluator = Samples.of(subject).evaluator
+    fails = any(
+        evaluator.value(test, {THIS: shortcut.constant.concrete}) is True
+        for shortcut in body
+        if shortcut.constant and (test := test_for_failure(shortcut.output.type))
+    )
+    callees = (program[use.name] for use in declaration.uses if use.name != declaration.name)
+    results = (result for callee in callees if callee.kind in METHODS for result in callee.outputs)
+    return fails and any(test_for_failure(result.type) for result in results)
 
 
 def _has_exists(subject: Subject) -> bool:

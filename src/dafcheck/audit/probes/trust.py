@@ -17,6 +17,7 @@ from dafcheck.trust.assumptions import (
     Hatch,
     acceptance_of,
     assumptions,
+    is_left_to_a_class,
     is_standard,
     reaches_empty_type,
     silencers,
@@ -79,7 +80,7 @@ class Trust:
                     continue
                 if assumption.needs_empty_argument and not self._gets_empty_type(holder, reached):
                     continue
-                finding = _assumed(assumption, leans, holder, route)
+                finding = _assumed(self._program, assumption, leans, holder, route)
                 finding = replace(finding, holder=holder.name, kind=assumption.hatch.label)
                 if is_new or not assumption.is_released:
                     finding = replace(finding, released=None)
@@ -165,7 +166,7 @@ class Trust:
 
 
 def _assumed(
-    assumption: Assumption, leans: Leans, holder: Declaration, route: list[str]
+    program: Program, assumption: Assumption, leans: Leans, holder: Declaration, route: list[str]
 ) -> Finding:
     place, what = (assumption.source, assumption.token), assumption.hatch.value
     if leans is Leans.UNDECIDED:
@@ -178,8 +179,8 @@ def _assumed(
     hatch, is_claimed = assumption.hatch, len(route) == 1
     level = _level(hatch, holder, is_claimed)
     finding = Finding.at(place, "trust", level, Weakening.UNPROVED, message)
-    needs_a_claim = hatch is Hatch.ABSTRACT or (hatch is Hatch.EXTERN and is_claimed)
-    return replace(finding, needs_a_claim=needs_a_claim)
+    is_interface = hatch is Hatch.EXTERN and (is_claimed or is_left_to_a_class(program, holder))
+    return replace(finding, needs_a_claim=hatch is Hatch.ABSTRACT or is_interface)
 
 
 def _level(hatch: Hatch, holder: Declaration, is_claimed: bool) -> Level:
