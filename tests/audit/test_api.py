@@ -35,3 +35,13 @@ def test_a_bad_option_is_raised_with_the_choices(option):
     with pytest.raises(InputError, match=r"'psychic'") as raised:
         audit(BANK / "claims.json", **{option: "psychic"})
     assert " or " in str(raised.value)
+
+
+def test_an_abstract_import_adds_no_contract_and_a_name_finds_the_one_that_was_written(tmp_path):
+    (path := tmp_path / "kernel.dfy").write_text(
+        "abstract module Domain { predicate Ready()  lemma Starts() ensures Ready() }\n"
+        "abstract module Kernel { import D : Domain }\n"
+    )
+    [whole], [named] = explain(path).results, explain(path, "Starts").results
+    assert whole.reading == named.reading
+    assert named.examinations[0].heading.name == "Domain.Starts"

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 from dafcheck.dafny.declaration import CALLABLES, FUNCTIONS, Declaration
 from dafcheck.dafny.program import Entry, Program
+from dafcheck.dafny.uses import original_of
 from dafcheck.errors import InputError
 from dafcheck.text import listed
 
@@ -69,7 +70,7 @@ class Lookup:
         matches = self._own.by_suffix.get(suffix) or self._all.by_suffix.get(suffix, [])
         matches = [entry for entry in matches if _spelling(entry) == name] or matches
         if len(matches) == 1:
-            return self._program[matches[0].name]
+            return original_of(self._program, self._program[matches[0].name])
         if matches:
             raise InputError(f"`{name}` is ambiguous; write one of {_listed(matches)}")
         raise InputError(f"there is no lemma, method or function `{name}`{self._suggestion(name)}")
@@ -77,7 +78,8 @@ class Lookup:
     def contracts(self) -> list[Declaration]:
         """What the file declares that promises something, in source order."""
         own = (self._program[entry.name] for entry in self._own.entries)
-        stated = (found for found in own if not found.inherited and _has_contract(found))
+        written = (found for found in own if not (found.inherited or found.imported))
+        stated = filter(_has_contract, written)
         return sorted(stated, key=lambda declaration: declaration.name_token)
 
     def shortest_name(self, declaration: Declaration) -> str:

@@ -62,6 +62,13 @@ def possible_calls(program: Program, declaration: Declaration) -> Callers:
     return _extended(program, dict.fromkeys(callees(declaration)), callees)
 
 
+def original_of(program: Program, declaration: Declaration) -> Declaration:
+    """The declaration itself, or the one that it stands for if an abstract import made it."""
+    while declaration.imported:
+        declaration = program[declaration.imported]
+    return declaration
+
+
 def chain(callers: Callers, name: str) -> list[str]:
     """The calls that lead to `name`, from the start of a `reach`."""
     names = [name]

@@ -11,6 +11,7 @@ from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Edit, Source
 from dafcheck.dafny.syntax import Node
+from dafcheck.dafny.uses import original_of
 from dafcheck.proving.attempt import Attempt, Inquiry
 from dafcheck.proving.ending import Ending
 from dafcheck.proving.trial import Edits, endings_recalled, try_edited
@@ -44,11 +45,19 @@ class Prover:
             return result
 
     def _settle(self, asked: Iterable[Attempt]) -> None:
-        names = {attempt: _name(attempt) for attempt in asked if attempt not in self._endings}
+        placed = {one: self._beside_original(one) for one in asked if one not in self._endings}
+        names = {attempt: _name(placed[attempt]) for attempt in placed}
         # Attempts that are written alike have one name, and one of them is tried for all.
-        tried = {name: attempt for attempt, name in names.items()}
+        tried = {name: placed[attempt] for attempt, name in names.items()}
         endings = endings_recalled(self._program, tried.values(), self._key, self._try)
         self._endings |= {attempt: endings[tried[name]] for attempt, name in names.items()}
+
+    def _beside_original(self, attempt: Attempt) -> Attempt:
+        """Nothing can be written in the copy of a module that an abstract import makes."""
+        if not attempt.beside.imported:
+            return attempt
+        beside = original_of(self._program, attempt.beside)
+        return replace(attempt, draft=replace(attempt.draft, beside=beside))
 
     def _key(self, attempt: Attempt) -> str | None:
         module = self._program.key_around(attempt.beside.name, with_proofs=False)

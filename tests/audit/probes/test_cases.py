@@ -73,8 +73,15 @@ def test_no_message_names_the_declaration_that_it_is_about(pool, case):
 @every_case
 def test_evidence_verifies_when_pasted_beside_the_declaration(pool, case):
     lines = case.read_text().split("\n")
+
+    def place(heading, finding):
+        """A predicate that is at fault may be in another module."""
+        at_fault = finding.location.line - 1
+        is_about_predicate = finding.probe == "hollow-definition" and "predicate" in lines[at_fault]
+        return at_fault if is_about_predicate else heading.location.line - 1
+
     proofs = [
-        (each.heading.location.line - 1, finding.evidence)
+        (place(each.heading, finding), finding.evidence)
         for each in examined(pool, case)
         for finding in each.findings
         if finding.probe != "trust"

@@ -60,6 +60,15 @@ class Tree(Source source) {
   /// <summary>The parser leaves a token or two out of these ranges.</summary>
   static void Complete(Branch branch) {
     switch (branch.Node) {
+      // As in `r: Wrappers.Result<int, string>`.
+      case Formal when branch.TokenAt(branch.Last + 1) == "<":
+        for (var depth = 0; branch.TokenAt(branch.Last + 1) != "";) {
+          depth += branch.TokenAt(++branch.Last) switch { "<" => 1, ">" => -1, _ => 0 };
+          if (depth == 0) {
+            break;
+          }
+        }
+        break;
       case IdPattern or IVariable or CasePattern<BoundVar> or CasePattern<LocalVariable>:
         var open = Enumerable.Range(branch.First, branch.Last - branch.First + 1)
           .Sum(index => branch.TokenAt(index) switch { "(" => 1, ")" => -1, _ => 0 });

@@ -29,3 +29,30 @@ module ByAlias {
     ensures key.size <= suite.Cipher.bits
   { key := Types.Key(suite.Cipher.bits); }
 }
+
+module Boxes {
+  datatype Box<T> = Box(content: T)
+}
+
+module ByQualifiedGeneric {
+  import Boxes
+
+  // warning tautology: holds whatever the method does
+  // warning lazy-body: only returns
+  // warning second-answer: allows
+  method Packs(given: Boxes.Box<int>) returns (box: Boxes.Box<seq<int>>)
+    ensures |box.content| + given.content >= given.content
+  { box := Boxes.Box([given.content]); }
+}
+
+abstract module Rules {
+  predicate Allowed(n: nat) { n >= 0 }
+  function Next(n: nat): nat
+}
+
+abstract module ByAbstractImport {
+  import R : Rules
+
+  // warning hollow-definition: `Allowed` is true of every argument
+  lemma Steps(n: nat) ensures R.Allowed(n) {}
+}
