@@ -83,7 +83,8 @@ class Inquiries:
         return not has_failures or _contract_stands(self.program, declaration, self.failed)
 
     def _probing(self) -> list[Inquiry[Examination]]:
-        trust = Trust(self.program, self.examined, trusted=self.trusted)
+        verifies = all(examination.depth.verifies for examination in self.examined.values())
+        trust = Trust(self.program, self.examined, self.trusted, verifies=verifies)
         assumed = {claimed: trust.findings(claimed) for claimed in self.examined}
         is_repeatable = trials_were_repeatable(self.program)
         return [self._probe(claimed, assumed[claimed], is_repeatable) for claimed in assumed]

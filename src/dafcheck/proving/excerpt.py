@@ -1,4 +1,4 @@
-"""The part of a project that some files need, since each round of probes resolves it all again."""
+"""The part of a project that some files need, so that an edited copy is quick to resolve."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,8 +12,11 @@ _known: WeakKeyDictionary[Program, tuple[frozenset[str], Project]] = WeakKeyDict
 """For each program, the files that its last excerpt emptied, and that excerpt."""
 
 
-def excerpt(program: Program, needed: Iterable[str] = ()) -> Project:
-    """Its project, with each file emptied that neither the root file nor a needed one can reach."""
+def excerpt(program: Program, needed: Iterable[str] = (), least_share: float = 0) -> Project:
+    """Its project, with each file emptied that neither the root file nor a needed one can reach.
+
+    To check the excerpt takes a resolution, so none is made for less than this share of the files.
+    """
     whole, needed = program.project, list(needed)
     # Without a project file, a program is only what its root includes.
     if not whole.config:
@@ -21,7 +24,8 @@ def excerpt(program: Program, needed: Iterable[str] = ()) -> Project:
     if program not in _known or not _known[program][0].isdisjoint(needed):
         emptied = _unreached(program, needed)
         project = replace(whole, texts={**whole.texts, **dict.fromkeys(emptied, "")})
-        usable = emptied and Program(project).resolve()
+        is_worth_it = len(emptied) > least_share * len(program.files)
+        usable = is_worth_it and Program(project).resolve()
         _known[program] = (frozenset(emptied), project) if usable else (frozenset(), whole)
     return _known[program][1]
 

@@ -16,6 +16,9 @@ from dafcheck.storage.cache import digest
 
 type Edits = Mapping[Source, Iterable[Edit]]
 
+_WORTH_EMPTYING = 0.8
+"""The share of a project's files. Where modules are taken out anyway, it saves only parsing."""
+
 _tried_unrepeatably: WeakSet[Program] = WeakSet()
 
 
@@ -64,15 +67,16 @@ def try_edited(
     most that one batch reports. `as_probe` is as for `Program.verify`.
     """
     project = program.project
+    names = None if names is None else list(names)
+    # A name with `#` is numbered among its namesakes, which may lie in any module.
+    only = names if names and (as_probe or not any("#" in name for name in names)) else None
     if names is not None:
-        names = list(names)
         homes = (program.index[name].file for name in names if name in program.index)
-        project = excerpt(program, [*homes, *(source.name for source in edits)])
+        needed = [*homes, *(source.name for source in edits)]
+        project = excerpt(program, needed, _WORTH_EMPTYING if only else 0)
     for source, changes in edits.items():
         project = project.with_text(source.name, source.edited(changes))
     copy = Program(replace(project, flags=(*project.flags, *flags)), program.stored)
-    # A name with `#` is numbered among its namesakes, which may lie in any module.
-    only = names if names and (as_probe or not any("#" in name for name in names)) else None
     # After a parse error, the later ones may be anywhere.
     if unread := copy.errors[:1] or (() if copy.resolve(only, as_probe=as_probe) else copy.errors):
         return Trial(Verification((), unread))
@@ -97,7 +101,7 @@ class Question:
 
 
 def ask_together(
-    program: Program, questions: Iterable[Question], resources: int
+    program: Program, questions: Iterable[Question], resources: int, seconds: float = 0
 ) -> dict[Question, Ending]:
     """The ending of each. One trial serves them all, so no one's edits may help another's proof."""
 
@@ -107,8 +111,8 @@ def ask_together(
             (memory.hash_of_text(program, source.name), source.name, list(changes))
             for source, changes in question.edits.items()
         ]
-        has_keys = modules and all(modules)
-        return digest("trial", modules, question.names, edits, resources) if has_keys else None
+        parts = ("trial", modules, question.names, edits, resources, seconds)
+        return digest(*parts) if modules and all(modules) else None
 
     def tried(asked: Sequence[Question]) -> dict[Question, Ending]:
         edits: dict[Source, dict[Edit, None]] = defaultdict(dict)
@@ -116,7 +120,7 @@ def ask_together(
             for source, changes in question.edits.items():
                 edits[source] |= dict.fromkeys(changes)
         names = dict.fromkeys(name for question in asked for name in question.names)
-        trial = try_edited(program, edits, names, resources=resources)
+        trial = try_edited(program, edits, names, resources=resources, seconds=seconds)
         if len(asked) == 1:
             return {asked[0]: trial.ending}
         if trial.ending is Ending.UNRESOLVED or not trial.batches.keys() <= names.keys():

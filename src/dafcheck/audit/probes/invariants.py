@@ -304,7 +304,7 @@ class _Invariant:
             for name, batches in failing(program, wanted).items():
                 fails = any(batch.outcome is BatchOutcome.FAILED for batch in batches)
                 faults[name] = ("fails" if fails else "reaches a limit of the verifier", fails)
-        trust = Trust(program, [link.prover for link in reached], trusted)
+        trust = Trust(program, [link.prover for link in reached], trusted, verifies=verifies)
         for link in reached:
             for finding in trust.findings(link.prover):
                 if finding.level is Level.DEFECT:

@@ -33,11 +33,18 @@ class Trust:
     """The findings for some claims of one program. Z3 is asked only about bugs and `expect`."""
 
     def __init__(
-        self, program: Program, claimed: Iterable[Declaration], trusted: Trusted = NOTHING_TRUSTED
+        self,
+        program: Program,
+        claimed: Iterable[Declaration],
+        trusted: Trusted = NOTHING_TRUSTED,
+        *,
+        verifies: bool = True,
     ) -> None:
+        """`verifies` is whether the run checks the program's proofs."""
+        self._verifies = verifies
         self._program = program
         self._trusted = trusted
-        self._leanings = Leanings(program, [declaration.name for declaration in claimed])
+        self._leanings = Leanings(program, [one.name for one in claimed], verifies=verifies)
         self._silencers = cache(lambda source: silencers(program, source))
         self._assumed_by = cache(lambda holder: list(self._assumptions(holder)))
         self._caveats = cache(caveats)
@@ -98,6 +105,8 @@ class Trust:
             if not (hazard.bug.is_common and hazard.bug in reported):
                 finding = _resting(hazard.node, leans, hazard.worded(hazard.bug.pattern), route)
                 finding = replace(finding, holder=holder.name, kind="verifier-bug")
+                if leans is Leans.UNDECIDED and not self._verifies:
+                    finding = replace(finding, level=Level.NOTE)
                 yield finding, hazard.bug.known_to_first_release
             reported.add(hazard.bug)
 
