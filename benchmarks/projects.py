@@ -55,6 +55,14 @@ SETUPS = {
             "--dafny-option=--function-syntax=3",
             "--dafny-option=--unicode-char=false",
             "--trust=ValueIsSafeBecauseItIsInMemory",
+            # The generated interface, and the other packages, which wrap external code.
+            "--trust=AwsCryptographyMaterialProvidersTypes",
+            "--trust=AwsCryptographyKeyStoreTypes",
+            "--trust=AwsCryptographyPrimitives/",
+            "--trust=ComAmazonawsDynamodb/",
+            "--trust=ComAmazonawsKms/",
+            "--trust=StandardLibrary/",
+            "--trust=libraries/",
         ),
     ),
     "dafny": Setup(

@@ -76,15 +76,15 @@ def test_of_proofs_that_are_remedied_together_only_the_one_that_leans_is_blamed(
     assert blamed == [False, True, False]
 
 
-def test_without_verification_a_proof_that_fails_anyway_is_not_said_to_lean(tmp_path):
-    (path := tmp_path / "two.dfy").write_text(
+def test_without_verification_no_proof_is_said_to_lean(tmp_path):
+    (path := tmp_path / "three.dfy").write_text(
         "lemma Fails(n: int) ensures n > 0 { assert {:split_here} true; }\n"
-        "lemma Goal(n: int) ensures n > 0 {\n"
-        '  assert {:split_here} n * 1 == n; assert {:isolate "paths"} n * 1 == n; }\n'
+        "method Checks(n: int) returns (r: int) ensures r > 0 { r := n; expect r > 0; }\n"
+        "lemma Assumes(n: int) ensures n > 0 { assume {:axiom} n > 0; }\n"
     )
     results = explain(path, cache=False, no_verify=True).results
     levels = [[f.level for f in result.findings if f.probe == "trust"] for result in results]
-    assert levels == [[Level.NOTE], [Level.DEFECT]]
+    assert levels == [[], [Level.WARNING], [Level.DEFECT]]
 
 
 def test_the_first_release_knew_six_bugs():

@@ -101,7 +101,7 @@ class Question:
 
 
 def ask_together(
-    program: Program, questions: Iterable[Question], resources: int, seconds: float = 0
+    program: Program, questions: Iterable[Question], resources: int
 ) -> dict[Question, Ending]:
     """The ending of each. One trial serves them all, so no one's edits may help another's proof."""
 
@@ -111,8 +111,8 @@ def ask_together(
             (memory.hash_of_text(program, source.name), source.name, list(changes))
             for source, changes in question.edits.items()
         ]
-        parts = ("trial", modules, question.names, edits, resources, seconds)
-        return digest(*parts) if modules and all(modules) else None
+        has_keys = modules and all(modules)
+        return digest("trial", modules, question.names, edits, resources) if has_keys else None
 
     def tried(asked: Sequence[Question]) -> dict[Question, Ending]:
         edits: dict[Source, dict[Edit, None]] = defaultdict(dict)
@@ -120,7 +120,7 @@ def ask_together(
             for source, changes in question.edits.items():
                 edits[source] |= dict.fromkeys(changes)
         names = dict.fromkeys(name for question in asked for name in question.names)
-        trial = try_edited(program, edits, names, resources=resources, seconds=seconds)
+        trial = try_edited(program, edits, names, resources=resources)
         if len(asked) == 1:
             return {asked[0]: trial.ending}
         if trial.ending is Ending.UNRESOLVED or not trial.batches.keys() <= names.keys():

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
-from functools import cached_property, partial
+from functools import cached_property
 
 from dafcheck.dafny.declaration import LEMMAS, METHODS, Declaration
 from dafcheck.dafny.program import Program
@@ -13,7 +13,6 @@ from dafcheck.dafny.verification import RESOURCE_LIMIT
 from dafcheck.dafny.vocabulary import Kind
 from dafcheck.proving.ending import Ending
 from dafcheck.proving.exits import on_leaving
-from dafcheck.proving.prover import SECONDS
 from dafcheck.proving.trial import Edits, Question, ask_together, try_edited
 from dafcheck.trust.bug import Hazard, Spread
 from dafcheck.trust.hazards import hazards
@@ -40,20 +39,18 @@ def needed(
     names: Sequence[str] | None,
     resources: int,
     flags: Sequence[str] = (),
-    seconds: float = 0,
 ) -> Iterator[tuple[Hazard, Ending]]:
     """The hazards that these proofs are not shown to do without, and how each attempt ended.
 
     All are remedied at once, since a proof with two bugs at hand needs neither of them alone.
-    Each must have a remedy. The other arguments are as for `try_edited`.
+    Each must have a remedy. `names`, `resources` and `flags` are as for `try_edited`.
     """
-    remedied = partial(_remedied, program, names, resources, flags, seconds)
-    together = remedied(present) if present else Ending.PROVED
+    together = _remedied(program, present, names, resources, flags) if present else Ending.PROVED
     if together is Ending.PROVED:
         return
     is_blamed = False
     for hazard in present if together is Ending.UNPROVED and present[1:] else ():
-        if (alone := remedied([hazard])) is not Ending.PROVED:
+        if (alone := _remedied(program, [hazard], names, resources, flags)) is not Ending.PROVED:
             is_blamed = True
             yield hazard, alone
     if not is_blamed:
@@ -62,23 +59,20 @@ def needed(
 
 def _remedied(
     program: Program,
+    present: Sequence[Hazard],
     names: Sequence[str] | None,
     resources: int,
     flags: Sequence[str],
-    seconds: float,
-    present: Sequence[Hazard],
 ) -> Ending:
     """Proved if any round of remedies leaves a proof, and else as the last that Dafny read."""
     endings = []
     for number in range(max(len(hazard.remedies) for hazard in present)):
         edits = _remedies(present, number)
         if names is None or flags:
-            trial = try_edited(
-                program, edits, names, resources=resources, seconds=seconds, flags=flags
-            )
+            trial = try_edited(program, edits, names, resources=resources, flags=flags)
             endings.append(trial.ending)
         else:
-            endings += ask_together(program, [Question(names, edits)], resources, seconds).values()
+            endings += ask_together(program, [Question(names, edits)], resources).values()
         if endings[-1] is Ending.PROVED:
             return Ending.PROVED
     if Ending.TIMED_OUT in endings:
@@ -101,9 +95,8 @@ class Leanings:
     """What the proofs behind some claims lean on. Each question is put to Dafny once."""
 
     def __init__(self, program: Program, claimed: Iterable[str], *, verifies: bool = True) -> None:
-        """Without `verifies` the proofs may be slow or may fail, so each gets a probe's time."""
+        """Without `verifies` no proof is tried, so only the patterns themselves count."""
         self._program, self._verifies = program, verifies
-        self._seconds = 0 if verifies else SECONDS
         reached = (program[name] for name in reach(program, claimed))
         self._hazards = {d: hazards(program, d) for d in reached if not d.library}
 
@@ -112,13 +105,16 @@ class Leanings:
     ) -> Iterator[tuple[Hazard, Leans]]:
         """The hazards of `holder` that a claim does or may lean on. `reached` is all it reaches."""
         present = () if holder.library else self._hazards[holder]
+        if not self._verifies:
+            # Most honest proofs with the other patterns would be cleared by a trial.
+            rare = (h for h in present if not h.remedies and not h.bug.is_common)
+            yield from ((hazard, Leans.UNDECIDED) for hazard in rare)
+            return
         suspected = {hazard: self._suspicion(hazard, holder, reached) for hazard in present}
         curable = _curable(suspected)
         names = self._helped(holder, curable, reached)
         if (names, curable) not in self._needed:
-            found = dict(needed(self._program, curable, names, RESOURCE_LIMIT, (), self._seconds))
-            if Ending.UNPROVED in found.values() and not self._holds_as_written(names):
-                found = dict.fromkeys(found, Ending.UNRESOLVED)
+            found = dict(needed(self._program, curable, names, RESOURCE_LIMIT))
             self._needed[names, curable] = found
         for hazard, leans in suspected.items():
             if hazard in curable:
@@ -126,14 +122,6 @@ class Leanings:
                 leans = leans if cured is Leans.YES else cured
             if leans is not Leans.NO:
                 yield hazard, leans
-
-    def _holds_as_written(self, names: Sequence[str]) -> bool:
-        """If a proof fails anyway, its failure after a remedy shows nothing."""
-        if self._verifies:
-            return True
-        asked = [Question(names, {})]
-        [ending] = ask_together(self._program, asked, RESOURCE_LIMIT, self._seconds).values()
-        return ending is Ending.PROVED
 
     @cached_property
     def _needed(self) -> dict[tuple[tuple[str, ...], tuple[Hazard, ...]], dict[Hazard, Ending]]:
@@ -146,7 +134,7 @@ class Leanings:
             curable = _curable({h: self._suspicion(h, holder, reached) for h in present})
             if curable and all(hazard.bug.spread is not Spread.ALWAYS for hazard in curable):
                 asked[Question([holder.name], _remedies(curable, 0))] = ((holder.name,), curable)
-        endings = ask_together(self._program, asked, RESOURCE_LIMIT, self._seconds)
+        endings = ask_together(self._program, asked, RESOURCE_LIMIT)
         return {asked[question]: {} for question in asked if endings[question] is Ending.PROVED}
 
     def _helped(
@@ -191,11 +179,11 @@ class Leanings:
     def on_expect(self, holder: Declaration, source: Source, token: int) -> Leans:
         """For an `expect` at this token. One that a proof does without is only a test."""
         is_statement = source is holder.node.source and token in _without_expects(holder)
-        return (
-            Leans.given(self._expectless.get(holder, Ending.UNPROVED))
-            if is_statement
-            else Leans.YES
-        )
+        if not is_statement:
+            return Leans.YES
+        if not self._verifies:
+            return Leans.UNDECIDED
+        return Leans.given(self._expectless.get(holder, Ending.UNPROVED))
 
     @cached_property
     def _expectless(self) -> dict[Declaration, Ending]:
@@ -211,7 +199,7 @@ class Leanings:
             for holder, own in edits.items()
             if own and not holder.inherited
         }
-        endings = ask_together(self._program, asked, resources, self._seconds)
+        endings = ask_together(self._program, asked, resources)
         return {holder: endings[question] for question, holder in asked.items()}
 
 

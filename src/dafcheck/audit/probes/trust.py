@@ -41,7 +41,6 @@ class Trust:
         verifies: bool = True,
     ) -> None:
         """`verifies` is whether the run checks the program's proofs."""
-        self._verifies = verifies
         self._program = program
         self._trusted = trusted
         self._leanings = Leanings(program, [one.name for one in claimed], verifies=verifies)
@@ -105,8 +104,6 @@ class Trust:
             if not (hazard.bug.is_common and hazard.bug in reported):
                 finding = _resting(hazard.node, leans, hazard.worded(hazard.bug.pattern), route)
                 finding = replace(finding, holder=holder.name, kind="verifier-bug")
-                if leans is Leans.UNDECIDED and not self._verifies:
-                    finding = replace(finding, level=Level.NOTE)
                 yield finding, hazard.bug.known_to_first_release
             reported.add(hazard.bug)
 
