@@ -72,7 +72,7 @@ module Fields {
   }
 }
 
-module Marked {
+module {:z3ArithmeticSolver 6} Marked {
   function {:extern} Now(): int
   lemma {:reviewedByAda} {:isolate_assertions} MadeUp() ensures 1 < 2 {}
   lemma {:auto_generated} Unknown() ensures 1 < 2 {}

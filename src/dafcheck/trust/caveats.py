@@ -34,6 +34,7 @@ _HARMLESS_ATTRIBUTES = frozenset(
     | {"opaque", "transparent", "@Transparent", "no_inline", "induction", "inductionTrigger"}
     | {"autoRevealDependencies", "@AutoRevealDependencies", "@AutoRevealDependenciesAll"}
     | {"disableNonlinearArithmetic", "@DisableNonlinearArithmetic", "subsumption"}
+    | {"z3ArithmeticSolver"}
     # How a proof is cut into batches, and their limits.
     | {"focus", "split", "split_here", "isolate", "isolate_assertions", "@IsolateAssertions"}
     | {"vcs_split_on_every_assert", "vcs_max_cost", "vcs_max_splits", "vcs_max_keep_going_splits"}

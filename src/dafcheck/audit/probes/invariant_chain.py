@@ -59,7 +59,7 @@ def _report(subject: Subject, chain: Chain, premise: Node) -> Inquiry[list[Findi
     # Each function keeps its simplest witness.
     breaches = {b.producer: b for b in reversed(chain.breaches) if b.proof in proved}
     findings = [
-        *(_of_gap(subject, chain, gap) for gap in chain.gaps),
+        *_of_gaps(subject, chain),
         *(_of_breach(subject, chain, breach) for breach in reversed(breaches.values())),
     ]
     # A method that changes the state speaks of one call, and not of what always holds.
@@ -70,6 +70,16 @@ def _report(subject: Subject, chain: Chain, premise: Node) -> Inquiry[list[Findi
 
 def _finding(place: Place, message: str, level: Level, *proofs: Attempt) -> Finding:
     return replace(PROBE.finding(place, message, *proofs, level=level), released=None)
+
+
+def _of_gaps(subject: Subject, chain: Chain) -> Iterator[Finding]:
+    """Where the same proofs have one kind of gap in several places, only the first is a warning."""
+    warned = set()
+    for gap in chain.gaps:
+        finding, kind = _of_gap(subject, chain, gap), (gap.links, gap.fault)
+        yield replace(finding, level=Level.NOTE) if kind in warned else finding
+        if finding.level is Level.WARNING:
+            warned.add(kind)
 
 
 def _of_gap(subject: Subject, chain: Chain, gap: Gap) -> Finding:

@@ -13,6 +13,21 @@ module Assumed {
   lemma NeverNegative(t: Tank) ensures Inv(t) ==> t.level >= 0 {}
 }
 
+module AssumedTwice {
+  ghost predicate Inv(n: int) { 0 <= n <= 10 }
+  // defect trust: axiom
+  lemma {:axiom} Low(n: int) ensures 0 <= n * n
+  // defect trust: axiom
+  lemma {:axiom} High(n: int) ensures n * n <= 10
+
+  // defect trust: axiom
+  lemma SquareKeeps(n: int) requires Inv(n) ensures Inv(n * n) { Low(n); High(n); }
+
+  // warning invariant-chain: rests on an assumption in `Low`
+  // note invariant-chain: rests on an assumption in `High`
+  lemma NeverOverflows(n: int) requires Inv(n) ensures n <= 10 {}
+}
+
 module Broken {
   datatype Tank = Tank(level: int)
   ghost predicate Inv(t: Tank) { 0 <= t.level <= 10 }
