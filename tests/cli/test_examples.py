@@ -79,6 +79,16 @@ def test_an_example_that_does_not_fit_is_bad_input_with_its_place(space):
     assert 'The field "examples" was ignored' in done.out
 
 
+def test_a_slip_in_the_name_of_the_field_gets_a_note(space):
+    slip = entry([FAILS])
+    slip["example"] = slip.pop("examples")
+    claim(space, slip, entry([HOLDS]) | {"expect": {"r": 1}, "author": "Ada"})
+    printed = " ".join(space.audit().out.split())
+    assert 'The field "example" was ignored. Did you mean "examples"?' in printed
+    assert 'The field "expect" was ignored' in printed
+    assert "author" not in printed
+
+
 def test_a_waiver_of_an_example_lapses_when_the_examples_change_but_for_drafts(space):
     claim(space, entry([FAILS]))
     assert space.run("waive", "claims.json", "RoundUp", "--reason", "Known.").code == 0

@@ -56,3 +56,23 @@ def test_a_closed_pipe_is_no_finding_and_no_traceback():
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_plain_text_in_a_file_named_for_another_format_is_pointed_out(space):
+    space.write("a.dfy", "lemma L() ensures 1 < 2 {}")
+    space.claim("L")
+    page = space.folder / "report.html"
+    assert "has plain text" in space.audit("--no-probes", "-o", page).err
+    assert "has plain text" not in space.audit("--no-probes", "-o", page, "--format", "html").err
+
+
+@pytest.mark.parametrize("command", ["audit", "init"])
+def test_a_document_of_requirements_in_the_wrong_place_leads_to_the_right_one(space, command):
+    done = space.run(command, space.write("needs.md", "# Needs\n\n- REQ-1: It holds.\n"))
+    assert done.code == 2 and "--from" in done.err
+
+
+def test_a_lost_body_is_named_once(space):
+    heading = "method F(x: int) returns (r: int)\n  ensures r > x\n"
+    sides = space.write("a.dfy", heading + "{ r := x + 1; }"), space.write("b.dfy", heading)
+    assert "`method F` lost its body [" in space.run("guard", *sides, "--allow", "code").out

@@ -3,7 +3,7 @@
 import difflib
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -40,6 +40,8 @@ _WANTED = {
     "dafnyCode": f"Dafny code, of up to {MAX_CODE:,} characters",
     "expected": "a status, such as `confirmed`",
 }
+_CHECKING = ("examples", "source", "clause")
+"""The optional fields that make the audit check more."""
 _IGNORED_TRUST = (
     'The field "trusted" was ignored. To take a requirement on trust, '
     'write "trusted": {"reason": "..."}.'
@@ -120,6 +122,11 @@ def read_claims(path: Path, *, dfy: Path | None = None) -> Claims:
             f"{path}: this is Dafny, not a claims file; "
             "`dafcheck init` drafts claims from it, and `dafcheck explain` needs none"
         )
+    if path.suffix.lower() == ".md":
+        raise InputError(
+            f"{path}: this is Markdown, not a claims file; "
+            "`dafcheck init --from` drafts claims from a document of requirements"
+        )
     document = parse_json(text, str(path)) if text.strip() else []
     return parse_claims(document, str(path), path=path, dfy=dfy, lines=_lines(text))
 
@@ -189,7 +196,10 @@ def _claim(written: object, place: str, folder: Path, dfy: Path | None) -> Claim
         trusted=trusted,
         written=fields,
         examples=examples,
-        remarks=tuple(filter(None, (note, _IGNORED_TRUST if is_misshapen and not names else ""))),
+        remarks=(
+            *filter(None, (note, _IGNORED_TRUST if is_misshapen and not names else "")),
+            *_slips(fields),
+        ),
     )
     if claim.clause is not None and len(claim.names) > 1:
         raise InputError(f'{place}: "clause" needs one declaration, and "lemmaName" has several')
@@ -199,6 +209,16 @@ def _claim(written: object, place: str, folder: Path, dfy: Path | None) -> Claim
     if names and not file:
         raise InputError(f'{place}: it has no "file"; add one, or name a default with --dfy')
     return replace(claim, file=file)
+
+
+def _slips(fields: Mapping[str, Any]) -> Iterator[str]:
+    """Other fields are the user's own, but a slip in one of ours would leave a check undone."""
+    lacking = [key for key in _CHECKING if key not in fields]
+    for key in fields:
+        if key in ("given", "expect", "reject"):
+            yield f'The field "{key}" was ignored. It belongs in an entry of "examples".'
+        elif close := difflib.get_close_matches(str(key)[:20].lower(), lacking, n=1, cutoff=0.8):
+            yield f'The field "{key[:40]}" was ignored. Did you mean "{close[0]}"?'
 
 
 def _inner(fields: Mapping[str, Any], outer: str, inner: str) -> object:

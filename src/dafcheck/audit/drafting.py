@@ -65,6 +65,10 @@ def draft_claims(paths: Sequence[Path], document: Path | None, settings: Setting
     for file in {file.resolve(): file for file in files}.values():
         if file.suffix.lower() == ".json":
             draft.claims += read_claims(file).claims
+        elif file.suffix.lower() in (".md", ".yaml", ".yml"):
+            raise InputError(
+                f"{file}: this is not Dafny; name a document of requirements with --from"
+            )
         else:
             quoted, from_comments = _claims_of_source(file, settings)
             draft.claims += quoted if document else quoted + from_comments

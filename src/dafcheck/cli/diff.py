@@ -48,5 +48,5 @@ def command(
         else:
             diff = diff_working_tree(base, paths, runner=pool, **chosen)
     options.refuse_to_overwrite(output, diff.inputs)
-    options.emit(report.render(diff, form), output)
+    options.emit(report.render(diff, form), output, form)
     return Exit.FINDINGS if diff.needs_attention and not exit_zero else Exit.OK

@@ -82,5 +82,5 @@ def command(
         else:
             verdict = check_working_tree(base, paths, allow=allow, runner=pool, **chosen)
     options.refuse_to_overwrite(output, verdict.inputs)
-    options.emit(report.render(verdict, allow, form), output)
+    options.emit(report.render(verdict, allow, form), output, form)
     return Exit.OK if verdict.accepted or exit_zero else Exit.FINDINGS

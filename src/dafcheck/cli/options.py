@@ -7,6 +7,8 @@ import click
 
 from dafcheck.errors import InputError
 
+_NOT_FOR_TEXT = (".html", ".json", ".md", ".sarif", ".xml")
+
 jobs = click.option(
     "--jobs",
     "-j",
@@ -59,8 +61,10 @@ def refuse_to_overwrite(output: Path | None, inputs: Iterable[Path]) -> None:
         raise InputError(f"{output}: this is an input, and would be overwritten")
 
 
-def emit(result: str, path: Path | None) -> None:
-    """Send a result where `--output` says."""
+def emit(result: str, path: Path | None, form: str = "") -> None:
+    """Send a result where `--output` says. `form` is the value of `--format`."""
+    if path and form == "text" and path.suffix.lower() in _NOT_FOR_TEXT:
+        click.echo(f"dafcheck: {path} has plain text, since --format names no other", err=True)
     data = (result.rstrip("\n") + "\n").encode("utf-8", "backslashreplace")
     if path:
         path.write_bytes(data)

@@ -32,7 +32,7 @@ def show(report: "Report", form: str, output: Path | None, text: str = "") -> No
 
     options.refuse_to_overwrite(output, report.files_read)
     if form == "text":
-        options.emit(text or render(report, colour=has_colour(output)), output)
+        options.emit(text or render(report, colour=has_colour(output)), output, form)
     else:
         options.emit(report.render(form), output)
     if report.skipped and (form != "text" or output or not sys.stdout.isatty()):

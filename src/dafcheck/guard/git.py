@@ -116,7 +116,8 @@ class _Listing:
         """The files and submodules that have changed, and are not checked out."""
         repository = _Repository(self.root)
         if not (commit := repository.commit(revision)):
-            raise InputError(f"git knows no revision {revision!r} in {self.root}")
+            hint = "; name one, which is compared with the working tree" if ".." in revision else ""
+            raise InputError(f"git knows no revision {revision!r} in {self.root}{hint}")
         self._add(repository, commit)
 
     def _add(self, repository: _Repository, commit: str | None) -> None:

@@ -48,7 +48,7 @@ def fixed_bodies(edit: ResolvedEdit) -> Iterator[Violation]:
 
     def advised(refusal: Violation, fixed: Declaration, reason: str) -> Violation:
         owners = uses().of(fixed) if fixed.kind in FUNCTIONS else []
-        return _advised(refusal, fixed, reason, owners)
+        return _advised(edit, refusal, fixed, reason, owners)
 
     for declaration, change in edit.changed:
         if Role.BODY not in change.rewritten or edit.is_named(declaration):
@@ -108,7 +108,7 @@ def tests_of_stubs(edit: ResolvedEdit) -> Iterator[Violation]:
     for test in (one for one in tests if trial.ending_of(one) is not Ending.PROVED):
         stub = next(stubs[one] for one in reach(program, [test], refinements=True) if one in stubs)
         refusal = Violation(Rule.SPEC_CHANGED, f"`{stub.name}` gained a body", stub.location)
-        refusal = _advised(refusal, stub, f"`{test}` does not verify with its contract alone")
+        refusal = _advised(edit, refusal, stub, f"`{test}` does not verify with its contract alone")
         yield refusal.if_decided(trial.ending_of(test), f"`{test}` needs the body of `{stub.name}`")
 
 
@@ -126,11 +126,15 @@ def bodies_under_assumptions(edit: ResolvedEdit) -> Iterator[Violation]:
         message = f"`{declaration.name}` has a new body"
         reason = f"`{users[declaration.name]}` makes an assumption after it has run"
         refusal = Violation(Rule.USES_ASSUMPTION, message, declaration.location)
-        yield _advised(refusal, declaration, reason)
+        yield _advised(edit, refusal, declaration, reason)
 
 
 def _advised(
-    refusal: Violation, declaration: Declaration, reason: str, owners: Sequence[str] = ()
+    edit: ResolvedEdit,
+    refusal: Violation,
+    declaration: Declaration,
+    reason: str,
+    owners: Sequence[str] = (),
 ) -> Violation:
     """An agent reads this too, so it says whose choice the flag is.
 
@@ -142,7 +146,8 @@ def _advised(
         reason = contracts_use_it(owners)
         changed = "those contracts mean" if owners[1:] else "that contract means"
         remedy += f", and a new body then changes what {changed}"
-    advice = f"`{name}` is fixed, since {reason}. {remedy}"
+    # A task has no owner who could give the flag.
+    advice = f"`{name}` is fixed, since {reason}" + ("" if edit.terms.is_task else f". {remedy}")
     return replace(refusal, message=f"{refusal.message}; {advice}")
 
 

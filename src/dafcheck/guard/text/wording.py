@@ -67,7 +67,7 @@ def of_difference(difference: Difference, rules: Rules) -> Violation:
     old, new = _widened(difference)
     message = _of_a_list(old, new, difference) or _what_happened(old, new, difference)
     rule = _rule(old, new, difference)
-    if _is_in_contract(old, new, difference):
+    if _is_in_contract(old, new, difference) and not message.startswith(signature(member)):
         preposition = "to" if old is None else "from" if new is None else "in"
         message += f" {preposition} {signature(member)}"
     only_hints = not rules.allow(Region.BODY, Freedom.PROOF)
