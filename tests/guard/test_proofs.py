@@ -56,6 +56,16 @@ def test_what_changed_or_is_newly_relied_on_is_proved(guard, after):
     assert refusals(verdict) == [("after.dfy", "unverified")]
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("assert x < 0; r := x + 1;", "assert x < 0; r := 0;"), ("r := x;", 'r := x; print "";')],
+)
+def test_no_batch_of_a_changed_proof_is_excused_by_its_old_failure(guard, old, new):
+    heading = "method {:isolate_assertions} M(x: int) returns (r: int) ensures r > x"
+    sides = (f"{heading} {{ {body} }}" for body in (old, new))
+    assert refusals(guard(*sides, allow="code", verify="changed")) == [("after.dfy", "unverified")]
+
+
 @pytest.mark.parametrize("project", [{}, {"dfyconfig.toml": ""}])
 def test_moving_files_proves_nothing_again_unless_one_changed_too(tmp_path, pool, project):
     repository = Repository(tmp_path, pool)

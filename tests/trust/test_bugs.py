@@ -76,6 +76,20 @@ def test_of_proofs_that_are_remedied_together_only_the_one_that_leans_is_blamed(
     assert blamed == [False, True, False]
 
 
+def test_a_value_of_an_empty_type_is_found_in_one_branch(tmp_path):
+    (path := tmp_path / "branches.dfy").write_text(
+        "type Empty = n: int | false witness *\n"
+        "type Small = n: int | 0 <= n < 9 witness *\n"
+        "lemma Pattern(n: int) ensures n > 0 { if n <= 0 { var (e: Empty, _) := (0, 0); } }\n"
+        "lemma Case(n: int) ensures n > 0 { if n <= 0 { match 0 case e: Empty => } }\n"
+        "lemma Live(n: int) ensures n < n + 1 { if n <= 0 { var (s: Small, _) := (0, 0); } }\n"
+        "lemma Dead(n: nat) ensures n >= 0 { if n < 0 { var (s: Small, _) := (0, 0); } }\n"
+    )
+    results = explain(path, cache=False).results
+    levels = [[f.level for f in result.findings if f.probe == "trust"] for result in results]
+    assert levels == [[Level.DEFECT], [Level.WARNING], [], []]
+
+
 def test_without_verification_no_proof_is_said_to_lean(tmp_path):
     (path := tmp_path / "three.dfy").write_text(
         "lemma Fails(n: int) ensures n > 0 { assert {:split_here} true; }\n"

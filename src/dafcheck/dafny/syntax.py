@@ -49,7 +49,8 @@ class Node:
     """What it declares or mentions. An attribute is `verify` or `@Verify`."""
     operator: str
     """As written for a binary operator; a chain has several, with spaces between. A quantifier
-    that Dafny rewrites unsoundly has `Rewritten`."""
+    that Dafny rewrites unsoundly has `Rewritten`, and a datatype that it finds to have no
+    values has `Ungrounded`."""
     type: Type | None = None
     target: str | None = None
     """What it declares, mentions or calls: a declaration's name, or `$` and a variable's number."""

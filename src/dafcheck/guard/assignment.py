@@ -226,8 +226,11 @@ class _Work:
         key = program.outward_key
         self._is_sealed = bool(key) and key == self._earlier.outward_key
         chosen, old, self._skipped = verification.changed_queries(program, self._earlier, names)
+        # Each batch assumes what those before it assert, so none of a changed proof is skipped.
+        whole = dict.fromkeys([*(d.name for d, _ in edit.changed), *verification.relied_on(edit)])
+        chosen = chosen and [name for name in chosen if name not in whole]
+        yield from verification.of_declarations(edit, list(whole))
         yield from verification.of_declarations(edit, chosen, old)
-        yield from verification.of_declarations(edit, verification.relied_on(edit))
 
     def _warnings(self, edit: ResolvedEdit) -> Iterator[Violation]:
         program = edit.program

@@ -1,9 +1,8 @@
 """What Dafny takes on trust: escape hatches, missing bodies, and what rests on them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
-from itertools import pairwise
 from pathlib import Path
 
 from dafcheck.dafny.declaration import CALLABLES, Declaration
@@ -11,8 +10,9 @@ from dafcheck.dafny.location import Location
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node, Type
-from dafcheck.dafny.uses import named_reach, possible_calls
+from dafcheck.dafny.uses import possible_calls
 from dafcheck.dafny.vocabulary import Kind, Role
+from dafcheck.trust.emptiness import has_empty_type, reaches_empty_type
 from dafcheck.trust.trusted import Acceptance, Trusted
 
 
@@ -116,7 +116,7 @@ def assumptions(program: Program, declaration: Declaration) -> list[Assumption]:
     promised = [part for type in results for part in _inhabited_parts(program, type)]
     if reaches_empty_type(program, [type.declaration for type in promised if type.declaration]):
         return [*found, replace(missing, is_released=False)]
-    if _makes_up_a_parameter(program, declaration, promised) and _has_empty_type(program):
+    if _makes_up_a_parameter(program, declaration, promised) and has_empty_type(program):
         return [*found, replace(missing, needs_empty_argument=True, is_released=False)]
     return found
 
@@ -216,23 +216,6 @@ def _makes_up_a_parameter(program: Program, declaration: Declaration, promised: 
         for part in _inhabited_parts(program, type)
     )
     return bool({type.text for type in promised if type.head == "parameter"} - set(given))
-
-
-def _has_empty_type(program: Program) -> bool:
-    constrained = (e for e in program.index.values() if e.kind in (Kind.SUBSET_TYPE, Kind.NEWTYPE))
-    return any(_may_be_empty(program[entry.name]) for entry in constrained)
-
-
-def reaches_empty_type(program: Program, names: Iterable[str]) -> bool:
-    """Whether any of these declarations is, or rests on, a type that may have no values."""
-    return any(_may_be_empty(program[name]) for name in named_reach(program, names))
-
-
-def _may_be_empty(declaration: Declaration) -> bool:
-    """Whether it is a type with `witness *`."""
-    node = declaration.node
-    own = [node.source.tokens[part] for part in node.parts() if isinstance(part, int)]
-    return declaration.kind not in CALLABLES and ("witness", "*") in pairwise(own)
 
 
 def has_subset(type: Type) -> bool:

@@ -63,6 +63,8 @@ class Hazard:
     """What stands for `{subject}` in the bug's wording."""
     elsewhere: tuple[tuple[Source, Edit], ...] = ()
     """Edits to other files than the node's, which go with each of its remedies."""
+    absurd_at: int | None = None
+    """For a bug that makes `false` provable at once: the offset at which a statement can say so."""
 
     @classmethod
     def remedied_by(

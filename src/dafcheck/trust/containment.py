@@ -82,7 +82,8 @@ def _fields(
 ) -> Iterator[Held]:
     """Its constants and its constructors' fields, an iterator's parameters, or its base type."""
     node = declared.node
-    constants = (program[name] for name in _constants(program, None).get(declared.name, ()))
+    members = members_of(program, declared.name)
+    constants = (program[name] for name in members if program.index[name].kind == Kind.CONSTANT)
     fields = [
         node,
         *declared.inputs,
@@ -98,12 +99,17 @@ def _head(declared: Declaration) -> str:
     return heads.get(declared.kind, "class")
 
 
+def members_of(program: Program, name: str) -> list[str]:
+    """The names of the members of a type. Any other declaration has none."""
+    return _members(program, None).get(name, [])
+
+
 @remembered
-def _constants(program: Program, _key: None) -> Mapping[str, list[str]]:
-    """The names of the constants, by the name of the type or module that has them."""
+def _members(program: Program, _key: None) -> Mapping[str, list[str]]:
+    """The names of the members, by the name of the type or module that has them."""
     found = defaultdict(list)
     for entry in program.index.values():
-        if entry.kind == Kind.CONSTANT:
+        if entry.kind in _MEMBERS:
             found[entry.name.rpartition(".")[0]].append(entry.name)
     return found
 

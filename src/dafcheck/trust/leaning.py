@@ -159,8 +159,26 @@ class Leanings:
         if absurd:
             is_shown = hazard.remedies or any(map(_runs_to_its_end, absurd))
             return Leans.YES if is_shown else Leans.UNDECIDED
+        if (locally := self._in_its_branch(hazard, holder)) is not Leans.NO:
+            return locally
         is_cleared = hazard.bug.is_common and Ending.TIMED_OUT not in victims.values()
         return Leans.NO if is_cleared or not victims else Leans.UNDECIDED
+
+    def _in_its_branch(self, hazard: Hazard, holder: Declaration) -> Leans:
+        """Whether `false` is provable just after a hazard, though it is not just before.
+
+        No statement can stand before the pattern of a `case`, so that stays undecided.
+        """
+
+        def with_false(at: int) -> Ending:
+            edits = {hazard.node.source: [Edit(at, at, " assert false; ")]}
+            asked = [Question([holder.name], edits)]
+            [ending] = ask_together(self._program, asked, _CONTRADICTION_RESOURCES).values()
+            return ending
+
+        if hazard.absurd_at is None or with_false(hazard.absurd_at) is not Ending.PROVED:
+            return Leans.NO
+        return Leans.given(with_false(hazard.node.start))
 
     @cached_property
     def _contradictions(self) -> dict[Declaration, Ending]:

@@ -19,10 +19,10 @@ from dafcheck.trust.assumptions import (
     assumptions,
     is_left_to_a_class,
     is_standard,
-    reaches_empty_type,
     silencers,
 )
 from dafcheck.trust.caveats import EXTERNAL_CODE, UNKNOWN, caveats, doubtful_options
+from dafcheck.trust.emptiness import reaches_empty_type
 from dafcheck.trust.leaning import Leanings, Leans
 from dafcheck.trust.trusted import NOTHING_TRUSTED, Acceptance, Trusted
 

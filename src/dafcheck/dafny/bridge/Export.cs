@@ -38,7 +38,8 @@ class Export(Json json, Names names) {
     _ => "",
   };
 
-  static string OperatorOf(INode node) => node switch {
+  string OperatorOf(INode node) => node switch {
+    IndDatatypeDecl { GroundingCtor: null } when names != null => "Ungrounded",
     BinaryExpr binary => BinaryExpr.OpcodeString(binary.Op),
     ChainingExpression chain => string.Join(' ', chain.Operators.Select(BinaryExpr.OpcodeString)),
     UnaryOpExpr unary => unary.Op.ToString(),

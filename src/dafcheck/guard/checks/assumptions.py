@@ -13,14 +13,20 @@ from dafcheck.dafny.uses import contracts_only, reach
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.changes import Change
 from dafcheck.guard.hints import hint_kind, hints
+from dafcheck.guard.reliance import assumption_tokens
 from dafcheck.guard.resolved import ResolvedEdit, binders
 from dafcheck.guard.text.proof_text import has_hatch
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.proving.ending import Ending
 from dafcheck.proving.trial import try_edited
 from dafcheck.trust.assumptions import acceptance_of, assumptions, is_standard
+from dafcheck.trust.containment import contents, shape_of
 
 _FLOW = (Kind.RETURN, Kind.BREAK_OR_CONTINUE, Kind.ASSIGN_OR_RETURN)
+_WITHOUT_OBJECTS = frozenset(
+    {"int", "bool", "real", "char", "ORDINAL", "bitvector", "newtype", "datatype", "tuple"}
+    | {"seq", "set", "iset", "multiset", "map", "imap"}
+)
 _FUEL = ((Kind.ATTRIBUTE, "fuel"), (Kind.ATTRIBUTE, "@fuel"))
 
 
@@ -77,7 +83,7 @@ def new_uses(edit: ResolvedEdit) -> Iterator[Violation]:
     doubts = edit.doubts
     for declaration, change in edit.written:
         for use in _doubtful(edit, declaration, change):
-            if not _is_the_originals(use, edit.program[use.name], declaration, change):
+            if not _is_the_originals(edit.program, use, declaration, change):
                 doubt = doubts.about(use.name)
                 message = f"this is a new use of `{use.name}`, which rests on {doubt}"
                 yield Violation(Rule.USES_ASSUMPTION, message, use.source.location(use.token))
@@ -104,7 +110,7 @@ def open_contracts(edit: ResolvedEdit) -> Iterator[Violation]:
                 continue
             if use.name == declaration.name or not (name := _open_behind(edit, use.name)):
                 continue
-            if not _is_the_originals(use, program[use.name], declaration, change):
+            if not _is_the_originals(program, use, declaration, change):
                 message = f"this newly rests on `{name}`, whose contract no refinement proves"
                 yield Violation(Rule.USES_ASSUMPTION, message, use.source.location(use.token))
 
@@ -135,8 +141,11 @@ def _doubtful(edit: ResolvedEdit, declaration: Declaration, change: Change) -> I
     for use in declaration.uses:
         if use.source.name != edit.file or not change.is_proof(use.token):
             continue
-        if change.is_code and use.name == declaration.name:
-            continue  # Dafny proves that the recursion ends, or else `endless_bodies` looks at it.
+        # Dafny proves that a recursion ends, or else `endless_bodies` looks at it. But it would
+        # bring new values to whatever else the body takes on trust.
+        is_recursion = change.is_code and use.name == declaration.name
+        if is_recursion and not (change.before and assumption_tokens(edit, declaration)):
+            continue
         if {declaration.name, use.name} <= edit.test_code:
             continue  # What the helper uses is looked at in its own turn.
         if edit.program.index[use.name].kind in {*CALLABLES, Kind.CONSTANT, Kind.ITERATOR}:
@@ -162,16 +171,14 @@ def _unfolded(change: Change) -> Iterator[Node]:
             yield from (part for part in node.walk() if part.name)
 
 
-def _is_the_originals(
-    use: Use, used: Declaration, declaration: Declaration, change: Change
-) -> bool:
+def _is_the_originals(program: Program, use: Use, declaration: Declaration, change: Change) -> bool:
     addition = change.additions.get(use.token)
     if addition is None:
         return not _changes_flow(declaration, change)
-    if change.rewritten and _repeats_old_call(use, declaration, change):
+    if change.rewritten and _repeats_old_call(program, use, declaration, change):
         return True
     # Where a lemma is called decides what it gives, and a function's `ensures` holds everywhere.
-    if change.before is None or used.kind in LEMMAS | METHODS:
+    if change.before is None or program[use.name].kind in LEMMAS | METHODS:
         return False
     declared = binders(declaration.node)
     term = _closed_term(use, declaration.node, declared, change)
@@ -185,7 +192,7 @@ def _is_the_originals(
     return _occurs(term, [change.before] if constant else addition.beside)
 
 
-def _repeats_old_call(use: Use, declaration: Declaration, change: Change) -> bool:
+def _repeats_old_call(program: Program, use: Use, declaration: Declaration, change: Change) -> bool:
     """Whether a use in a rewritten body is made with values with which the old body made it.
 
     So it is where the two bodies start alike, and for a call on the inputs that was always made.
@@ -206,6 +213,8 @@ def _repeats_old_call(use: Use, declaration: Declaration, change: Change) -> boo
             break
         if new.holds(use.source, use.token):
             return True
+    if _depends_on_its_place(program, program[use.name]):
+        return False
     always = takewhile(lambda step: not _may_leave(step), old_steps)
     made = {value.tokens for step in always for value in step.all(Role.VALUES)}
     own = {node.name for node in old_body.walk() if node.kind == Kind.LOCAL_VARIABLE}
@@ -213,6 +222,19 @@ def _repeats_old_call(use: Use, declaration: Declaration, change: Change) -> boo
     calls = (node for node in body.walk() if node.kind == Kind.CALL and node.target == use.name)
     call = next((node for node in calls if node.holds(use.source, use.token)), None)
     return call is not None and call.tokens in made and _is_on_inputs(call, declaration)
+
+
+def _depends_on_its_place(program: Program, callee: Declaration) -> bool:
+    """Whether a call with the same arguments can promise something else in another place.
+
+    The types of generic results are inferred there, and a quantifier sees the objects made by then.
+    """
+    if callee.generics and (callee.outputs or callee.kind in FUNCTIONS):
+        return True
+    nodes = (node for name in reach(program, [callee.name]) for node in program[name].node.walk())
+    bound = (variable.type for node in nodes for variable in node.all(Role.BOUND))
+    shapes = (held.shape for type in bound if type for held in contents(program, shape_of(type)))
+    return any(shape.head not in _WITHOUT_OBJECTS for shape in shapes)
 
 
 def _may_leave(statement: Node) -> bool:

@@ -3,12 +3,14 @@
 `x == 0 as bv8` makes the `+` on a `var x := 0` wrap, and `P(x)` can narrow a `var x :| true`.
 """
 
+from collections import defaultdict, deque
 from collections.abc import Iterator
 
 from dafcheck.dafny.declaration import Declaration
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.changes import Change
+from dafcheck.guard.reliance import assumption_tokens
 from dafcheck.guard.resolved import Original, ResolvedEdit, binders
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.trust.assumptions import has_subset
@@ -23,6 +25,38 @@ def retyped_variables(edit: ResolvedEdit) -> Iterator[Violation]:
             yield from _retyped(declaration, change, edit.original)
 
 
+def retyped_before_assumptions(edit: ResolvedEdit) -> Iterator[Violation]:
+    """An assumption that was kept means what it did only if the variables before it do.
+
+    That holds of those in proofs and in rewritten bodies too, which may otherwise take any type.
+    """
+    for declaration, change in edit.written:
+        if not (edit.original and (before := change.before)):
+            continue
+        if not (last := max(assumption_tokens(edit, declaration), default=0)):
+            continue
+        namesakes: dict[str, deque[Node]] = defaultdict(deque)
+        for token, old in edit.original.variables.items():
+            if before.first <= token <= before.last:
+                namesakes[old.name].append(old)
+        for node in binders(declaration.node).values():
+            if node.first > last or node.source is not declaration.node.source:
+                continue
+            if node.first in change.origins:
+                was = edit.original.variables.get(change.origins[node.first])
+            else:
+                is_repeated = change.rewritten and namesakes[node.name]
+                was = namesakes[node.name].popleft() if is_repeated else None
+            yield from _if_retyped(was, node, exactly=True)
+
+
+def _if_retyped(old: Node | None, new: Node, *, exactly: bool) -> Iterator[Violation]:
+    if old and old.type and new.type and _spelled(old.type, exactly) != _spelled(new.type, exactly):
+        types = f"from `{old.type.text}` to `{new.type.text}`"
+        message = f"the edit changes the inferred type of `{new.name}` {types}"
+        yield Violation(Rule.NAME_CAPTURE, message, new.location)
+
+
 def _retyped(declaration: Declaration, change: Change, original: Original) -> Iterator[Violation]:
     ranging = set(_ranging(declaration.node, change))
     for node in binders(declaration.node).values():
@@ -31,10 +65,7 @@ def _retyped(declaration: Declaration, change: Change, original: Original) -> It
         exactly = node.target in ranging
         if exactly or _wraps_or_narrows(node.type):
             old = original.variables.get(change.origins.get(node.first, -1))
-            if old and old.type and _spelled(old.type, exactly) != _spelled(node.type, exactly):
-                types = f"from `{old.type.text}` to `{node.type.text}`"
-                message = f"the edit changes the inferred type of `{node.name}` {types}"
-                yield Violation(Rule.NAME_CAPTURE, message, node.location)
+            yield from _if_retyped(old, node, exactly=exactly)
 
 
 def _ranging(member: Node, change: Change) -> Iterator[str | None]:

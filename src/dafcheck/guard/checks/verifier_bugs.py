@@ -15,6 +15,7 @@ from dafcheck.proving.ending import Ending
 from dafcheck.proving.exits import on_leaving
 from dafcheck.proving.trial import try_edited
 from dafcheck.trust.bug import Hazard
+from dafcheck.trust.emptiness import is_ungrounded
 from dafcheck.trust.hazards import BUGS, SPREADING, TRIED_WHEN_REACHED, hazards
 from dafcheck.trust.leaning import needed
 
@@ -31,6 +32,17 @@ def patterns_without_remedy(edit: ResolvedEdit) -> Iterator[Violation]:
     used = (u.name for d, change in edit.changed for u in d.uses if u.token in change.additions)
     for holder, present in _to_be_tried(edit.program, used).items():
         yield from (_refusal_through(edit, holder, h) for h in present if not h.remedies)
+
+
+def empty_datatypes(edit: ResolvedEdit) -> Iterator[Violation]:
+    """A new datatype must have a value, as a new subset type must have a witness."""
+    for declaration, change in edit.changed:
+        if change.before is None and is_ungrounded(declaration):
+            message = (
+                f"no value of the new datatype `{declaration.node.name}` can be built, and an "
+                "empty type misleads Dafny; give it a constructor that needs no other such value"
+            )
+            yield Violation(Rule.NEW_DECLARATION, message, declaration.location)
 
 
 def patterns_leaned_on(edit: ResolvedEdit) -> Iterator[Violation]:

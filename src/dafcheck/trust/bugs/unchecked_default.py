@@ -11,8 +11,8 @@ from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.evaluation.interpreter import Evaluator
 from dafcheck.evaluation.machine import Certainty
-from dafcheck.trust.assumptions import reaches_empty_type
 from dafcheck.trust.bug import BroughtBy, Bug, Hazard, Site, Spread, unconditional_proofs
+from dafcheck.trust.emptiness import reaches_empty_type
 
 _NEVER_EMPTY = frozenset(
     {"int", "bool", "real", "char", "bitvector", "seq", "set", "iset", "multiset", "map", "imap"}

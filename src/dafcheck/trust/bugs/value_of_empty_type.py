@@ -9,8 +9,9 @@ from dafcheck.dafny.declaration import LEMMAS
 from dafcheck.dafny.program import Program
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Kind, Role
-from dafcheck.trust.assumptions import as_written, reaches_empty_type
+from dafcheck.trust.assumptions import as_written
 from dafcheck.trust.bug import BroughtBy, Bug, Hazard, Site, Spread
+from dafcheck.trust.emptiness import may_be_proved_empty
 
 _BINDING = (
     Kind.VAR_PATTERN,
@@ -29,8 +30,9 @@ def _find(site: Site) -> Iterator[Hazard]:
         for type in filter(None, (variable.type for variable in _bound_early(site.program, node))):
             named = [part.declaration for part in _parts(type) if part.declaration]
             is_generic = any(part.head == "parameter" for part in _parts(type))
-            if reaches_empty_type(site.program, [*named, *(_at_hand(site) if is_generic else ())]):
-                yield Hazard(BUG, node, (), type.text)
+            at_hand = _at_hand(site) if is_generic else ()
+            if may_be_proved_empty(site.program, [*named, *at_hand]):
+                yield Hazard(BUG, node, (), type.text, absurd_at=_once_bound(node))
 
 
 def _bound_early(program: Program, node: Node) -> Sequence[Node]:
@@ -43,6 +45,13 @@ def _bound_early(program: Program, node: Node) -> Sequence[Node]:
         if (callee := program.index.get(value.target or "")) and callee.kind in LEMMAS:
             return [*node.all(Role.LOCALS, Role.TARGETS), *program[callee.name].outputs]
     return ()
+
+
+def _once_bound(node: Node) -> int | None:
+    """The offset after the statement, or after the arrow of the case."""
+    if node.kind == Kind.NAME_PATTERN:
+        return node.source.end(node.source.tokens.index("=>", node.last))
+    return None if node.kind in (Kind.RETURN, Kind.YIELD) else node.end
 
 
 def _at_hand(site: Site) -> Iterable[str]:
