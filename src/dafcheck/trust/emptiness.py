@@ -39,7 +39,7 @@ def may_be_proved_empty(program: Program, names: Iterable[str]) -> bool:
         if _may_be_empty(declaration):
             return True
         for member in (program[name] for name in members_of(program, declaration.name)):
-            if member.static or member.body or member.kind == Kind.CONSTRUCTOR:
+            if member.static or member.body or member.library or member.kind == Kind.CONSTRUCTOR:
                 continue
             if member.ensures:
                 return True

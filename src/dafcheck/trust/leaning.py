@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from functools import cached_property
+from itertools import zip_longest
 
 from dafcheck.dafny.declaration import LEMMAS, METHODS, Declaration
 from dafcheck.dafny.program import Program
@@ -14,7 +15,7 @@ from dafcheck.dafny.vocabulary import Kind
 from dafcheck.proving.ending import Ending
 from dafcheck.proving.exits import on_leaving
 from dafcheck.proving.trial import Edits, Question, ask_together, try_edited
-from dafcheck.trust.bug import Hazard, Spread
+from dafcheck.trust.bug import Hazard, Spread, unconditional_proofs
 from dafcheck.trust.hazards import hazards
 
 _CONTRADICTION_RESOURCES = RESOURCE_LIMIT // 10
@@ -162,23 +163,36 @@ class Leanings:
         if (locally := self._in_its_branch(hazard, holder)) is not Leans.NO:
             return locally
         is_cleared = hazard.bug.is_common and Ending.TIMED_OUT not in victims.values()
-        return Leans.NO if is_cleared or not victims else Leans.UNDECIDED
+        # A paradox can help any proof, though only some can show it.
+        is_idle = not victims and hazard.bug.victims is not unconditional_proofs
+        return Leans.NO if is_cleared or is_idle else Leans.UNDECIDED
 
     def _in_its_branch(self, hazard: Hazard, holder: Declaration) -> Leans:
         """Whether `false` is provable just after a hazard, though it is not just before.
 
         No statement can stand before the pattern of a `case`, so that stays undecided.
         """
-
-        def with_false(at: int) -> Ending:
-            edits = {hazard.node.source: [Edit(at, at, " assert false; ")]}
-            asked = [Question([holder.name], edits)]
-            [ending] = ask_together(self._program, asked, _CONTRADICTION_RESOURCES).values()
-            return ending
-
-        if hazard.absurd_at is None or with_false(hazard.absurd_at) is not Ending.PROVED:
+        if hazard not in self._absurd_after:
             return Leans.NO
-        return Leans.given(with_false(hazard.node.start))
+        endings = self._try_each(
+            {holder: [_absurdity(hazard.node.start)]}, _CONTRADICTION_RESOURCES
+        )
+        return Leans.given(endings.get(holder, Ending.UNRESOLVED))
+
+    @cached_property
+    def _absurd_after(self) -> set[Hazard]:
+        """The hazards after which `false` is proved. Each trial takes one from every holder."""
+        places = [
+            [(holder, hazard, at) for hazard in present if (at := hazard.absurd_at)]
+            for holder, present in self._hazards.items()
+        ]
+        found = set()
+        for row in zip_longest(*places):
+            chosen = [place for place in row if place]
+            edits = {holder: [_absurdity(at)] for holder, _, at in chosen}
+            endings = self._try_each(edits, _CONTRADICTION_RESOURCES)
+            found |= {h for holder, h, _ in chosen if endings.get(holder) is Ending.PROVED}
+        return found
 
     @cached_property
     def _contradictions(self) -> dict[Declaration, Ending]:
@@ -219,6 +233,10 @@ class Leanings:
         }
         endings = ask_together(self._program, asked, resources)
         return {holder: endings[question] for question, holder in asked.items()}
+
+
+def _absurdity(offset: int) -> Edit:
+    return Edit(offset, offset, " assert false; ")
 
 
 def _curable(suspected: Mapping[Hazard, Leans]) -> tuple[Hazard, ...]:
