@@ -49,8 +49,9 @@ class Node:
     """What it declares or mentions. An attribute is `verify` or `@Verify`."""
     operator: str
     """As written for a binary operator; a chain has several, with spaces between. A quantifier
-    that Dafny rewrites unsoundly has `Rewritten`, and a datatype that it finds to have no
-    values has `Ungrounded`."""
+    that Dafny rewrites unsoundly has `Rewritten`, a datatype that it finds to have no values has
+    `Ungrounded`, and a type that extends a trait with two different arguments has `ExtendsTwice`.
+    """
     type: Type | None = None
     target: str | None = None
     """What it declares, mentions or calls: a declaration's name, or `$` and a variable's number."""

@@ -40,6 +40,8 @@ class Export(Json json, Names names) {
 
   string OperatorOf(INode node) => node switch {
     IndDatatypeDecl { GroundingCtor: null } when names != null => "Ungrounded",
+    TopLevelDeclWithMembers { ParentTypeInformation: { } parents } when parents.GetTypeInstantiationGroups()
+      .Any(group => group.Any(way => !way.Item1.Equals(group[0].Item1, keepConstraints: true))) => "ExtendsTwice",
     BinaryExpr binary => BinaryExpr.OpcodeString(binary.Op),
     ChainingExpression chain => string.Join(' ', chain.Operators.Select(BinaryExpr.OpcodeString)),
     UnaryOpExpr unary => unary.Op.ToString(),
