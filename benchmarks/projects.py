@@ -50,7 +50,7 @@ SETUPS = {
     "evm-dafny": Setup("src/dafny", ("core/stack.dfy", "core/memory.dfy", "util/arrays.dfy")),
     "aws-cryptographic-material-providers-library": Setup(
         "AwsCryptographicMaterialProviders/dafny/AwsCryptographicMaterialProviders/src",
-        ("CanonicalEncryptionContext.dfy", "Materials.dfy"),
+        ("AwsArnParsing.dfy", "CanonicalEncryptionContext.dfy", "Materials.dfy"),
         (
             "--dafny-option=--function-syntax=3",
             "--dafny-option=--unicode-char=false",

@@ -25,8 +25,12 @@ class Pruning(Program whole) {
   readonly List<Declaration> always = [.. whole.TopLevelDeclarations.Where(d =>
     d is not (Constant or Axiom or Function or Procedure or Implementation) || d.FindAttribute("keep") != null)];
 
+  /// <summary>All that Boogie needs in order to prepare a body. It would look for them in the whole program each time.</summary>
+  public readonly Program Globals = new() { TopLevelDeclarations = [.. whole.GlobalVariables] };
+
   public void Apply(Split split) {
     if (edges == null) {
+      Shown.SetValue(split.parent, whole);
       return;
     }
     var mentions = (DependencyEvaluator)Activator.CreateInstance(Mentions, true);

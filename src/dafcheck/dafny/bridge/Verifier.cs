@@ -76,7 +76,7 @@ class Verifier(Program program, uint resourceLimit, double seconds, Func<Query, 
             .OrderByDescending(body => body.Priority).ToLookup(body => Owner(body.tok));
           pruning = new Pruning(boogie);
         }
-        foreach (var split in bodies[owner].SelectMany(body => Splits(engine, boogie, body))) {
+        foreach (var split in bodies[owner].SelectMany(body => Splits(engine, pruning.Globals, body))) {
           pruning.Apply(split);
           yield return Check(owner, split);
         }
@@ -96,8 +96,8 @@ class Verifier(Program program, uint resourceLimit, double seconds, Func<Query, 
   }
 
   /// <summary>A body's assertion batches. They are made in its turn, which may never come.</summary>
-  List<ManualSplit> Splits(ExecutionEngine engine, Microsoft.Boogie.Program boogie, Implementation body) {
-    var generator = new VerificationConditionGenerator(boogie, engine.CheckerPool);
+  List<ManualSplit> Splits(ExecutionEngine engine, Microsoft.Boogie.Program globals, Implementation body) {
+    var generator = new VerificationConditionGenerator(globals, engine.CheckerPool);
     var run = new ImplementationRun(body, TextWriter.Null);
     generator.PrepareImplementation(run, new VerificationResultCollector(options), out _, out _);
     ConditionGeneration.ResetPredecessors(body.Blocks);
