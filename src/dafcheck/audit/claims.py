@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
-from dafcheck.audit.examples.example import Example, parse_examples
+from dafcheck.audit.examples.example import PARTS, Example, parse_examples
 from dafcheck.errors import InputError
 from dafcheck.storage.files import decode, parse_json, read_text
 from dafcheck.text import listed
@@ -215,7 +215,7 @@ def _slips(fields: Mapping[str, Any]) -> Iterator[str]:
     """Other fields are the user's own, but a slip in one of ours would leave a check undone."""
     lacking = [key for key in _CHECKING if key not in fields]
     for key in fields:
-        if key in ("given", "expect", "reject"):
+        if key in PARTS:
             yield f'The field "{key}" was ignored. It belongs in an entry of "examples".'
         elif close := difflib.get_close_matches(str(key)[:20].lower(), lacking, n=1, cutoff=0.8):
             yield f'The field "{key[:40]}" was ignored. Did you mean "{close[0]}"?'

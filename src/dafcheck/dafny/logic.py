@@ -70,6 +70,13 @@ def variables(node: Node) -> set[str]:
     }
 
 
+def ranging_variables(node: Node) -> Iterator[Node]:
+    """The variables that a node binds to no given value, so that they range over their types."""
+    yield from node.all(Role.BOUND)
+    if node.kind == Kind.LET and node.operator == ":|":
+        yield from (part for pattern in node.all(Role.LET_PATTERNS) for part in pattern.walk())
+
+
 def include_false(conclusions: Iterable[Node]) -> bool:
     """Whether one is `false` itself, as in a proof by contradiction."""
     return any(conclusion.tokens == ("false",) for conclusion in conclusions)

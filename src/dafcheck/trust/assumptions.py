@@ -12,6 +12,7 @@ from dafcheck.dafny.source import Source
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.uses import possible_calls
 from dafcheck.dafny.vocabulary import Kind, Role
+from dafcheck.trust.constraints import parts_of
 from dafcheck.trust.emptiness import has_empty_type, reaches_empty_type
 from dafcheck.trust.trusted import Acceptance, Trusted
 
@@ -220,8 +221,7 @@ def _makes_up_a_parameter(program: Program, declaration: Declaration, promised: 
 
 def has_subset(type: Type) -> bool:
     """Whether a type or a part of it has a constraint, which Dafny assumes of its values."""
-    inner = [*type.arguments, *([type.base] if type.base else [])]
-    return type.is_subset or any(map(has_subset, inner))
+    return any(part.is_subset for part in parts_of(type))
 
 
 def is_standard(declaration: Declaration) -> bool:

@@ -1,12 +1,13 @@
 """What the constraint of a generic type can tell about its arguments, and who uses such a type."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from dafcheck.dafny.declaration import Declaration
+from dafcheck.dafny.logic import ranging_variables
 from dafcheck.dafny.program import Program, remembered
-from dafcheck.dafny.syntax import Node, Type
+from dafcheck.dafny.syntax import Type
 from dafcheck.dafny.uses import reach
-from dafcheck.dafny.vocabulary import Kind, Role
+from dafcheck.dafny.vocabulary import Kind
 
 CONSTRAINED = (Kind.SUBSET_TYPE, Kind.NEWTYPE)
 _TYPES = (*CONSTRAINED, Kind.DATATYPE, Kind.CODATATYPE, Kind.CLASS, Kind.TRAIT, Kind.TYPE_SYNONYM)
@@ -26,8 +27,15 @@ def flawed_type(program: Program, declaration: Declaration, has_flaw: Flaw) -> s
 @remembered
 def _flawed_part(program: Program, key: tuple[str, Flaw]) -> str | None:
     name, has_flaw = key
+    flawed = (part for part in _types_within(program, name) if has_flaw(program, part))
+    return next((part.node.name for part in flawed), None)
+
+
+@remembered
+def _types_within(program: Program, name: str) -> list[Declaration]:
+    """A type and those that it rests on, outside libraries. One search serves every flaw."""
     parts = (program[one] for one in reach(program, [name]) if program.index[one].kind in _TYPES)
-    return next((p.node.name for p in parts if not p.library and has_flaw(program, p)), None)
+    return [part for part in parts if not part.library]
 
 
 @remembered
@@ -44,15 +52,9 @@ def _is_indifferent(program: Program, constrained: Declaration) -> bool:
         if not set(parameter.tokens) <= {parameter.name, *_HARMLESS_IN_A_PARAMETER}:
             return False
     nodes = (n for name in reach(program, [constrained.name]) for n in program[name].node.walk())
-    types = (variable.type for node in nodes for variable in _ranging(node))
+    binding = (node for node in nodes if node.kind not in (*CONSTRAINED, Kind.LAMBDA))
+    types = (variable.type for node in binding for variable in ranging_variables(node))
     return not any(part.head == "parameter" for type in types if type for part in parts_of(type))
-
-
-def _ranging(node: Node) -> Iterable[Node]:
-    """The variables that it lets range over their types. Any other only names a given value."""
-    if node.kind == Kind.LET and node.operator == ":|":
-        return (part for pattern in node.all(Role.LET_PATTERNS) for part in pattern.walk())
-    return () if node.kind in (*CONSTRAINED, Kind.LAMBDA) else node.all(Role.BOUND)
 
 
 def parts_of(type: Type) -> Iterator[Type]:

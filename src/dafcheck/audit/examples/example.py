@@ -17,7 +17,7 @@ LONGEST_VALUE = 20_000
 DEEPEST_VALUE = 40
 """How deeply the lists or the brackets of a value may be nested."""
 
-_PARTS = ("given", "expect", "reject")
+PARTS = ("given", "expect", "reject")
 
 type Written = str | bool | int | float | tuple[Written, ...] | None
 """A Dafny expression in a string, or a JSON value whose spelling depends on its Dafny type."""
@@ -38,16 +38,16 @@ class Example:
     @classmethod
     def from_json(cls, written: Mapping[str, Any], place: str = "the example") -> "Example":
         """The example in a JSON object. A fault is an `InputError` that begins with `place`."""
-        for key in written.keys() - {*_PARTS, "draft"}:
+        for key in written.keys() - {*PARTS, "draft"}:
             # Other fields are the user's own, but a slip would leave an answer unchecked.
-            if close := difflib.get_close_matches(key[:20].lower(), _PARTS, n=1, cutoff=0.75):
+            if close := difflib.get_close_matches(key[:20].lower(), PARTS, n=1, cutoff=0.75):
                 raise InputError(
                     f'{place}: "{key[:40]}" is not a field; did you mean "{close[0]}"?'
                 )
         if not isinstance(draft := written.get("draft", False), bool):
             raise InputError(f'{place}: "draft" should be true or false')
         given, expect, reject = (
-            _entries(written.get(part, {}), f'{place}: "{part}"') for part in _PARTS
+            _entries(written.get(part, {}), f'{place}: "{part}"') for part in PARTS
         )
         return cls(given, expect, reject, draft)
 
@@ -55,7 +55,7 @@ class Example:
         """The example as a claims file holds it, without the fields that say nothing."""
         parts = {
             part: {name: _as_json(value) for name, value in getattr(self, part)}
-            for part in _PARTS
+            for part in PARTS
             if part == "given" or getattr(self, part)
         }
         return {**parts, **({"draft": True} if self.draft else {})}
@@ -79,14 +79,14 @@ def parse_examples(field: object, place: str) -> tuple[tuple[Example, ...], str]
     examples = []
     for number, entry in enumerate(field, 1):
         own_place = f"{place}: example {number}"
-        if not isinstance(entry, dict) or not entry.keys() & set(_PARTS):
+        if not isinstance(entry, dict) or not entry.keys() & set(PARTS):
             raise InputError(f'{own_place}: expected an object with "given"')
         examples.append(Example.from_json(entry, own_place))
     return tuple(examples), ""
 
 
 def _is_example(entry: object) -> bool:
-    return isinstance(entry, dict) and any(isinstance(entry.get(part), dict) for part in _PARTS)
+    return isinstance(entry, dict) and any(isinstance(entry.get(part), dict) for part in PARTS)
 
 
 def _entries(written: object, place: str) -> Entries:

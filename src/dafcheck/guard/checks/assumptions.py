@@ -19,7 +19,7 @@ from dafcheck.guard.text.proof_text import has_hatch
 from dafcheck.guard.violation import Rule, Violation
 from dafcheck.proving.ending import Ending
 from dafcheck.proving.trial import try_edited
-from dafcheck.trust.assumptions import acceptance_of, assumptions, is_standard
+from dafcheck.trust.assumptions import acceptance_of, assumptions, is_left_to_a_class, is_standard
 from dafcheck.trust.containment import contents, shape_of
 
 _FLOW = (Kind.RETURN, Kind.BREAK_OR_CONTINUE, Kind.ASSIGN_OR_RETURN)
@@ -123,7 +123,7 @@ def _open_behind(edit: ResolvedEdit, name: str) -> str | None:
     for callee in (program[one] for one in reached if one not in implemented):
         is_parameter = callee.imported or callee.module in parameters
         is_open = callee.abstract and callee.ensures and not (callee.body or is_parameter)
-        in_trait = callee.owner and program[callee.owner].kind == Kind.TRAIT and not callee.static
+        in_trait = is_left_to_a_class(program, callee)
         is_trusted = is_standard(callee) or acceptance_of(program, callee, edit.terms.trusted)
         if is_open and not (in_trait or is_trusted or _is_filled(program, callee)):
             return callee.name

@@ -7,6 +7,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 
 from dafcheck.dafny.declaration import Declaration
+from dafcheck.dafny.logic import ranging_variables
 from dafcheck.dafny.syntax import Node, Type
 from dafcheck.dafny.vocabulary import Kind, Role
 from dafcheck.guard.changes import Change
@@ -82,11 +83,7 @@ def _ranging(member: Node, change: Change) -> Iterator[str | None]:
                     for variable in node.all(Role.LOCALS, Role.TARGETS)
                     if _may(node, variable)
                 )
-            yield from (variable.target for variable in node.all(Role.BOUND))
-            if node.kind == Kind.LET and node.operator == ":|":
-                yield from (
-                    part.target for lhs in node.all(Role.LET_PATTERNS) for part in lhs.walk()
-                )
+            yield from (variable.target for variable in ranging_variables(node))
 
 
 def _may(statement: Node, variable: Node) -> bool:
